@@ -1,0 +1,27 @@
+// Package stub is a GDB-remote server that controls programs with ptrace.
+package stub
+
+import "os"
+
+// A Program says what to launch.
+type Program struct {
+	Path string
+	Args []string // without the program's name
+	Env  []string // nil means this process's
+	Dir  string   // empty means this process's
+
+	// A nil file is /dev/null. The caller keeps its own copies.
+	Stdin, Stdout, Stderr *os.File
+	// Terminal, if set, is the one of those three files that becomes the
+	// controlling terminal of a new session. Otherwise the program only gets a
+	// process group of its own.
+	Terminal *os.File
+
+	// Randomize leaves address space randomization on.
+	Randomize bool
+	// CallerThread makes the calling thread the tracer, which saves two thread
+	// switches on each resume. The caller must have called runtime.LockOSThread,
+	// make every later call from that goroutine, and have no other child process
+	// started from it while the program runs.
+	CallerThread bool
+}
