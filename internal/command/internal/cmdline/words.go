@@ -1,0 +1,133 @@
+// Package cmdline is the syntax of a command line: words, quotes and options,
+// by LLDB's rules. It knows no command.
+//
+// Nothing here is expanded by a shell, and malformed text yields an error,
+// never a panic. The package holds no state.
+package cmdline
+
+import (
+	"fmt"
+	"strings"
+)
+
+// A Word is one argument, with its quotes and escapes removed.
+type Word struct {
+	Text       string
+	Start, End int  // byte offsets in the line, quotes included
+	Quote      byte // the quote that opens the word, or 0
+	Unclosed   byte // the quote still open at the end of the line, or 0
+}
+
+// Split cuts a line into words.
+func Split(line string) ([]Word, error) {
+	words := SplitPartial(line)
+	if n := len(words); n > 0 && words[n-1].Unclosed != 0 {
+		return nil, fmt.Errorf("the quote %c is never closed", words[n-1].Unclosed)
+	}
+	return words, nil
+}
+
+// SplitPartial is Split for a line that is still being typed: its last word may be unclosed.
+func SplitPartial(line string) []Word {
+	var words []Word
+	for at := skipBlanks(line, 0); at < len(line); {
+		w := scanWord(line, at)
+		words = append(words, w)
+		at = skipBlanks(line, w.End)
+	}
+	return words
+}
+
+// Cut returns the first blank-separated field of s and the trimmed rest. Quotes mean nothing to it.
+func Cut(s string) (field, rest string) {
+	start := skipBlanks(s, 0)
+	end := start
+	for end < len(s) && !isBlank(s[end]) {
+		end++
+	}
+	return s[start:end], strings.TrimSpace(s[end:])
+}
+
+// CutKeyword splits s around the first unquoted word equal to keyword, keeping both sides as typed.
+func CutKeyword(s, keyword string) (before, after string, found bool) {
+	for at := skipBlanks(s, 0); at < len(s); {
+		w := scanWord(s, at)
+		if s[w.Start:w.End] == keyword {
+			return strings.TrimSpace(s[:w.Start]), strings.TrimSpace(s[w.End:]), true
+		}
+		at = skipBlanks(s, w.End)
+	}
+	return s, "", false
+}
+
+func isBlank(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+func isQuote(c byte) bool { return c == '"' || c == '\'' || c == '`' }
+
+func skipBlanks(s string, at int) int {
+	for at < len(s) && isBlank(s[at]) {
+		at++
+	}
+	return at
+}
+
+// escapes reports whether a backslash before c is an escape within the given quote.
+// Any other backslash is kept, so that regular expressions need no doubling.
+func escapes(quote, c byte) bool {
+	switch quote {
+	case 0:
+		return isBlank(c) || isQuote(c) || c == '\\'
+	case '"':
+		return c == '"' || c == '\\' || c == '`' || c == '$'
+	}
+	return false
+}
+
+func scanWord(line string, start int) Word {
+	w := Word{Start: start}
+	if isQuote(line[start]) {
+		w.Quote = line[start]
+	}
+	var text []byte
+	at := start
+	for ; at < len(line) && (w.Unclosed != 0 || !isBlank(line[at])); at++ {
+		switch c := line[at]; {
+		case c == '\\' && at+1 < len(line) && escapes(w.Unclosed, line[at+1]):
+			at++
+			text = append(text, line[at])
+		case w.Unclosed != 0 && c == w.Unclosed:
+			w.Unclosed = 0
+		// A backtick inside a word is literal, as in demo`main.
+		case w.Unclosed == 0 && isQuote(c) && (c != '`' || at == start):
+			w.Unclosed = c
+		default:
+			text = append(text, c)
+		}
+	}
+	w.Text, w.End = string(text), at
+	return w
+}
+
+// Escape returns s spelled so that Split reads it as one word. Within an open
+// quote (0 for none) it gives the text that continues that quote.
+func Escape(s string, quote byte) string {
+	if s == "" && quote == 0 {
+		return `""`
+	}
+	var b strings.Builder
+	for i := range len(s) {
+		if escapes(quote, s[i]) {
+			b.WriteByte('\\')
+		}
+		b.WriteByte(s[i])
+	}
+	return b.String()
+}
+
+// Join is the inverse of Split.
+func Join(words ...string) string {
+	escaped := make([]string, len(words))
+	for i, w := range words {
+		escaped[i] = Escape(w, 0)
+	}
+	return strings.Join(escaped, " ")
+}
