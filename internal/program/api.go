@@ -184,10 +184,7 @@ func (p *Program) Symbol(name string) (Symbol, bool) { return Symbol{}, false }
 func (p *Program) MatchSymbols(re *regexp.Regexp) []Symbol { return nil }
 
 // A Position is a place in the source. File is the whole path as recorded; Line 0 means none.
-type Position struct {
-	File         string
-	Line, Column int
-}
+type Position = types.Position
 
 // A Line is a row of the line table, with the addresses that it covers.
 type Line struct {
@@ -202,24 +199,13 @@ func (p *Program) LineAt(pc uint64) (Line, bool) { return Line{}, false }
 // LinesIn lists the rows that overlap r, in address order.
 func (p *Program) LinesIn(r Range) []Line { return nil }
 
-// Language is the source language of a unit.
-type Language uint8
-
-const (
-	LanguageUnknown Language = iota // no debug information, or assembly
-	LanguageC
-	LanguageCPlusPlus
-	LanguageRust
-	LanguageGo
-)
-
 // A Function is a function that the debug information describes. It may have no code.
 type Function struct {
 	Module        *Module
 	Name          string // "send", "larger<int>"
 	QualifiedName string // "app::Socket::send"
 	LinkageName   string
-	Language      Language
+	Language      types.Language
 	Decl          Position // of the definition, if there is one
 }
 
@@ -236,10 +222,7 @@ func (f *Function) Type() *types.Func { return nil }
 func (f *Function) Class() types.Type { return nil }
 
 // TemplateArgs lists the arguments of a function template's instance.
-func (f *Function) TemplateArgs() []TemplateArg { return nil }
-
-// TemplateArg is a template parameter with its argument.
-type TemplateArg struct{}
+func (f *Function) TemplateArgs() []types.TemplateArg { return nil }
 
 // FunctionAt returns the function, never an inlined one, whose code holds pc, or nil.
 func (p *Program) FunctionAt(pc uint64) *Function { return nil }
@@ -255,7 +238,7 @@ type Scope struct {
 	Function *Function // nil without debug information
 	Inlined  bool
 	Position Position // the line of PC in the innermost scope, and of the inlined call in the others
-	Language Language
+	Language types.Language
 }
 
 // ScopesAt returns the inlined calls at pc, innermost first, then the function
@@ -519,10 +502,19 @@ func (p *Program) Globals(ctx context.Context, name string) ([]*Variable, error)
 // Functions finds the functions with code that have a name, qualified or not, in all modules.
 func (p *Program) Functions(ctx context.Context, name string) ([]*Function, error) { return nil, nil }
 
-// FunctionByLinkage finds the definition of a method or function from its declaration's linkage name, or nil.
-func (p *Program) FunctionByLinkage(ctx context.Context, linkageName string) (*Function, error) {
-	return nil, nil
+// Method finds the definition of a method, in any module. Failing that it
+// describes the declaration, whose Entry may still come from a symbol.
+func (p *Program) Method(ctx context.Context, m *types.Method) (*Function, error) {
+	return nil, errUnbuilt
 }
+
+// Static finds the definition of a static data member or, failing that, describes its declaration.
+func (p *Program) Static(ctx context.Context, s *types.Static) (*Variable, error) {
+	return nil, errUnbuilt
+}
+
+// Nested finds a type or enumerator declared in a class from debug information, but not in its bases.
+func (p *Program) Nested(class *types.Record, name string, want Want) Found { return Found{} }
 
 // DynamicType returns the class whose virtual table vptr points into, or nil.
 func (p *Program) DynamicType(vptr uint64) types.Type { return nil }
