@@ -108,3 +108,37 @@ func (k Kind) IsAssign() bool { return Assign <= k && k <= ShrAssign }
 
 // Operator returns the binary operator of a compound assignment: Plus for PlusAssign.
 func (k Kind) Operator() Kind { return k - PlusAssign + Plus }
+
+// Precedence returns how tightly k binds as a binary operator, from 1 for ||
+// upwards. It is 0 for anything else, the comma and assignments included.
+func (k Kind) Precedence() int {
+	switch k {
+	case OrOr:
+		return 1
+	case AndAnd:
+		return 2
+	case Pipe:
+		return 3
+	case Caret:
+		return 4
+	case Amp:
+		return 5
+	case Eq, NotEq:
+		return 6
+	case Less, Greater, LessEq, GreaterEq:
+		return 7
+	case Spaceship:
+		return 8
+	case Shl, Shr:
+		return 9
+	case At:
+		return 10
+	case Plus, Minus:
+		return 11
+	case Star, Slash, Percent:
+		return 12
+	case DotStar, ArrowStar:
+		return 13
+	}
+	return 0
+}
