@@ -21,7 +21,12 @@ var AArch64 = &CPU{
 	WatchBeforeAccess: true,
 	Syscall: SyscallABI{
 		Instr: []byte{0x01, 0x00, 0x00, 0xd4}, Number: X0 + 8, Args: regRange(X0, X0+5), Result: X0,
-		Mmap: 222, Mprotect: 226, Munmap: 215, Futex: 98, Sigreturn: 139,
+		Mmap: 222, Mprotect: 226, Munmap: 215, Futex: 98,
+	},
+	Signal: SignalABI{
+		Trampoline: []byte{0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4},
+		Registers: regRange(X0, 32),
+		Offset: 312,
 	},
 	tls:       tlsLayout{tcbSize: 16},
 	registers: lazyRegisters(aarch64Registers),

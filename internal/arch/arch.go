@@ -44,7 +44,12 @@ type CPU struct {
 	// CharSigned tells whether plain char is signed.
 	CharSigned bool
 
+	// FrameRecord is where the caller's frame pointer, and after it the return
+	// address, lie relative to the frame pointer.
+	FrameRecord int64
+
 	Syscall SyscallABI
+	Signal  SignalABI
 
 	tls       tlsLayout
 	registers func() *registerFile
@@ -61,8 +66,20 @@ type SyscallABI struct {
 	Result Reg
 
 	// The numbers of the calls that a debugger makes or recognizes.
-	Mmap, Mprotect, Munmap, Futex, Sigreturn uint64
+	Mmap, Mprotect, Munmap, Futex uint64
 }
+
+// SignalABI tells what Linux puts on the stack for a signal handler.
+type SignalABI struct {
+	// Trampoline is the code that a handler returns to.
+	Trampoline []byte
+	// Registers are saved in this order, from Offset bytes above the trampoline's SP.
+	Registers []Reg
+	Offset    int64
+}
+
+// StripAuthentication removes the code that AArch64 may sign a return address with.
+func StripAuthentication(addr uint64) uint64 { return addr & (1<<48 - 1) }
 
 // CPUs lists every supported CPU.
 func CPUs() []*CPU { return []*CPU{X86_64, AArch64, RISCV64} }

@@ -27,7 +27,13 @@ var RISCV64 = &CPU{
 	WatchBeforeAccess: true,
 	Syscall: SyscallABI{
 		Instr: []byte{0x73, 0x00, 0x00, 0x00}, Number: A0 + 7, Args: regRange(A0, A0+5), Result: A0,
-		Mmap: 222, Mprotect: 226, Munmap: 215, Futex: 98, Sigreturn: 139,
+		Mmap: 222, Mprotect: 226, Munmap: 215, Futex: 98,
+	},
+	FrameRecord: -16,
+	Signal: SignalABI{
+		Trampoline: []byte{0x93, 0x08, 0xb0, 0x08, 0x73, 0x00, 0x00, 0x00},
+		Registers: append([]Reg{64}, regRange(1, 31)...),
+		Offset: 304,
 	},
 	tls:       tlsLayout{dtvSlot: -16},
 	registers: lazyRegisters(riscvRegisters),

@@ -41,7 +41,12 @@ var X86_64 = &CPU{
 	CharSigned: true,
 	Syscall: SyscallABI{
 		Instr: []byte{0x0f, 0x05}, Number: RAX, Args: []Reg{RDI, RSI, RDX, R10, R8, R9}, Result: RAX,
-		Mmap: 9, Mprotect: 10, Munmap: 11, Futex: 202, Sigreturn: 15,
+		Mmap: 9, Mprotect: 10, Munmap: 11, Futex: 202,
+	},
+	Signal: SignalABI{
+		Trampoline: []byte{0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05},
+		Registers: append(regRange(R8, R15), RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP),
+		Offset: 40,
 	},
 	tls:       tlsLayout{below: true, dtvSlot: 8},
 	registers: lazyRegisters(x86Registers),

@@ -1,0 +1,230 @@
+package process
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/target"
+)
+
+// A Condition decides whether a thread that reaches a breakpoint hits it.
+type Condition interface {
+	// Holds evaluates the condition at this stop. It may call into the program.
+	Holds(ctx context.Context, f *Frame) (bool, error)
+}
+
+// A Trigger filters and counts hits. The locations of one user's breakpoint
+// share one, and it may outlive the process. It may be changed at any stop.
+type Trigger struct {
+	// Hits counts the arrivals that passed the thread filter and the condition.
+	Hits int
+	// Ignore is how many more hits go by without a stop.
+	Ignore int
+	// Thread, if not zero, selects the threads that can hit.
+	Thread ThreadFilter
+	// OnHit, if set, decides whether a hit stops the program. While it runs, the
+	// stop is the process's own. It may do anything but resume or step.
+	OnHit func(ctx context.Context, stop *Stop) bool
+}
+
+// A ThreadFilter matches the threads that have all of its fields that are not zero.
+type ThreadFilter struct {
+	ID    target.ThreadID
+	Index int
+	Name  string
+}
+
+func (f ThreadFilter) matches(t *Thread) bool {
+	return (f.ID == 0 || f.ID == t.ID) && (f.Index == 0 || f.Index == t.Index) && (f.Name == "" || f.Name == t.Name())
+}
+
+// A Breakpoint is one address at which to stop. Trigger and Condition may be changed at any stop.
+type Breakpoint struct {
+	// Site gives the address, and which inlined call there the stop is shown in.
+	// An IFUNC's address is replaced by that of the function that it picks.
+	Site      program.Site
+	Trigger   *Trigger
+	Condition Condition // nil always holds
+	// Hits is this location's share of the trigger's hits.
+	Hits int
+	// Owner is for the caller's own use.
+	Owner any
+}
+
+// A site is an address that has a trap, for breakpoints or for run control's own ends.
+type site struct {
+	breakpoints []*Breakpoint
+	holds       int
+}
+
+// AddBreakpoint arms a breakpoint. On a core file it does nothing.
+func (p *Process) AddBreakpoint(ctx context.Context, b *Breakpoint) error {
+	if p.target.Info().Core {
+		return nil
+	}
+	if b.Trigger == nil {
+		b.Trigger = new(Trigger)
+	}
+	if b.Site.Indirect && p.canResolveIndirect() {
+		p.retarget(ctx, p.anyThread(), b)
+	}
+	return p.arm(b)
+}
+
+func (p *Process) arm(b *Breakpoint) error {
+	addr := b.Site.Address
+	if err := p.hold(addr); err != nil {
+		return err
+	}
+	s := p.sites[addr]
+	if t := p.stop.Thread; t != nil && len(s.breakpoints) == 0 && p.stop.Reason != Exec {
+		if pc, err := t.PC(); err == nil && pc == addr {
+			t.placed = addr
+		}
+	}
+	s.breakpoints = append(s.breakpoints, b)
+	return nil
+}
+
+// RemoveBreakpoint disarms a breakpoint, if it is armed.
+func (p *Process) RemoveBreakpoint(b *Breakpoint) error {
+	if !p.isArmed(b) {
+		return nil
+	}
+	s := p.sites[b.Site.Address]
+	s.breakpoints = slices.DeleteFunc(slices.Clone(s.breakpoints), func(other *Breakpoint) bool { return other == b })
+	return p.release(b.Site.Address)
+}
+
+func (p *Process) isArmed(b *Breakpoint) bool {
+	s := p.sites[b.Site.Address]
+	return s != nil && slices.Contains(s.breakpoints, b)
+}
+
+// hold makes sure that there is a trap at addr, until a matching release.
+func (p *Process) hold(addr uint64) error {
+	s := p.sites[addr]
+	if s == nil {
+		if err := p.checkLive(); err != nil {
+			return err
+		}
+		if err := p.target.InsertBreakpoint(addr); err != nil {
+			return fmt.Errorf("cannot set a breakpoint at %#x: %w", addr, err)
+		}
+		s = new(site)
+		p.sites[addr] = s
+	}
+	s.holds++
+	return nil
+}
+
+func (p *Process) release(addr uint64) error {
+	s := p.sites[addr]
+	if s == nil {
+		return nil // its module has been unloaded
+	}
+	if s.holds--; s.holds > 0 {
+		return nil
+	}
+	delete(p.sites, addr)
+	if p.ended {
+		return nil
+	}
+	return p.target.RemoveBreakpoint(addr)
+}
+
+// dropSites forgets the sites in code that has been unmapped.
+func (p *Process) dropSites(r program.Range) {
+	for addr := range p.sites {
+		if contains(r, addr) {
+			delete(p.sites, addr)
+			_ = p.target.RemoveBreakpoint(addr) // there is no memory left to restore
+		}
+	}
+}
+
+func contains(r program.Range, addr uint64) bool { return r.Low <= addr && addr < r.High }
+
+// judgeBreakpoints counts a thread's arrival at a site, and returns the stop that it causes, if any.
+func (p *Process) judgeBreakpoints(ctx context.Context, t *Thread, s *site) *Stop {
+	stop := &Stop{Reason: HitBreakpoint, Thread: t}
+	hidden := 0
+	for _, b := range s.breakpoints {
+		if p.ended || !p.isArmed(b) || !b.Trigger.Thread.matches(t) {
+			continue
+		}
+		if b.Site.Indirect {
+			p.moveOffResolver(ctx, t, b)
+			continue
+		}
+		t.showFunction(b.Site)
+		hit := &Stop{Reason: HitBreakpoint, Thread: t, Breakpoints: []*Breakpoint{b}}
+		if !p.judge(ctx, hit, b.Trigger, b.Condition, t.frameOrNil, &b.Hits) {
+			continue
+		}
+		if len(stop.Breakpoints) == 0 || hit.Err != nil && stop.Err == nil {
+			stop.Err, hidden = hit.Err, t.hidden
+			stop.Breakpoints = slices.Insert(stop.Breakpoints, 0, b)
+		} else {
+			stop.Breakpoints = append(stop.Breakpoints, b)
+		}
+	}
+	t.hide(hidden)
+	if len(stop.Breakpoints) == 0 {
+		return nil
+	}
+	return stop
+}
+
+// judge puts a hit through its condition, ignore count and callback. A condition that fails stops the program.
+func (p *Process) judge(ctx context.Context, hit *Stop, trigger *Trigger, condition Condition, frame func() *Frame, hits *int) bool {
+	previous := p.stop
+	p.stop = hit
+	defer func() {
+		if p.stop == hit {
+			p.stop = previous
+		}
+	}()
+	if condition != nil {
+		holds := false
+		if f := frame(); f == nil {
+			hit.Err = errThreadGone
+		} else {
+			p.judging++
+			// Ctrl-C takes effect after the hit, so that it is neither lost nor blamed on the condition.
+			holds, hit.Err = condition.Holds(context.WithoutCancel(ctx), f)
+			p.judging--
+		}
+		if hit.Err == nil && !holds {
+			return false
+		}
+	}
+	trigger.Hits++
+	*hits++
+	switch {
+	case hit.Err != nil:
+		return true
+	case trigger.Ignore > 0:
+		trigger.Ignore--
+		return false
+	}
+	return trigger.OnHit == nil || trigger.OnHit(ctx, hit)
+}
+
+func (t *Thread) frameOrNil() *Frame {
+	f, _ := t.Frame(0)
+	return f
+}
+
+// showFunction makes the function that a breakpoint was set in the innermost
+// frame, where inlined calls start at the same address.
+func (t *Thread) showFunction(s program.Site) {
+	scopes := t.p.program.ScopesAt(s.Address)
+	if len(scopes) == 1 {
+		t.hide(0)
+		return
+	}
+	t.hide(max(0, slices.IndexFunc(scopes, func(scope *program.Scope) bool { return scope.Name() == s.Function })))
+}

@@ -1,0 +1,348 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/target"
+)
+
+// A Call is a call into the program, of a function that takes and returns integers.
+// Any other is reached through compiled code.
+type Call struct {
+	Function uint64
+	Args     []uint64 // as many as go in registers
+	// Timeout, if not zero, limits how long the call runs.
+	Timeout time.Duration
+	// StopAtBreakpoints lets a breakpoint stop the program inside the call.
+	StopAtBreakpoints bool
+	// StayOnError leaves the thread where the call failed, rather than putting it back.
+	StayOnError bool
+	// Alone never lets the other threads run, even if the call seems to wait for one.
+	Alone bool
+	// Left, if set, is called when the thread leaves a call that it had stayed in.
+	// Until then, the call's code and data are in use.
+	Left func()
+}
+
+// Failure is the way in which a call did not return.
+type Failure uint8
+
+// The failures of a call.
+const (
+	CallFaulted Failure = iota // a fault or an abort; the stop has the signal
+	CallThrew                  // an exception that nothing caught
+	CallTimedOut
+	CallInterrupted
+	CallHitBreakpoint
+	CallEndedProcess // it exited, was killed, or ran another program
+)
+
+// A CallError reports a call that did not return.
+type CallError struct {
+	Failure Failure
+	Stop    *Stop
+	// PC is where the thread was.
+	PC uint64
+	// Stayed says that the thread is still inside the call, and Stop the process's own.
+	Stayed bool
+}
+
+func (e *CallError) Error() string {
+	switch e.Failure {
+	case CallFaulted:
+		return "execution was stopped by signal " + DescribeSignal(e.Stop.Signal)
+	case CallThrew:
+		return "execution was stopped by an exception that nothing caught"
+	case CallTimedOut:
+		return "execution timed out"
+	case CallInterrupted:
+		return "execution was interrupted"
+	case CallHitBreakpoint:
+		return "execution stopped at a breakpoint"
+	}
+	switch e.Stop.Reason {
+	case Exited:
+		return fmt.Sprintf("the process exited with status = %d during the call", e.Stop.Status)
+	case Killed:
+		return "the process was killed by " + SignalName(e.Stop.Signal.Signal) + " during the call"
+	}
+	return "the process ran another program during the call"
+}
+
+var errUncaught = errors.New("uncaught exception")
+
+// A call is one in progress, with all that is needed to leave no trace of it.
+type call struct {
+	Call
+	// The callee returns to trap, with sp as its stack pointer.
+	trap, sp uint64
+
+	checkpoint target.Checkpoint
+	registers  []savedRegister // for backtraces through the call
+	pc         uint64
+	stack      stack
+	hidden     int
+	placed     uint64
+	signals    []target.Signal
+	stop       *Stop
+	// errno is put back after a condition, which the program must not notice.
+	errnoAt, errno uint64
+}
+
+// Call runs a function on the thread and returns its result. Afterwards the
+// thread is as it was, and its frames are still good. It runs alone at first;
+// if it takes long, as when it needs another thread's lock, all threads run.
+// A call that starts and does not return gives a *CallError.
+func (t *Thread) Call(ctx context.Context, request Call) (uint64, error) {
+	p := t.p
+	if err := t.checkLive(); err != nil {
+		return 0, err
+	}
+	if len(request.Args) > len(p.cpu.Args) {
+		return 0, fmt.Errorf("a call can have at most %d arguments", len(p.cpu.Args))
+	}
+	if err := p.makeReturnTrap(ctx); err != nil {
+		return 0, err
+	}
+	p.armExits()
+	c := &call{Call: request, trap: p.returnTrap}
+	return t.invoke(ctx, c, func() error { return t.pushCall(c) })
+}
+
+func (p *Process) makeReturnTrap(ctx context.Context) error {
+	if p.returnTrap != 0 {
+		return nil
+	}
+	// The program's own unwinder looks up the byte before a return address, and must find nothing there.
+	const size = 32
+	block, err := p.AllocateCode(ctx, size)
+	if err == nil {
+		err = p.hold(block + size/2)
+	}
+	if err == nil {
+		p.returnTrap = block + size/2
+	}
+	return err
+}
+
+// invoke saves the thread, has prepare set it up, and runs it to the call's trap.
+func (t *Thread) invoke(ctx context.Context, c *call, prepare func() error) (uint64, error) {
+	p := t.p
+	if err := t.enterCall(c); err != nil {
+		return 0, err
+	}
+	if err := prepare(); err != nil {
+		return 0, errors.Join(fmt.Errorf("cannot run code on this thread: %w", err), t.restore())
+	}
+	limited := ctx
+	if c.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, c.Timeout)
+		defer cancel()
+	}
+	l := &leg{thread: t, goals: []uint64{c.trap}, accept: func() bool { return t.hasReturned(c) }, alone: true, call: c}
+	err := p.run(limited, l)
+	if err == nil {
+		result, err := t.word(p.cpu.Result)
+		return result, errors.Join(err, t.restore())
+	}
+	h, halted := errors.AsType[halt](err)
+	if !halted && !errors.Is(err, errUncaught) {
+		if t.checkLive() == nil {
+			err = errors.Join(err, t.restore())
+		}
+		return 0, err
+	}
+	return 0, t.failCall(ctx, c, h.Stop)
+}
+
+// failCall ends a call that was cut short by a stop or, if that is nil, by an exception.
+func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
+	p := t.p
+	failure := &CallError{Stop: stop}
+	switch {
+	case stop == nil:
+		failure.Failure, failure.Stop = CallThrew, &Stop{Reason: Interrupted, Thread: t}
+	case stop.Ended() || stop.Reason == Exec:
+		p.stop, failure.Failure = stop, CallEndedProcess
+		return failure
+	case stop.Reason == HitBreakpoint:
+		failure.Failure = CallHitBreakpoint
+	case stop.Reason == Signaled:
+		failure.Failure = CallFaulted
+	case ctx.Err() != nil || c.Timeout == 0:
+		failure.Failure = CallInterrupted
+	default:
+		failure.Failure = CallTimedOut
+	}
+	failure.PC, _ = t.PC()
+	if c.StayOnError || failure.Failure == CallHitBreakpoint {
+		if p.stop, failure.Stayed = failure.Stop, true; failure.Failure == CallFaulted {
+			t.queueSignal(stop.Signal.Signal)
+		}
+		return failure
+	}
+	if failure.Failure == CallThrew {
+		t.disposeOfException(ctx)
+	}
+	if err := t.restore(); err != nil {
+		return errors.Join(failure, err)
+	}
+	return failure
+}
+
+// disposeOfException destroys an exception that reached std::terminate, where it counts as caught.
+func (t *Thread) disposeOfException(ctx context.Context) {
+	if sym, ok := t.p.program.Symbol("__cxa_end_catch"); ok {
+		_, _ = t.Call(ctx, Call{Function: sym.Address, Timeout: helperTimeout}) // at worst it leaks
+	}
+}
+
+func (t *Thread) enterCall(c *call) (err error) {
+	p := t.p
+	if c.pc, err = t.PC(); err != nil {
+		return err
+	}
+	c.registers = make([]savedRegister, 0, 32)
+	for _, r := range p.cpu.Registers() {
+		if r.DWARF == p.cpu.PC {
+			break // the general registers come before it
+		}
+		if word, err := t.word(r.DWARF); err == nil {
+			c.registers = append(c.registers, savedRegister{int16(r.DWARF), computed, word})
+		}
+	}
+	if p.judging > 0 {
+		if addr, err := t.Errno(); err == nil {
+			if c.errno, err = p.readUint(addr, errnoSize); err == nil {
+				c.errnoAt = addr
+			}
+		}
+	}
+	if c.checkpoint, err = p.target.SaveRegisters(t.ID); err != nil {
+		return fmt.Errorf("cannot run code on this thread: %w", err)
+	}
+	c.stack, c.hidden, c.placed, c.signals, c.stop = *t.currentStack(), t.hidden, t.placed, t.signals, p.stop
+	t.hidden, t.placed, t.signals = 0, 0, nil
+	t.calls = append(t.calls, c)
+	return nil
+}
+
+// pushCall sets the thread up as a call instruction would, below the red zone.
+func (t *Thread) pushCall(c *call) error {
+	cpu := t.p.cpu
+	sp, err := t.word(cpu.SP)
+	if err != nil {
+		return err
+	}
+	c.sp = (sp - cpu.RedZone) &^ (arch.StackAlign - 1)
+	if sp = c.sp; cpu.RA != arch.NoReg {
+		err = t.setWord(cpu.RA, c.trap)
+	} else {
+		sp -= arch.WordSize
+		if err = t.p.target.WriteMemory(bytesOf(c.trap), sp); err != nil {
+			return fmt.Errorf("its stack is full: %w", err)
+		}
+		err = t.clearX86State()
+	}
+	for i, arg := range c.Args {
+		err = errors.Join(err, t.setWord(cpu.Args[i], arg))
+	}
+	return errors.Join(err, t.setWord(cpu.SP, sp), t.setWord(cpu.PC, c.Function))
+}
+
+// clearX86State gives a callee the direction flag and the empty x87 stack that the ABI promises.
+func (t *Thread) clearX86State() error {
+	const direction, emptyTags = 1 << 10, 0xffff
+	if flags, ok := t.namedWord("eflags"); ok && flags&direction != 0 {
+		if err := t.setNamedWord("eflags", flags&^direction); err != nil {
+			return err
+		}
+	}
+	if tags, ok := t.namedWord("ftag"); ok && tags != emptyTags && t.p.target.Info().Stub == "dbg" {
+		return t.setNamedWord("ftag", emptyTags)
+	}
+	return nil
+}
+
+func (t *Thread) hasReturned(c *call) bool {
+	sp, err := t.word(t.p.cpu.SP)
+	return err != nil || sp >= c.sp
+}
+
+// onCallSite handles a trap in a thread that is inside a call.
+func (t *Thread) onCallSite(l *leg, pc uint64) error {
+	c := t.calls[len(t.calls)-1]
+	switch {
+	case l.call == c:
+		if t.p.exits.armed[pc] == exitTerminate {
+			return errUncaught
+		}
+	case pc == c.trap && t.hasReturned(c):
+		if err := t.leaveCall(); err != nil {
+			return err
+		}
+		if l.call == nil {
+			return halt{&Stop{Reason: CallReturned, Thread: t}}
+		}
+	}
+	return nil
+}
+
+// restore ends the innermost call, and puts the thread back as it was.
+func (t *Thread) restore() error {
+	p := t.p
+	c := t.calls[len(t.calls)-1]
+	t.calls = t.calls[:len(t.calls)-1]
+	err := c.checkpoint.Restore()
+	if c.errnoAt != 0 {
+		err = errors.Join(err, p.target.WriteMemory(bytesOf(c.errno)[:errnoSize], c.errnoAt))
+	}
+	p.epoch++
+	late := t.signals
+	t.signals, t.placed = nil, c.placed
+	for _, s := range append(c.signals, late...) {
+		t.queueSignal(s)
+	}
+	t.hide(c.hidden)
+	t.stack, t.stack.epoch = c.stack, p.epoch
+	return err
+}
+
+// leaveCall ends a call that the thread had stayed in.
+func (t *Thread) leaveCall() error {
+	c := t.calls[len(t.calls)-1]
+	t.signals = nil // a fault of the call's must not reach the program
+	err := t.restore()
+	t.stack = stack{}
+	if c.Left != nil {
+		c.Left()
+	}
+	return err
+}
+
+// InCall reports whether the thread has stayed inside a call.
+func (t *Thread) InCall() bool { return len(t.calls) > 0 }
+
+// AbandonCall takes the thread out of the innermost call that it has stayed in.
+func (t *Thread) AbandonCall() error {
+	if err := t.checkLive(); err != nil {
+		return err
+	}
+	if !t.InCall() {
+		return errors.New("the thread is not stopped inside an expression")
+	}
+	t.p.stop = t.calls[len(t.calls)-1].stop
+	return t.leaveCall()
+}
+
+// origin returns the activation that the thread was in when the call began.
+func (c *call) origin(t *Thread, outerCalls int) *activation {
+	a := &activation{thread: t, pc: c.pc, exact: true, saved: c.registers, calls: outerCalls}
+	a.findCFA()
+	return a
+}

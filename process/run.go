@@ -1,0 +1,275 @@
+package process
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/dbg/dbg/internal/target"
+)
+
+// How the program runs.
+//
+// A plan (a step, a finish, a call) is plain code that runs the program in
+// legs, each of which takes one thread to a goal. Process.run carries out a
+// leg, and deals with whatever else happens on the way: signals, libraries,
+// other threads' hits, conditions, and the calls that those make, which are
+// legs within the leg. So the stack of plans is the Go stack. A stop that the
+// user has to see unwinds it, as a halt.
+//
+// An event in another thread does not cut a plan short. That thread is held
+// with its event in the backlog, and reports it at the next Continue. Only if
+// the leg then stalls, perhaps waiting for that thread, is the event let through.
+
+// patience is how long a leg runs with threads held back before they are released.
+const patience = 250 * time.Millisecond
+
+// A leg is one stretch of a plan. The zero leg runs until the next stop.
+type leg struct {
+	thread *Thread
+	// step ends the leg after one instruction.
+	step bool
+	// goals end the leg when the thread reaches one, and accept, if set, agrees.
+	goals  []uint64
+	accept func() bool
+	// alone holds the other threads back, for as long as patience lasts.
+	alone bool
+	// leave, if set, has the leg end also where an exception or a longjmp
+	// lands, provided that it agrees.
+	leave func() bool
+	// call is the call that the leg runs.
+	call *call
+
+	// impatient is set once held threads have been released.
+	impatient bool
+	// jumping is the stack pointer on entry to a longjmp that is being followed.
+	jumping uint64
+	// pads are the landing pads of the exceptions in flight.
+	pads []uint64
+}
+
+// An event is a stop of the target's, with what could only be learnt at that moment.
+type event struct {
+	target.Stop
+	thread *Thread
+	info   target.SignalInfo
+	// verdict is set once a hit has been counted and found to stop the program.
+	verdict *Stop
+	// spent says that the hit itself removed the verdict's breakpoints, as one-shots.
+	spent bool
+	// expired says that patience ran out, which is no interrupt of the user's.
+	expired bool
+}
+
+// Continue runs the program until it stops or ends.
+func (p *Process) Continue(ctx context.Context) (*Stop, error) {
+	if err := p.checkLive(); err != nil {
+		return nil, err
+	}
+	p.threads.named = false
+	p.disarmExits()
+	p.rereadWatched()
+	return p.conclude(p.run(ctx, &leg{}), nil)
+}
+
+// conclude ends an outermost plan, with its own stop or with the one that cut it short.
+func (p *Process) conclude(err error, done *Stop) (*Stop, error) {
+	if h, ok := errors.AsType[halt](err); ok {
+		done = h.Stop
+	} else if err != nil {
+		return nil, err
+	}
+	p.stop = done
+	return done, nil
+}
+
+// run carries out a leg. It returns nil when the thread has arrived.
+func (p *Process) run(ctx context.Context, l *leg) (err error) {
+	execs, held := p.execs, 0
+	defer func() {
+		if p.execs == execs {
+			for _, addr := range slices.Concat(l.goals[:held], l.pads) {
+				if failure := p.release(addr); err == nil {
+					err = failure
+				}
+			}
+		}
+	}()
+	for ; held < len(l.goals); held++ {
+		if err := p.hold(l.goals[held]); err != nil {
+			return err
+		}
+	}
+	for {
+		e, ok := p.takeBacklog(l)
+		if !ok {
+			if e, err = p.resume(ctx, l); err != nil {
+				return err
+			}
+		}
+		arrived, err := p.dispatch(ctx, l, e)
+		switch {
+		case p.ended && p.stop.Ended():
+			return halt{p.stop} // perhaps inside a condition
+		case arrived || err != nil:
+			return err
+		case ctx.Err() != nil:
+			return halt{&Stop{Reason: Interrupted, Thread: p.threadToShow(l, e.thread)}}
+		}
+	}
+}
+
+// takeBacklog returns an earlier event, if this leg is the time for it.
+func (p *Process) takeBacklog(l *leg) (event, bool) {
+	p.backlog = slices.DeleteFunc(p.backlog, func(e event) bool { return !p.stillStands(e) })
+	i := slices.IndexFunc(p.backlog, func(e event) bool {
+		if l.call != nil {
+			return l.impatient && e.thread != l.thread && e.Reason != target.Signaled && e.verdict == nil
+		}
+		return l.thread == nil || e.thread == l.thread || e.verdict == nil || l.impatient
+	})
+	if i < 0 {
+		return event{}, false
+	}
+	e := p.backlog[i]
+	p.backlog = slices.Delete(p.backlog, i, i+1)
+	return e, true
+}
+
+// stillStands reports whether an event in the backlog is still worth reporting.
+func (p *Process) stillStands(e event) bool {
+	switch {
+	case e.thread.gone:
+		return false
+	case e.verdict == nil:
+		return true
+	case e.verdict.Watchpoint != nil:
+		return slices.Contains(p.watchpoints, e.verdict.Watchpoint)
+	case e.verdict.Reason == HitBreakpoint:
+		return slices.ContainsFunc(e.verdict.Breakpoints, p.isArmed) || e.spent
+	}
+	return true
+}
+
+// resume runs the program up to its next event.
+func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
+	how, waiting, err := p.plan(l)
+	if err == nil {
+		err = p.passSignals()
+	}
+	if err != nil {
+		return event{}, err
+	}
+	limited := ctx
+	if waiting {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, patience)
+		defer cancel()
+	}
+	p.epoch++
+	p.threads.current = false
+	stop, err := p.target.Resume(limited, how)
+	if err != nil {
+		p.ended = p.ended || errors.Is(err, target.ErrLost)
+		return event{}, err
+	}
+	e := event{Stop: stop}
+	switch {
+	case stop.Ended():
+		return e, nil
+	case stop.Reason == target.Exec, stop.Reason == target.Fork:
+		p.forgetThreads()
+	case waiting && (limited.Err() != nil || stop.Reason == target.ThreadsGone):
+		l.impatient = !l.alone
+		l.alone = false
+		e.expired = true
+	}
+	e.thread = p.thread(stop.Thread)
+	if stop.Reason == target.Signaled {
+		e.info = e.thread.signalInfo(stop.Signal)
+	}
+	return e, nil
+}
+
+// plan decides how each thread runs, and reports whether some are being held back.
+func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
+	how.FollowChild = p.settings.FollowChild && l.call == nil
+	if l.thread != nil && l.thread.gone {
+		l.thread, l.step, l.alone = nil, false, false
+	}
+	own := l.thread
+	if own != nil {
+		action := target.Action{Thread: own.ID, Step: l.step || l.jumping != 0}
+		// A step must not wander into a handler, unless its instruction cannot run without.
+		if !action.Step || len(own.signals) > 0 && endsCall(own.signals[0]) {
+			action.Signal = own.takeSignal()
+		}
+		how.Actions = append(how.Actions, action)
+	}
+	switch {
+	case l.alone:
+		waiting = l.call == nil || !l.call.Alone
+	case len(p.backlog) == 0:
+		how.Others = true
+		for _, t := range p.threads.signaled {
+			if t != own && !t.gone && len(t.signals) > 0 {
+				how.Actions = append(how.Actions, target.Action{Thread: t.ID, Signal: t.takeSignal()})
+			}
+		}
+	default:
+		threads, err := p.Threads()
+		if err != nil {
+			return how, false, err
+		}
+		for _, t := range threads {
+			if t != own && !slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t }) {
+				how.Actions = append(how.Actions, target.Action{Thread: t.ID, Signal: t.takeSignal()})
+			}
+		}
+		waiting = !l.impatient
+	}
+	p.threads.signaled = slices.DeleteFunc(p.threads.signaled, func(t *Thread) bool { return t.gone || len(t.signals) == 0 })
+	for i, action := range how.Actions {
+		// A resume carries one signal. A step into its handler gives the next its turn.
+		if action.Signal != 0 && len(p.threads.byID[action.Thread].signals) > 0 {
+			how.Actions[i].Step = true
+		}
+	}
+	if l.call == nil {
+		p.showAllInlined()
+		err = p.trace(&how)
+	}
+	return how, waiting, err
+}
+
+// showAllInlined ends the hiding of inlined calls, which lasts while a thread stays where it stopped.
+func (p *Process) showAllInlined() {
+	for _, t := range p.threads.hiding {
+		if !slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t }) {
+			t.hidden = 0
+		}
+	}
+	p.threads.hiding = slices.DeleteFunc(p.threads.hiding, func(t *Thread) bool { return t.hidden == 0 })
+}
+
+// threadToShow picks the thread that an interrupt is reported on: the one that the user was looking at.
+func (p *Process) threadToShow(l *leg, fallback *Thread) *Thread {
+	for _, t := range []*Thread{l.thread, p.stop.Thread} {
+		if t != nil && (t == fallback || t.Alive()) {
+			return t
+		}
+	}
+	return fallback
+}
+
+// anyThread returns a thread that can be borrowed for a call, or nil.
+func (p *Process) anyThread() *Thread {
+	if t := p.stop.Thread; t != nil && !t.gone {
+		return t
+	}
+	if threads, _ := p.Threads(); len(threads) > 0 {
+		return threads[0]
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+package process
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dbg/dbg/internal/target"
+)
+
+// MaxSignal is the highest signal number.
+const MaxSignal target.Signal = 64
+
+const (
+	firstRealTime target.Signal = 32
+	sigRTMin      target.Signal = 34 // the two below it belong to the thread library
+	sigSys        target.Signal = 31
+)
+
+var signalNames = [firstRealTime]string{1: "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL",
+	"USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU",
+	"URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS"}
+
+// SignalName returns a name such as SIGUSR1 or SIGRTMIN+2.
+func SignalName(s target.Signal) string {
+	switch {
+	case s > 0 && s < firstRealTime:
+		return "SIG" + signalNames[s]
+	case s == sigRTMin:
+		return "SIGRTMIN"
+	case s > sigRTMin && s < MaxSignal:
+		return fmt.Sprintf("SIGRTMIN+%d", s-sigRTMin)
+	case s == MaxSignal:
+		return "SIGRTMAX"
+	}
+	return fmt.Sprintf("SIG%d", int(s))
+}
+
+// ParseSignal accepts a signal's number, or its name with or without SIG.
+func ParseSignal(text string) (target.Signal, error) {
+	name := strings.TrimPrefix(strings.ToUpper(text), "SIG")
+	for s := target.Signal(1); s <= MaxSignal; s++ {
+		if name == strconv.Itoa(int(s)) || name == SignalName(s)[len("SIG"):] ||
+			s >= sigRTMin && name == fmt.Sprintf("RTMAX-%d", MaxSignal-s) {
+			return s, nil
+		}
+	}
+	return 0, fmt.Errorf("'%s' is not a signal", text)
+}
+
+// faultCauses explain the values of si_code, from 1.
+var faultCauses = map[target.Signal][]string{
+	target.SIGSEGV: {"address not mapped to object", "invalid permissions for mapped object",
+		"failed address bounds checks", "failed protection key checks"},
+	target.SIGBUS: {"illegal alignment", "illegal address", "hardware error"},
+	target.SIGFPE: {"integer divide by zero", "integer overflow", "floating point divide by zero",
+		"floating point overflow", "floating point underflow", "floating point inexact result",
+		"floating point invalid operation", "subscript out of range"},
+	target.SIGILL: {"illegal opcode", "illegal operand", "illegal addressing mode", "illegal trap",
+		"privileged opcode", "privileged register", "coprocessor error", "internal stack error"},
+}
+
+// DescribeSignal names a signal with its cause and fault address, or with its sender.
+func DescribeSignal(info target.SignalInfo) string {
+	const fromKernel = 0x80 // SI_KERNEL, which comes with no address
+	name := SignalName(info.Signal)
+	switch causes := faultCauses[info.Signal]; {
+	case info.Code > 0 && info.Code <= len(causes):
+		return fmt.Sprintf("%s: %s (fault address: %#x)", name, causes[info.Code-1], info.Addr)
+	case info.Code == fromKernel && info.Signal == target.SIGSEGV:
+		return name + ": general protection fault, as from an invalid address"
+	case info.PID > 0 && slices.Contains([]int{0, -1, -6}, info.Code): // kill, sigqueue, tkill
+		return fmt.Sprintf("%s: sent by process %d (uid %d)", name, info.PID, info.UID)
+	}
+	return name
+}
+
+// A SignalPolicy says what happens when the program gets a signal.
+type SignalPolicy struct {
+	Stop, Notify bool
+	// Pass delivers the signal when the program goes on.
+	Pass bool
+}
+
+// Signals holds a policy for each signal. The zero value has the defaults.
+type Signals struct {
+	changed map[target.Signal]SignalPolicy
+	version uint64
+}
+
+// Policy returns the policy for a signal.
+func (s *Signals) Policy(signal target.Signal) SignalPolicy {
+	if policy, ok := s.changed[signal]; ok {
+		return policy
+	}
+	if signal <= 0 || signal >= firstRealTime {
+		return SignalPolicy{Pass: true}
+	}
+	switch signalNames[signal] {
+	case "INT", "TRAP", "STOP":
+		return SignalPolicy{Stop: true, Notify: true}
+	case "ALRM", "CHLD", "CONT", "URG", "VTALRM", "PROF", "WINCH", "IO":
+		return SignalPolicy{Pass: true}
+	}
+	return SignalPolicy{Stop: true, Notify: true, Pass: true}
+}
+
+// SetPolicy changes the policy for a signal.
+func (s *Signals) SetPolicy(signal target.Signal, policy SignalPolicy) {
+	if s.changed == nil {
+		s.changed = map[target.Signal]SignalPolicy{}
+	}
+	s.changed[signal] = policy
+	s.version++
+}
+
+// endsCall reports whether a signal means that the code which got it has failed.
+func endsCall(s target.Signal) bool {
+	return s.IsFault() || s == target.SIGABRT || s == target.SIGTRAP || s == sigSys
+}
+
+// passSignals tells the target which signals need no round trip.
+func (p *Process) passSignals() error {
+	table := &p.settings.Signals
+	if p.passing == table.version+1 {
+		return nil
+	}
+	var quiet []target.Signal
+	for s := target.Signal(1); s <= MaxSignal; s++ {
+		// A fault has to be seen even so, in case it is in code of ours.
+		if table.Policy(s) == (SignalPolicy{Pass: true}) && !endsCall(s) {
+			quiet = append(quiet, s)
+		}
+	}
+	p.passing = table.version + 1
+	return p.target.PassSignals(quiet)
+}
+
+// Signal has a signal delivered to the thread when it next runs, whatever the policy for it.
+func (t *Thread) Signal(s target.Signal) error {
+	if err := t.checkLive(); err != nil {
+		return err
+	}
+	t.queueSignal(-s)
+	return nil
+}
+
+// queueSignal keeps a signal for delivery. A negative one is exempt from its policy.
+func (t *Thread) queueSignal(s target.Signal) {
+	if s < firstRealTime && slices.Contains(t.signals, s) {
+		return // as in the kernel, only real-time signals pile up
+	}
+	t.signals = append(t.signals, s)
+	if l := &t.p.threads; !slices.Contains(l.signaled, t) {
+		l.signaled = append(l.signaled, t)
+	}
+}
+
+// takeSignal returns the next signal to deliver, or 0. The policy is read only
+// now, so that the user may change it at the signal's own stop.
+func (t *Thread) takeSignal() target.Signal {
+	for len(t.signals) > 0 {
+		s := t.signals[0]
+		t.signals = t.signals[1:]
+		if s < 0 {
+			return -s
+		}
+		if t.p.settings.Signals.Policy(s).Pass {
+			return s
+		}
+	}
+	return 0
+}
+
+// signalInfo gives what the target knows of the signal that the thread has just stopped with.
+func (t *Thread) signalInfo(s target.Signal) target.SignalInfo {
+	if info, err := t.p.target.SignalInfo(t.ID); err == nil && info.Signal == s {
+		return info
+	}
+	return target.SignalInfo{Signal: s}
+}
+
+// signalStop reports a signal, and keeps it for delivery.
+func (t *Thread) signalStop(info target.SignalInfo) *Stop {
+	t.queueSignal(info.Signal)
+	return &Stop{Reason: Signaled, Thread: t, Signal: info}
+}

@@ -1,0 +1,110 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"debug/elf"
+	"errors"
+	"fmt"
+
+	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/target"
+)
+
+const pageSize = 4096
+
+// syscall has the program make a system call, with an instruction of its own:
+// on some stubs there is nowhere to write one.
+func (p *Process) syscall(ctx context.Context, number uint64, args ...uint64) (uint64, error) {
+	t, abi := p.anyThread(), &p.cpu.Syscall
+	if t == nil {
+		return 0, errThreadGone
+	}
+	if p.syscallAt == 0 {
+		if p.syscallAt = p.findSyscall(); p.syscallAt == 0 {
+			return 0, errors.New("the program has no system call instruction to borrow")
+		}
+	}
+	c := &call{Call: Call{Timeout: helperTimeout}, trap: p.syscallAt + uint64(len(abi.Instr))}
+	result, err := t.invoke(ctx, c, func() error {
+		err := errors.Join(t.setWord(p.cpu.PC, p.syscallAt), t.setWord(abi.Number, number))
+		for i, arg := range args {
+			err = errors.Join(err, t.setWord(abi.Args[i], arg))
+		}
+		return err
+	})
+	if errno := -int64(result); err == nil && errno > 0 && errno < pageSize {
+		err = fmt.Errorf("system call %d failed with error %d", number, errno)
+	}
+	return result, err
+}
+
+// findSyscall looks first in the dynamic linker, whose pages are the least likely to need patching.
+func (p *Process) findSyscall() uint64 {
+	instr := p.cpu.Syscall.Instr
+	for _, m := range append([]*program.Module{p.loader.interpreter}, p.program.Modules()...) {
+		if m == nil {
+			continue
+		}
+		for _, segment := range m.Segments() {
+			if segment.Type != elf.PT_LOAD || segment.Flags&elf.PF_X == 0 {
+				continue
+			}
+			text := make([]byte, min(segment.FileSize, 4<<20))
+			n, _ := p.program.ReadMemory(text, segment.Address)
+			for at := p.cpu.InstrAlign * 8; at+len(instr) < n; at += p.cpu.InstrAlign {
+				// On x86 a "mov $number, %eax" before the bytes shows that they are a whole instruction.
+				if bytes.HasPrefix(text[at:], instr) && (p.cpu != arch.X86_64 || text[at-5] == 0xb8 && text[at-1] == 0) {
+					return segment.Address + uint64(at)
+				}
+			}
+		}
+	}
+	return 0
+}
+
+func (p *Process) mmap(ctx context.Context, near, size uint64, perm target.Perm) (uint64, error) {
+	const privateAnonymous = 0x22
+	return p.syscall(ctx, p.cpu.Syscall.Mmap, near, size, uint64(perm), privateAnonymous, ^uint64(0), 0)
+}
+
+// mprotect changes the pages that hold a range.
+func (p *Process) mprotect(addr uint64, size int, perm target.Perm) error {
+	start := addr &^ (pageSize - 1)
+	_, err := p.syscall(context.Background(), p.cpu.Syscall.Mprotect, start, addr-start+uint64(size), uint64(perm))
+	return err
+}
+
+// isEmulated reports whether the stub has only the program's own rights to its memory.
+func (p *Process) isEmulated() bool {
+	stub := p.target.Info().Stub
+	return stub == "qemu-user" || stub == "valgrind"
+}
+
+// write stores to memory. An emulator refuses to change text, or a page of ours
+// once code on it has run, until the program itself asks for the page.
+func (p *Process) write(buf []byte, addr uint64) error {
+	err := p.target.WriteMemory(buf, addr)
+	if err == nil || !p.isEmulated() {
+		return err
+	}
+	if p.heaps.code.holds(addr) {
+		if p.mprotect(addr, len(buf), target.Read|target.Write|target.Execute) != nil {
+			return err
+		}
+		return p.target.WriteMemory(buf, addr)
+	}
+	if p.program.ModuleAt(addr) == nil || !p.mayBeCode(addr) {
+		return err
+	}
+	if p.syscallAt == 0 {
+		p.syscallAt = p.findSyscall()
+	}
+	// The page loses its right to run meanwhile, which is what makes valgrind drop its translations.
+	if p.syscallAt/pageSize >= addr/pageSize && p.syscallAt/pageSize <= (addr+uint64(len(buf)))/pageSize ||
+		p.mprotect(addr, len(buf), target.Read|target.Write) != nil {
+		return err
+	}
+	return errors.Join(p.target.WriteMemory(buf, addr), p.mprotect(addr, len(buf), target.Read|target.Execute))
+}

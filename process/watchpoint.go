@@ -1,0 +1,249 @@
+package process
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dbg/dbg/internal/target"
+)
+
+// maxWatched bounds a watchpoint, whose bytes are compared after each step if no hardware watches them.
+const maxWatched = 16 << 20
+
+// WatchKind is what a watchpoint stops for.
+type WatchKind uint8
+
+// The kinds of watchpoint.
+const (
+	WatchModify WatchKind = iota // a write that changes the value
+	WatchWrite
+	WatchRead
+	WatchAccess
+)
+
+// A Watchpoint watches a range of memory on every thread. Trigger and Condition may be changed at any stop.
+type Watchpoint struct {
+	Addr      uint64
+	Size      int
+	Kind      WatchKind
+	Trigger   *Trigger
+	Condition Condition
+	// Frame, if set, is where the watchpoint was set. The condition is given
+	// that frame for as long as it exists, and the hitting one after that.
+	Frame *Frame
+	// Local ends the watchpoint when Frame returns.
+	Local bool
+	// OnEnd, if set, is told why the watchpoint has been removed by itself.
+	OnEnd func(why string)
+	// Slow is set by AddWatchpoint if the hardware cannot watch the range. The
+	// program is then single-stepped, and only changes of value are seen.
+	Slow bool
+	// Owner is for the caller's own use.
+	Owner any
+
+	value []byte
+	// returnsTo is where Frame returns, if a trap is held there.
+	returnsTo uint64
+}
+
+func (w *Watchpoint) hardware() target.Watchpoint {
+	access := [...]target.Access{target.OnWrite, target.OnWrite, target.OnRead, target.OnAccess}[w.Kind]
+	return target.Watchpoint{Addr: w.Addr, Size: w.Size, Access: access}
+}
+
+// AddWatchpoint arms a watchpoint.
+func (p *Process) AddWatchpoint(w *Watchpoint) error {
+	if err := p.checkLive(); err != nil {
+		return err
+	}
+	if w.Size <= 0 || w.Size > maxWatched {
+		return fmt.Errorf("cannot watch %d bytes: the size must be from 1 to %d", w.Size, maxWatched)
+	}
+	if w.Trigger == nil {
+		w.Trigger = new(Trigger)
+	}
+	w.value = make([]byte, w.Size)
+	if _, err := p.ReadMemory(w.value, w.Addr); err != nil {
+		return err
+	}
+	if w.Local && w.liveFrame() == nil {
+		return errors.New("the frame that holds the watched variable has returned")
+	}
+	err := p.target.InsertWatchpoint(w.hardware())
+	if w.Slow = err != nil; w.Slow && (w.Kind == WatchRead || w.Kind == WatchAccess || errors.Is(err, target.ErrLost)) {
+		return fmt.Errorf("only the hardware can watch for reads, and it cannot here: %w", err)
+	}
+	if w.returnsTo = 0; w.Local {
+		if caller, _ := w.liveFrame().act.unwind(); caller != nil && p.hold(caller.pc) == nil {
+			w.returnsTo = caller.pc
+		}
+	}
+	p.watchpoints = append(p.watchpoints, w)
+	return nil
+}
+
+// RemoveWatchpoint disarms a watchpoint, if it is armed.
+func (p *Process) RemoveWatchpoint(w *Watchpoint) error {
+	i := slices.Index(p.watchpoints, w)
+	if i < 0 || p.ended {
+		return nil
+	}
+	p.watchpoints = slices.Delete(slices.Clone(p.watchpoints), i, i+1)
+	err := p.release(w.returnsTo)
+	if !w.Slow {
+		err = errors.Join(err, p.target.RemoveWatchpoint(w.hardware()))
+	}
+	return err
+}
+
+func (w *Watchpoint) end(why string) {
+	if w.OnEnd != nil {
+		w.OnEnd(why)
+	}
+}
+
+// liveFrame finds, at this stop, the frame in which the watchpoint was set. It is nil if that is gone.
+func (w *Watchpoint) liveFrame() *Frame {
+	if w.Frame == nil || !w.Frame.Thread.Alive() {
+		return nil
+	}
+	home := w.Frame.act
+	for i := 0; ; i++ {
+		f, err := w.Frame.Thread.Frame(i)
+		if err != nil {
+			return nil
+		}
+		if f.act.cfa == home.cfa && (f.Scope.Same(w.Frame.Scope) || f.Scope.Function == nil && w.Frame.Scope.Function == nil) {
+			return f
+		}
+	}
+}
+
+// expireWatchpoints ends the watchpoints whose frames have returned to pc.
+func (p *Process) expireWatchpoints(t *Thread, pc uint64) {
+	for _, w := range p.watchpoints {
+		if w.returnsTo == pc && w.Frame.Thread == t {
+			if sp, err := t.word(p.cpu.SP); err == nil && sp >= w.Frame.act.cfa {
+				p.expire(w)
+			}
+		}
+	}
+}
+
+func (p *Process) expire(w *Watchpoint) {
+	if err := p.RemoveWatchpoint(w); err != nil {
+		p.notify("warning: %v", err)
+	}
+	w.end("its variable went out of scope")
+}
+
+// rereadWatched takes in the changes that the user has made, which are no hits.
+func (p *Process) rereadWatched() {
+	for _, w := range p.watchpoints {
+		if !slices.ContainsFunc(p.backlog, func(e event) bool { return e.Reason == target.Watched }) {
+			w.value = w.read(p)
+		}
+	}
+}
+
+func (w *Watchpoint) read(p *Process) []byte {
+	now := make([]byte, w.Size)
+	if _, err := p.ReadMemory(now, w.Addr); err != nil {
+		return w.value
+	}
+	return now
+}
+
+// judgeWatchpoints returns the stop that an event causes through a watchpoint, if any.
+func (p *Process) judgeWatchpoints(ctx context.Context, e event) (stop *Stop) {
+	for _, w := range p.watchpoints {
+		// Hardware may name any address in the aligned word that was accessed.
+		touched := e.Reason == target.Watched && !w.Slow && e.Addr|7 >= w.Addr && e.Addr&^7 < w.Addr+uint64(w.Size)
+		if !touched && !w.Slow || p.ended {
+			continue
+		}
+		old := w.value
+		w.value = w.read(p)
+		changed := !bytes.Equal(old, w.value)
+		if !changed && (w.Slow || w.Kind == WatchModify || e.Addr < w.Addr || e.Addr >= w.Addr+uint64(w.Size)) ||
+			changed && w.Kind == WatchRead && !p.cpu.WatchBeforeAccess { // x86 reports writes as well
+			continue
+		}
+		if w.Local && w.liveFrame() == nil {
+			p.expire(w) // left by an exception or a longjmp
+			continue
+		}
+		t := e.thread
+		if p.tracer.runner != nil && w.Slow {
+			t = p.tracer.runner
+		}
+		frame := func() *Frame {
+			if f := w.liveFrame(); f != nil {
+				return f
+			}
+			return t.frameOrNil()
+		}
+		hit := &Stop{Reason: HitWatchpoint, Thread: t, Watchpoint: w, Old: old, New: w.value}
+		if w.Trigger.Thread.matches(t) && p.judge(ctx, hit, w.Trigger, w.Condition, frame, new(int)) && stop == nil {
+			stop = hit
+		}
+	}
+	return stop
+}
+
+// A tracer single-steps the program for the watchpoints that have no hardware.
+// One thread at a time runs its own code, so that a change has one suspect.
+type tracer struct {
+	runner *Thread
+	left   int // steps until the next thread's turn
+}
+
+// trace turns a resume into single steps, if a watchpoint needs that.
+func (p *Process) trace(how *target.Resume) error {
+	const turn = 200
+	tr := &p.tracer
+	if !slices.ContainsFunc(p.watchpoints, func(w *Watchpoint) bool { return w.Slow }) {
+		tr.runner = nil
+		return nil
+	}
+	given := func(t *Thread) int {
+		return slices.IndexFunc(how.Actions, func(a target.Action) bool { return a.Thread == t.ID })
+	}
+	mayRun := func(t *Thread) bool { return !t.gone && (how.Others || given(t) >= 0) }
+	var chosen []*Thread
+	if tr.left--; tr.runner == nil || tr.left < 0 || !mayRun(tr.runner) || tr.runner.atSyscall() {
+		threads, err := p.Threads()
+		if err != nil {
+			return err
+		}
+		// Threads in system calls may block, so they take their step alongside the runner.
+		next := slices.Index(threads, tr.runner) + 1
+		tr.runner, tr.left = nil, turn
+		for _, t := range slices.Concat(threads[next:], threads[:next]) {
+			switch {
+			case !mayRun(t):
+			case t.atSyscall():
+				chosen = append(chosen, t)
+			case tr.runner == nil:
+				tr.runner = t
+			}
+		}
+	}
+	if tr.runner != nil {
+		chosen = append(chosen, tr.runner)
+	}
+	actions := slices.DeleteFunc(slices.Clone(how.Actions), func(a target.Action) bool { return a.Signal == 0 })
+	for _, t := range chosen {
+		if i := given(t); i < 0 || how.Actions[i].Signal == 0 {
+			actions = append(actions, target.Action{Thread: t.ID})
+		}
+	}
+	for i := range actions {
+		actions[i].Step = true
+	}
+	how.Actions, how.Others = actions, false
+	return nil
+}
