@@ -81,11 +81,18 @@ func (p *Process) arm(b *Breakpoint) error {
 	s := p.sites[addr]
 	if t := p.stop.Thread; t != nil && len(s.breakpoints) == 0 && p.stop.Reason != Exec {
 		if pc, err := t.PC(); err == nil && pc == addr {
-			t.placed = addr
+			t.place()
 		}
 	}
 	s.breakpoints = append(s.breakpoints, b)
 	return nil
+}
+
+// place keeps the thread from hitting a breakpoint where it stands.
+func (t *Thread) place() {
+	if pc, err := t.PC(); err == nil && pc != t.trapped {
+		t.p.threads.placed = t
+	}
 }
 
 // RemoveBreakpoint disarms a breakpoint, if it is armed.

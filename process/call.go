@@ -86,7 +86,8 @@ type call struct {
 	pc         uint64
 	stack      stack
 	hidden     int
-	placed     uint64
+	trapped    uint64
+	placed     *Thread
 	signals    []target.Signal
 	stop       *Stop
 	// errno is put back after a condition, which the program must not notice.
@@ -226,8 +227,9 @@ func (t *Thread) enterCall(c *call) (err error) {
 	if c.checkpoint, err = p.target.SaveRegisters(t.ID); err != nil {
 		return fmt.Errorf("cannot run code on this thread: %w", err)
 	}
-	c.stack, c.hidden, c.placed, c.signals, c.stop = *t.currentStack(), t.hidden, t.placed, t.signals, p.stop
-	t.hidden, t.placed, t.signals = 0, 0, nil
+	c.stack, c.hidden, c.trapped, c.signals = *t.currentStack(), t.hidden, t.trapped, t.signals
+	c.stop, c.placed = p.stop, p.threads.placed
+	t.hidden, t.signals, p.threads.placed = 0, nil, nil
 	t.calls = append(t.calls, c)
 	return nil
 }
@@ -304,7 +306,7 @@ func (t *Thread) restore() error {
 	}
 	p.epoch++
 	late := t.signals
-	t.signals, t.placed = nil, c.placed
+	t.signals, t.trapped, p.threads.placed = nil, c.trapped, c.placed
 	for _, s := range append(c.signals, late...) {
 		t.queueSignal(s)
 	}

@@ -73,8 +73,6 @@ func (p *Process) onSignal(l *leg, e event) error {
 // onTrap handles a thread that has reached a site, finished a single step, or hit a watchpoint.
 func (p *Process) onTrap(ctx context.Context, l *leg, e event) (arrived bool, err error) {
 	t := e.thread
-	placed := t.placed == e.PC && e.Reason == target.Breakpoint
-	t.placed = 0
 	s := p.sites[e.PC]
 	if s != nil {
 		if err := p.onOwnSite(ctx, l, t, e.PC); err != nil {
@@ -89,7 +87,7 @@ func (p *Process) onTrap(ctx context.Context, l *leg, e event) (arrived bool, er
 	if l.call == nil {
 		stop = p.judgeWatchpoints(ctx, e)
 	}
-	if stop == nil && s != nil && len(s.breakpoints) > 0 && !placed && (l.call == nil || l.call.StopAtBreakpoints) {
+	if stop == nil && s != nil && len(s.breakpoints) > 0 && (l.call == nil || l.call.StopAtBreakpoints) {
 		stop = p.judgeBreakpoints(ctx, t, s)
 	}
 	switch {

@@ -2,7 +2,7 @@ package process
 
 import (
 	"fmt"
-"slices"
+	"slices"
 
 	"github.com/dbg/dbg/internal/program"
 )

@@ -186,8 +186,13 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 		e.expired = true
 	}
 	e.thread = p.thread(stop.Thread)
+	if e.thread.trapped = 0; stop.Reason == target.Breakpoint || stop.Reason == target.Stepped {
+		e.thread.trapped = stop.PC
+	}
 	if stop.Reason == target.Signaled {
 		e.info = e.thread.signalInfo(stop.Signal)
+	} else if e.thread == p.threads.placed {
+		p.threads.placed = nil
 	}
 	return e, nil
 }
@@ -237,10 +242,28 @@ func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
 		}
 	}
 	if l.call == nil {
+		p.stepOffPlaced(&how)
 		p.showAllInlined()
 		err = p.trace(&how)
 	}
 	return how, waiting, err
+}
+
+// stepOffPlaced starts the placed thread with a step, which passes over a breakpoint.
+func (p *Process) stepOffPlaced(how *target.Resume) {
+	t := p.threads.placed
+	if t == nil {
+		return
+	}
+	i := slices.IndexFunc(how.Actions, func(a target.Action) bool { return a.Thread == t.ID })
+	switch pc, err := t.PC(); {
+	case err != nil || p.sites[pc] == nil:
+		p.threads.placed = nil
+	case i >= 0:
+		how.Actions[i].Step = true
+	case how.Others:
+		how.Actions = append(how.Actions, target.Action{Thread: t.ID, Step: true})
+	}
 }
 
 // showAllInlined ends the hiding of inlined calls, which lasts while a thread stays where it stopped.

@@ -47,9 +47,7 @@ func (t *Thread) carryOut(reason Reason, plan func() error) (*Stop, error) {
 		return nil, err
 	}
 	t.p.rereadWatched()
-	if pc, err := t.PC(); err == nil {
-		t.placed = pc
-	}
+	t.place()
 	return t.p.conclude(plan(), &Stop{Reason: reason, Thread: t})
 }
 

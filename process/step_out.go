@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/internal/program"
-"github.com/dbg/dbg/internal/target"
+	"github.com/dbg/dbg/internal/target"
 )
 
 // StepOut runs until the frame has returned. The stop has the function's result.
@@ -120,7 +120,7 @@ func (t *Thread) Jump(addr uint64) error {
 		}
 	}
 	t.signals = slices.DeleteFunc(t.signals, target.Signal.IsFault)
-	t.placed = addr
+	t.trapped, t.p.threads.placed = 0, t
 	t.hide(0)
 	return t.setWord(t.p.cpu.PC, addr)
 }

@@ -23,9 +23,9 @@ type Thread struct {
 	stack stack
 	// hidden counts the innermost inlined calls that start at the PC, and that the user has yet to step into.
 	hidden int
-	// placed is an address that the user put the thread at, or saw it at before
-	// setting a breakpoint there. Leaving it is no hit.
-	placed uint64
+	// trapped is the address of its last event, if that was a trap. The target
+	// takes it off a breakpoint there without a second hit.
+	trapped uint64
 
 	// signals have been taken from the thread, and are yet to be delivered.
 	signals []target.Signal
@@ -45,6 +45,9 @@ type threadList struct {
 	signaled []*Thread
 	// hiding are those that hide inlined calls.
 	hiding []*Thread
+	// placed is a thread that came to its PC by no trap, and that the user has
+	// since moved, stepped, or set a breakpoint under. Leaving there is no hit.
+	placed *Thread
 }
 
 // Threads lists the live threads by index. The caller must not change the result.

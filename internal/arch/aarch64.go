@@ -25,8 +25,8 @@ var AArch64 = &CPU{
 	},
 	Signal: SignalABI{
 		Trampoline: []byte{0x68, 0x11, 0x80, 0xd2, 0x01, 0x00, 0x00, 0xd4},
-		Registers: regRange(X0, 32),
-		Offset: 312,
+		Registers:  regRange(X0, 32),
+		Offset:     312,
 	},
 	tls:       tlsLayout{tcbSize: 16},
 	registers: lazyRegisters(aarch64Registers),

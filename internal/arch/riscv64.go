@@ -32,8 +32,8 @@ var RISCV64 = &CPU{
 	FrameRecord: -16,
 	Signal: SignalABI{
 		Trampoline: []byte{0x93, 0x08, 0xb0, 0x08, 0x73, 0x00, 0x00, 0x00},
-		Registers: append([]Reg{64}, regRange(1, 31)...),
-		Offset: 304,
+		Registers:  append([]Reg{64}, regRange(1, 31)...),
+		Offset:     304,
 	},
 	tls:       tlsLayout{dtvSlot: -16},
 	registers: lazyRegisters(riscvRegisters),

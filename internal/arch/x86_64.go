@@ -45,8 +45,8 @@ var X86_64 = &CPU{
 	},
 	Signal: SignalABI{
 		Trampoline: []byte{0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05},
-		Registers: append(regRange(R8, R15), RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP),
-		Offset: 40,
+		Registers:  append(regRange(R8, R15), RDI, RSI, RBP, RBX, RDX, RAX, RCX, RSP, RIP),
+		Offset:     40,
 	},
 	tls:       tlsLayout{below: true, dtvSlot: 8},
 	registers: lazyRegisters(x86Registers),
