@@ -45,8 +45,9 @@ const (
 type CallError struct {
 	Failure Failure
 	Stop    *Stop
-	// PC is where the thread was.
-	PC uint64
+	// PC is where the thread was, and Registers are its general ones then.
+	PC        uint64
+	Registers map[arch.Reg]uint64
 	// Stayed says that the thread is still inside the call, and Stop the process's own.
 	Stayed bool
 }
@@ -181,6 +182,10 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 		failure.Failure = CallTimedOut
 	}
 	failure.PC, _ = t.PC()
+	failure.Registers = map[arch.Reg]uint64{}
+	for _, r := range t.generalRegisters() {
+		failure.Registers[arch.Reg(r.reg)] = r.word
+	}
 	if c.StayOnError || failure.Failure == CallHitBreakpoint {
 		if p.stop, failure.Stayed = failure.Stop, true; failure.Failure == CallFaulted {
 			t.queueSignal(stop.Signal.Signal)
@@ -208,15 +213,7 @@ func (t *Thread) enterCall(c *call) (err error) {
 	if c.pc, err = t.PC(); err != nil {
 		return err
 	}
-	c.registers = make([]savedRegister, 0, 32)
-	for _, r := range p.cpu.Registers() {
-		if r.DWARF == p.cpu.PC {
-			break // the general registers come before it
-		}
-		if word, err := t.word(r.DWARF); err == nil {
-			c.registers = append(c.registers, savedRegister{int16(r.DWARF), computed, word})
-		}
-	}
+	c.registers = t.generalRegisters()
 	if p.judging > 0 {
 		if addr, err := t.Errno(); err == nil {
 			if c.errno, err = p.readUint(addr, errnoSize); err == nil {
@@ -232,6 +229,19 @@ func (t *Thread) enterCall(c *call) (err error) {
 	t.hidden, t.signals, p.threads.placed = 0, nil, nil
 	t.calls = append(t.calls, c)
 	return nil
+}
+
+func (t *Thread) generalRegisters() []savedRegister {
+	registers := make([]savedRegister, 0, 32)
+	for _, r := range t.p.cpu.Registers() {
+		if r.DWARF == t.p.cpu.PC {
+			break // the general registers come before it
+		}
+		if word, err := t.word(r.DWARF); err == nil {
+			registers = append(registers, savedRegister{int16(r.DWARF), computed, word})
+		}
+	}
+	return registers
 }
 
 // pushCall sets the thread up as a call instruction would, below the red zone.

@@ -58,6 +58,7 @@ type Process struct {
 	settings *Settings
 	// registers maps a DWARF number to an index of the target's, or to -1.
 	registers []int
+	features  []string
 
 	stop  *Stop
 	ended bool
