@@ -75,6 +75,10 @@ type Result struct {
 	// way for missing members to show as missing. A bit-field is stored by value.
 	Indirect bool
 
+	// Counted is set, with Indirect, for an array whose length is known only at
+	// run time. The entry stores that length after the address.
+	Counted bool
+
 	// Pinned is set for an object that may point into itself, like a
 	// std::string: the engine then keeps the buffer that it was made in.
 	Pinned bool
@@ -85,6 +89,8 @@ func (r Result) Size() int64 {
 	switch {
 	case r.Type == nil:
 		return 0
+	case r.Counted:
+		return 2 * arch.WordSize
 	case r.Indirect:
 		return arch.WordSize
 	}

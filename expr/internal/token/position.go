@@ -44,6 +44,14 @@ func (p Pos) Line() int {
 	return 1 + strings.Count(p.File.Text[:p.Offset], "\n")
 }
 
+// Column returns the number of the byte that p is at in its line, counted from 1.
+func (p Pos) Column() int {
+	if p.File == nil {
+		return 0
+	}
+	return p.Offset - strings.LastIndexByte(p.File.Text[:p.Offset], '\n')
+}
+
 // An Error is a fault in source text.
 type Error struct {
 	Pos Pos
@@ -73,7 +81,7 @@ func (e *Error) Error() string {
 	after, _, _ := strings.Cut(file.Text[e.Pos.Offset:], "\n")
 	where := ""
 	if file.Name != "" {
-		where = fmt.Sprintf("%s:%d:%d: ", file.Name, e.Pos.Line(), len(before)+1)
+		where = fmt.Sprintf("%s:%d:%d: ", file.Name, e.Pos.Line(), e.Pos.Column())
 	}
 	if len(before) > excerptReach {
 		before = "..." + before[len(before)-excerptReach:]

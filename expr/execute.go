@@ -1,0 +1,171 @@
+package expr
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/value"
+	"github.com/dbg/dbg/process"
+)
+
+// readBudget is how many instructions of a loop that only reads are
+// interpreted before machine code is the faster way: about a compile and a call.
+const readBudget = 20_000
+
+// An execution is one run of a compiled text.
+type execution struct {
+	binder
+	code *compiled
+	opts Options
+}
+
+func (c *compiled) execute(ctx context.Context, frame *process.Frame, opts Options) (result value.Value, err error) {
+	if m := c.unit.Module; m != nil && m.Lookup(plugin.EntryName) != nil {
+		x := execution{binder{Evaluator: c.Evaluator, ctx: ctx, frame: frame, declared: c.scope.declared}, c, opts}
+		result, err = x.start()
+	}
+	if c.settleVariables(c.scope.declared, err == nil); err != nil {
+		return value.Value{}, err
+	}
+	if c.unit.Commit != nil {
+		c.unit.Commit()
+	}
+	return result, nil
+}
+
+// start chooses an engine and runs it.
+func (x *execution) start() (value.Value, error) {
+	cannotRun := x.canRun(x.frame)
+	effects, err := x.analyze(cannotRun == nil)
+	writes := effects.Stores || effects.Calls
+	switch {
+	case err != nil:
+		return value.Value{}, err
+	case x.opts.ReadOnly && writes:
+		return value.Value{}, errors.New("the expression could change the program")
+	case effects.Calls && x.opts.Engine == Interpreter:
+		return value.Value{}, errors.New("the interpreter cannot call the program's functions; use --engine jit")
+	case effects.Calls && cannotRun != nil:
+		return value.Value{}, fmt.Errorf("cannot call functions: %w", cannotRun)
+	case x.opts.Engine == JIT && cannotRun != nil:
+		return value.Value{}, fmt.Errorf("cannot run compiled code: %w", cannotRun)
+	case x.opts.Engine == Interpreter || cannotRun != nil:
+		return x.interpret(0)
+	case x.opts.Engine == JIT, x.code.machine != nil, effects.Calls, x.code.unit.Result.Pinned,
+		effects.Stores && (effects.Loops || effects.Leaks), effects.Leaks && x.code.keepsCode():
+		return x.runMachineCode()
+	case !effects.Loops:
+		return x.interpret(0)
+	}
+	// Nothing has been stored, so starting again is safe.
+	if result, err := x.interpret(readBudget); !errors.Is(err, ir.ErrBudget) {
+		return result, err
+	}
+	return x.runMachineCode()
+}
+
+// analyze finds what the text may do. If constants whose address may outlive
+// it can go into the process, they do so first.
+func (x *execution) analyze(canPlace bool) (ir.Effects, error) {
+	c := x.code
+	if c.effects != nil {
+		return *c.effects, nil
+	}
+	effects := c.unit.Module.Effects()
+	result := c.unit.Result
+	if canPlace && effects.Leaks && (effects.Stores || effects.Calls || !result.Indirect && mayHoldAddress(result.Type)) {
+		if err := x.placeLiterals(c.unit.Module); err != nil {
+			return effects, err
+		}
+		effects = c.unit.Module.Effects()
+	}
+	c.effects = &effects
+	return effects, nil
+}
+
+func mayHoldAddress(t types.Type) bool {
+	size, _ := types.Sizeof(t)
+	return size >= types.PointerSize
+}
+
+// placeLiterals makes the module's escaping constants external, at addresses
+// that they share with equal ones and keep for the life of the process.
+func (b *binder) placeLiterals(m *ir.Module) error {
+	for _, s := range m.Symbols {
+		if s.Data == nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0 || s.Data.Size > maxSnapshotBytes || !isRetained(m, s) {
+			continue
+		}
+		data := make([]byte, s.Data.Size)
+		copy(data, s.Data.Bytes)
+		addr, ok := b.literals[string(data)]
+		if !ok {
+			var err error
+			if addr, err = b.process.AllocateData(b.ctx, uint64(len(data))); err != nil {
+				return err
+			}
+			if err := b.process.WriteMemory(data, addr); err != nil {
+				return err
+			}
+			if b.literals == nil {
+				b.literals = map[string]uint64{}
+			}
+			b.literals[string(data)] = addr
+		}
+		s.Linkage, s.Data, s.Addr = ir.External, nil, addr
+	}
+	return nil
+}
+
+// keepsCode reports whether the address of a function or static object that the text defines may outlive it.
+func (c *compiled) keepsCode() bool {
+	m := c.unit.Module
+	for _, s := range m.Symbols {
+		defined := s.Linkage == ir.Private || s.Linkage == ir.Exported
+		if defined && s.Name != plugin.EntryName && (s.Func != nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0) && isRetained(m, s) {
+			return true
+		}
+	}
+	return false
+}
+
+// locate decodes an indirect result.
+func locate(r plugin.Result, data []byte) (addr uint64, t types.Type, err error) {
+	addr, t = binary.LittleEndian.Uint64(data), r.Type
+	if r.Counted {
+		length := int64(binary.LittleEndian.Uint64(data[arch.WordSize:]))
+		t = types.ArrayOf(types.As[*types.Array](t).Elem, length)
+		if _, ok := types.Sizeof(t); !ok {
+			err = fmt.Errorf("an array cannot have %d elements", length)
+		}
+	}
+	return addr, t, err
+}
+
+// noAddress is the error for a pointer to a variable that is not in memory.
+func noAddress(v value.Value) error {
+	if v.Name == "" {
+		return value.ErrImplicitPointer
+	}
+	where := "is not in the program's memory"
+	if pieces := v.Pieces(); len(pieces) == 1 && pieces[0].Kind == value.InRegister {
+		where = "is in the register " + pieces[0].Register.Name()
+	} else if err := v.Err(); err != nil {
+		where = "is " + err.Error()
+	}
+	return fmt.Errorf("'%s' has no address: it %s", v.Name, where)
+}
+
+// part returns the object of type t that lies offset bytes into v.
+func part(v value.Value, offset int64, t types.Type) value.Value {
+	p := v.At(offset, t)
+	if offset == 0 && types.Identical(v.Type, t) {
+		return p.Named(v.Name)
+	}
+	return p
+}

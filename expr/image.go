@@ -1,0 +1,199 @@
+package expr
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dbg/dbg/expr/internal/pending/compiler"
+	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/process"
+)
+
+// An image is compiled code and its data, in the process.
+type image struct {
+	*compiler.Object
+	process    *process.Process
+	code, data uint64
+	imports    []*ir.Symbol // those whose addresses link supplies
+
+	linked  bool
+	module  *program.Module // its symbols and unwind rules, once published
+	unwinds *process.Thread // set while the program's unwinder knows of it
+}
+
+// helperTimeout bounds the calls that the engine makes for its own ends.
+const helperTimeout = 5 * time.Second
+
+// build compiles m, which it consumes, and finds room for it in the process.
+func (b *binder) build(m *ir.Module, opts Options, compilerOptions compiler.Options) (*image, error) {
+	for _, s := range m.Symbols {
+		if d := b.definition(s.Name); d != nil && s.Linkage == ir.External {
+			if err := b.load(d); err != nil {
+				return nil, err
+			}
+		}
+	}
+	m.Link(func(name string) *ir.Symbol { return b.definition(name).symbol(name) })
+	compilerOptions.Bisect = opts.Bisect
+	object, err := compiler.Compile(m, b.target(b.ctx, b.frame, opts), compilerOptions)
+	if err != nil {
+		return nil, err
+	}
+	im := &image{Object: object, process: b.process}
+	for _, s := range object.Imports {
+		if s.Addr == 0 {
+			im.imports = append(im.imports, s)
+		}
+	}
+	if im.code, err = b.process.AllocateCode(b.ctx, uint64(len(object.Code))); err == nil && len(object.Data) > 0 {
+		slack := uint64(max(object.DataAlign-process.BlockAlign, 0))
+		im.data, err = b.process.AllocateData(b.ctx, uint64(len(object.Data))+slack)
+	}
+	if err != nil {
+		b.process.Free(im.code)
+		return nil, err
+	}
+	return im, nil
+}
+
+// link binds the image's imports and writes it into the process, unless it is there with the same bindings.
+func (b *binder) link(im *image, resolve func(*ir.Symbol) (uint64, error)) error {
+	for _, s := range im.imports {
+		addr, err := resolve(s)
+		if err != nil {
+			return err
+		}
+		im.linked, s.Addr = im.linked && s.Addr == addr, addr
+	}
+	if im.linked {
+		return nil
+	}
+	align := uint64(max(im.DataAlign, 1))
+	data := (im.data + align - 1) / align * align
+	if err := im.Link(im.code, data); err != nil {
+		return err
+	}
+	err := b.process.WriteMemory(im.Code, im.code)
+	if err == nil && len(im.Data) > 0 {
+		err = b.process.WriteMemory(im.Data, data)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write compiled code into the program: %w", err)
+	}
+	if im.EHFrame != 0 && im.unwinds == nil {
+		if err := b.callUnwinder(b.ctx, b.frame.Thread, "__register_frame", im); err != nil {
+			return fmt.Errorf("cannot prepare for exceptions: %w", err)
+		}
+		im.unwinds = b.frame.Thread
+	}
+	im.linked = true
+	return nil
+}
+
+func (e *Evaluator) callUnwinder(ctx context.Context, t *process.Thread, function string, im *image) error {
+	s, ok := e.program.Symbol(function)
+	if !ok {
+		return errors.New("the program has no C++ run-time library")
+	}
+	_, err := t.Call(ctx, process.Call{Function: s.Address, Args: []uint64{im.code + uint64(im.EHFrame)}, Timeout: helperTimeout})
+	return err
+}
+
+// hasUnwinder reports whether exceptions can pass through compiled code.
+func (e *Evaluator) hasUnwinder() bool {
+	_, ok := e.program.Symbol("__register_frame")
+	return ok
+}
+
+// free takes the image out of the process. If the unwinder cannot be made to forget it, it stays.
+func (e *Evaluator) free(ctx context.Context, im *image) {
+	if im.unwinds != nil && e.callUnwinder(context.WithoutCancel(ctx), im.unwinds, "__deregister_frame", im) != nil {
+		return
+	}
+	e.unpublish(im)
+	im.process.Free(im.code)
+	im.process.Free(im.data)
+}
+
+// publish gives the image symbols and unwind rules, for backtraces, breakpoints and disassembly.
+// data lists the variables that it defines.
+func (e *Evaluator) publish(im *image, name, file string, data []*ir.Symbol) {
+	if im.module != nil {
+		return
+	}
+	module := program.Synthetic{Name: name}
+	for _, f := range im.Funcs {
+		start := im.code + uint64(f.Offset)
+		symbol := program.Symbol{Name: f.Sym.Name, Address: start, Size: uint64(f.Size)}
+		if symbol.Name == plugin.EntryName {
+			symbol.Name = "$expression"
+		}
+		module.Symbols = append(module.Symbols, symbol)
+		for _, row := range f.Unwind {
+			module.Unwind = append(module.Unwind, im.unwindRow(row))
+		}
+		for i, line := range f.Lines {
+			r := program.Range{Low: im.code + uint64(line.Offset), High: start + uint64(f.Size)}
+			if i+1 < len(f.Lines) {
+				r.High = im.code + uint64(f.Lines[i+1].Offset)
+			}
+			if file != "" && line.Line > 0 {
+				module.Lines = append(module.Lines, program.Line{Position: types.Position{File: file, Line: int(line.Line)}, Range: r, Statement: true})
+			}
+		}
+	}
+	for _, s := range data {
+		module.Symbols = append(module.Symbols, program.Symbol{Name: s.Name, Address: s.Addr, Size: uint64(s.Data.Size), Kind: program.SymbolData})
+	}
+	im.module = e.program.AddSynthetic(module)
+	e.published = append(e.published, im)
+}
+
+func (e *Evaluator) unpublish(im *image) {
+	if i := slices.Index(e.published, im); i >= 0 {
+		e.program.Remove(im.module)
+		e.published = slices.Delete(e.published, i, i+1)
+	}
+}
+
+func (im *image) unwindRow(row compiler.UnwindRow) program.UnwindRow {
+	cpu := im.process.CPU()
+	converted := program.UnwindRow{
+		Low: im.code + uint64(row.Low), High: im.code + uint64(row.High),
+		CFA:           program.Rule{Kind: program.RuleRegister, Register: int(row.CFA), Offset: int64(row.CFAOffset)},
+		ReturnAddress: int(cpu.RA),
+	}
+	if cpu.RA == arch.NoReg {
+		converted.ReturnAddress = int(cpu.PC)
+	}
+	for _, saved := range row.Saved {
+		rule := program.Rule{Kind: program.RuleOffset, Offset: int64(saved.Offset)}
+		converted.Registers = append(converted.Registers, program.RegisterRule{Number: int(saved.Reg), Rule: rule})
+	}
+	return converted
+}
+
+// failureAt returns the error exit at which a call stopped, if it did so in this image.
+func (im *image) failureAt(call *process.CallError) error {
+	for _, exit := range im.Failures {
+		if im.code+uint64(exit.Offset) == call.PC {
+			failure := &ir.Failure{Message: exit.Message}
+			for i, r := range exit.Args {
+				failure.Args[i] = call.Registers[r]
+			}
+			return failure
+		}
+	}
+	return nil
+}
+
+func (im *image) holdsData(addr uint64) bool {
+	return im.data != 0 && addr-im.data <= uint64(len(im.Data)+im.DataAlign)
+}

@@ -1,0 +1,228 @@
+package expr
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/pending/compiler"
+	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/value"
+	"github.com/dbg/dbg/process"
+)
+
+// machineCode is a text compiled into the process.
+type machineCode struct {
+	*image
+	entry *ir.Symbol
+	run   int
+	// kept is set if the program may hold an address in the image, and busy while a thread stays in it.
+	kept, busy bool
+}
+
+// release frees the text's machine code, unless the program may still use it.
+func (c *compiled) release(ctx context.Context) {
+	if m := c.machine; m != nil && m.run == c.run && !m.kept && !m.busy {
+		c.free(ctx, m.image)
+	}
+	c.machine = nil
+}
+
+func (x *execution) compileToMachine() error {
+	c := x.code
+	m, kept := c.unit.Module.Clone(), c.effects.Leaks && c.keepsCode()
+	if kept {
+		if err := x.followThreads(m); err != nil {
+			return err
+		}
+	}
+	im, err := x.build(m, x.opts, compiler.Options{KeepFrames: true, Exceptions: catches(m) && x.hasUnwinder()})
+	if err == nil {
+		c.machine = &machineCode{image: im, entry: m.Lookup(plugin.EntryName), run: x.run, kept: kept}
+	}
+	return err
+}
+
+// catches reports whether an exception may have to be unwound through m and then be caught.
+func catches(m *ir.Module) bool {
+	for _, f := range m.Funcs() {
+		if f.Sym.Name != plugin.EntryName && isRetained(m, f.Sym) || slices.ContainsFunc(f.Blocks, (*ir.Block).IsLandingPad) {
+			return true
+		}
+	}
+	return false
+}
+
+// runMachineCode runs the text in the program.
+func (x *execution) runMachineCode() (value.Value, error) {
+	c, result := x.code, x.code.unit.Result
+	if result.Size() > value.MaxBytes {
+		return value.Value{}, fmt.Errorf("the result is too large: the limit is %d bytes", value.MaxBytes)
+	}
+	if c.machine == nil {
+		if err := x.compileToMachine(); err != nil {
+			return value.Value{}, err
+		}
+	}
+	s := &scratch{module: c.unit.Module, indirect: result.Indirect, data: make([]byte, result.Size())}
+	base, err := x.prepare(s)
+	keep := false
+	defer func() {
+		if !keep {
+			c.machine.process.Free(base)
+		}
+	}()
+	if err != nil {
+		return value.Value{}, err
+	}
+
+	err = x.call(base)
+	if stop, ok := errors.AsType[*process.CallError](err); ok && (stop.Stayed || stop.Failure == process.CallEndedProcess) {
+		keep = stop.Stayed
+		return value.Value{}, err
+	}
+	after := make([]byte, len(s.data))
+	if len(after) > 0 {
+		_, moveErr := x.process.ReadMemory(after, base)
+		if moveErr == nil {
+			moveErr = s.writeBack(after)
+		}
+		err = cmp.Or(err, moveErr)
+	}
+	switch {
+	case err != nil || result.Type == nil || types.IsVoid(result.Type):
+		return value.Value{}, err
+	case result.Pinned:
+		keep = true
+		return value.InMemory(x.process, result.Type, base), nil
+	}
+	return x.machineResult(s, base, after[:result.Size()])
+}
+
+// prepare binds the code's names, and puts it and its scratch block into the process.
+func (x *execution) prepare(s *scratch) (base uint64, err error) {
+	m := x.code.machine
+	addrs, copied := make(map[*ir.Symbol]uint64, len(m.imports)), map[*ir.Symbol]bool{}
+	for _, sym := range m.imports {
+		v, err := x.bind(sym.Name)
+		if err != nil {
+			return 0, err
+		}
+		addr, inMemory := v.Address()
+		if !inMemory {
+			offset, err := s.add(v, 0, addressOf(s.module.Lookup(sym.Name)))
+			if err != nil {
+				return 0, err
+			}
+			addr, copied[sym] = uint64(offset), true
+		}
+		addrs[sym] = addr
+	}
+	if base, err = x.process.AllocateData(x.ctx, uint64(len(s.data))); err != nil {
+		return 0, err
+	}
+	if s.relocate(base); len(s.copies) > 0 {
+		if err := x.process.WriteMemory(s.data, base); err != nil {
+			return base, err
+		}
+	}
+	return base, x.link(m.image, func(sym *ir.Symbol) (uint64, error) {
+		if copied[sym] {
+			return base + addrs[sym], nil
+		}
+		return addrs[sym], nil
+	})
+}
+
+func (x *execution) call(base uint64) error {
+	m, e := x.code.machine, x.Evaluator
+	if m.kept || x.opts.StopAtBreakpoints || x.opts.StayOnError {
+		e.publish(m.image, "expression", "", nil)
+	}
+	if x.opts.BeforeRun != nil {
+		x.opts.BeforeRun()
+	}
+	_, err := x.frame.Thread.Call(x.ctx, process.Call{
+		Function: m.entry.Addr, Args: []uint64{base}, Timeout: x.opts.Timeout,
+		StopAtBreakpoints: x.opts.StopAtBreakpoints, StayOnError: x.opts.StayOnError,
+		Left: func() {
+			// No call can be made from here, so code that the unwinder knows of stays.
+			if m.process.Free(base); !m.kept && m.unwinds == nil {
+				e.free(context.Background(), m.image)
+			}
+		},
+	})
+	stop, ok := errors.AsType[*process.CallError](err)
+	if !ok {
+		return err
+	}
+	m.busy = stop.Stayed
+	return e.explain(stop, m.image)
+}
+
+// explain says why a call into an image did not return, and where that leaves the program.
+func (e *Evaluator) explain(stop *process.CallError, im *image) error {
+	switch {
+	case stop.Failure == process.CallEndedProcess:
+		return stop
+	case stop.Stayed:
+		return fmt.Errorf("%w%s\nThe thread is still inside the expression; 'thread return -x' leaves it.", stop, e.describePC(stop.PC))
+	case stop.Failure == process.CallFaulted:
+		for _, candidate := range append([]*image{im}, e.published...) {
+			if failure := candidate.failureAt(stop); failure != nil {
+				return failure
+			}
+		}
+	case stop.Failure == process.CallThrew:
+		return fmt.Errorf("%w; the thread is back where it was", stop)
+	}
+	return fmt.Errorf("%w%s; the thread is back where it was", stop, e.describePC(stop.PC))
+}
+
+func (e *Evaluator) describePC(pc uint64) string {
+	s := e.program.ScopesAt(pc)[0]
+	switch name := s.Name(); {
+	case name == "" || strings.HasPrefix(name, "$"):
+		return ""
+	case s.Position.Line == 0:
+		return " in " + name
+	default:
+		return fmt.Sprintf(" in %s at %s:%d", name, filepath.Base(s.Position.File), s.Position.Line)
+	}
+}
+
+// machineResult makes the value from what the entry function stored.
+func (x *execution) machineResult(s *scratch, base uint64, data []byte) (value.Value, error) {
+	m, t := x.code.machine, x.code.unit.Result.Type
+	if s.indirect {
+		addr, t, err := locate(x.code.unit.Result, data)
+		if err != nil {
+			return value.Value{}, err
+		}
+		if c := s.copyAt(addr - base); c != nil {
+			return part(c.Value, int64(addr-base)-int64(c.offset), t), nil
+		}
+		v := value.InMemory(x.process, t, addr)
+		if !m.holdsData(addr) || m.kept {
+			return v, nil
+		}
+		data, err = v.Bytes() // before the image is freed
+		return value.FromBytes(x.process, t, data), err
+	}
+	for rest := data; len(rest) >= arch.WordSize; rest = rest[arch.WordSize:] {
+		word := binary.LittleEndian.Uint64(rest)
+		if c := s.copyAt(word - base); c != nil {
+			return value.Value{}, noAddress(c.Value)
+		}
+		m.kept = m.kept || m.holdsData(word)
+	}
+	return value.FromBytes(x.process, t, data), nil
+}

@@ -1,0 +1,78 @@
+package expr
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/dbg/dbg/internal/ir"
+)
+
+// A use is an operand that is an address within some object.
+type use struct {
+	instr   *ir.Value
+	operand int
+	offset  int64
+	known   bool // offset is the whole distance from the object's start
+}
+
+// uses yields the operands in m that are offsets from a value that isBase
+// accepts, other than those of the additions that compute such offsets.
+func uses(m *ir.Module, isBase func(*ir.Value) bool) iter.Seq[use] {
+	return func(yield func(use) bool) {
+		for _, f := range m.Funcs() {
+			for _, b := range f.Blocks {
+				for _, v := range b.Instrs {
+					for i, a := range v.Args {
+						u := use{instr: v, operand: i, known: true}
+						for ; a.Op == ir.OpAdd && !isBase(a); a = a.Args[0] {
+							if u.known = u.known && a.Args[1].IsConst(); u.known {
+								u.offset += a.Args[1].Int()
+							}
+						}
+						if isBase(a) && (v.Op != ir.OpAdd || i != 0) && !yield(u) {
+							return
+						}
+					}
+				}
+			}
+		}
+	}
+}
+
+func addressOf(s *ir.Symbol) func(*ir.Value) bool {
+	return func(v *ir.Value) bool { return v.Op == ir.OpAddr && v.Sym() == s }
+}
+
+// access says whether u loads or stores through its address, and if the size is known, how many bytes.
+func (u use) access() (loads, stores bool, size int64) {
+	switch v := u.instr; {
+	case v.Op == ir.OpLoad:
+		return true, false, int64(v.Type.Size())
+	case v.Op == ir.OpStore && u.operand == 0:
+		return false, true, int64(v.Args[1].Type.Size())
+	case v.Op >= ir.OpMemcpy && v.Op <= ir.OpMemset && u.operand < 2:
+		if v.Args[2].IsConst() {
+			size = v.Args[2].Int()
+		}
+		return u.operand == 1, u.operand == 0, size
+	}
+	return false, false, 0
+}
+
+// isRetained reports whether the address of s may be kept beyond the run of m.
+func isRetained(m *ir.Module, s *ir.Symbol) bool {
+	for _, other := range m.Symbols {
+		if other.Data != nil && slices.ContainsFunc(other.Data.Relocs, func(r ir.Reloc) bool { return r.Sym == s }) {
+			return true
+		}
+	}
+	for u := range uses(m, addressOf(s)) {
+		switch loads, stores, _ := u.access(); {
+		case loads, stores, u.instr.Op == ir.OpCmp:
+		case u.instr.Op.IsCall() && (u.operand == 0 || u.instr.Attrs()&(ir.NoCapture|ir.Returned) == ir.NoCapture):
+		default:
+			return true
+		}
+	}
+	return false
+}
