@@ -1,0 +1,165 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/internal/program"
+)
+
+// Spec says where a breakpoint goes, by exactly one of Names, FunctionRegex,
+// Line, SourceRegex, Address, or OnThrow and OnCatch.
+type Spec struct {
+	Names         []string
+	FunctionRegex string
+	Line          int
+	SourceRegex   string
+	// Address is a load address or, with one entry in Modules, an address in that file.
+	Address          uint64
+	OnThrow, OnCatch bool
+
+	// Files are searched for Line or SourceRegex; by default, the current source
+	// file. With a name or regex they limit the functions to those defined there.
+	Files []string
+	// Modules limit the search to the modules of these names or paths.
+	Modules []string
+	// SkipPrologue and MoveToNearestCode are from the settings where nil.
+	SkipPrologue, MoveToNearestCode *bool
+}
+
+// complete checks a spec, and fills in what depends on the moment.
+func (s *Session) complete(ctx context.Context, spec Spec) (Spec, *regexp.Regexp, error) {
+	ways := 0
+	for _, given := range []bool{
+		len(spec.Names) > 0, spec.FunctionRegex != "", spec.Line != 0, spec.SourceRegex != "", spec.Address != 0, spec.OnThrow || spec.OnCatch,
+	} {
+		if given {
+			ways++
+		}
+	}
+	if ways != 1 || spec.Line < 0 || slices.Contains(spec.Names, "") {
+		return spec, nil, errors.New("a breakpoint needs exactly one of a function name, a line, an address, a regular expression or an exception")
+	}
+	if spec.SkipPrologue == nil {
+		spec.SkipPrologue = new(s.settings.SkipPrologue)
+	}
+	if spec.MoveToNearestCode == nil {
+		spec.MoveToNearestCode = new(s.settings.MoveToNearestCode)
+	}
+	if len(spec.Files) == 0 && (spec.Line != 0 || spec.SourceRegex != "") {
+		position, err := s.DefaultPosition(ctx)
+		if err != nil {
+			return spec, nil, err
+		}
+		spec.Files = []string{position.File}
+	}
+	// An address in a module moves with that module.
+	if m := s.program.ModuleAt(spec.Address); spec.Address != 0 && spec.Modules == nil && m != nil && !m.Synthetic {
+		spec.Address, spec.Modules = spec.Address-m.Bias(), []string{m.Path}
+	}
+	pattern := spec.FunctionRegex + spec.SourceRegex
+	if pattern == "" {
+		return spec, nil, nil
+	}
+	re, err := regexp.Compile(pattern)
+	if err != nil {
+		return spec, nil, fmt.Errorf("invalid regular expression '%s': %w", pattern, err)
+	}
+	return spec, re, nil
+}
+
+// DefaultPosition returns the line of the selected frame or, with none, that of main.
+func (s *Session) DefaultPosition(ctx context.Context) (program.Position, error) {
+	if frame, err := s.Frame(); err == nil && frame.Scope.Position.Line != 0 {
+		return frame.Scope.Position, nil
+	}
+	main := s.program.Main()
+	if main == nil {
+		return program.Position{}, ErrNoProgram
+	}
+	for _, name := range []string{"main.main", "main"} {
+		if symbol, ok := main.Symbol(name); ok {
+			if line, ok := s.program.LineAt(symbol.Address); ok && line.Line != 0 {
+				return line.Position, ctx.Err()
+			}
+		}
+	}
+	return program.Position{}, errors.New("there is no current source file, as main has no debug information; name a file, or build with -g")
+}
+
+// sites finds a breakpoint's addresses in one module.
+func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (sites []program.Site, err error) {
+	spec := &b.Spec
+	if len(spec.Modules) > 0 && !slices.ContainsFunc(spec.Modules, func(name string) bool { return pathEndsIn(m.Path, name) }) {
+		return nil, nil
+	}
+	add := func(found []program.Site, failure error) {
+		sites, err = append(sites, found...), errors.Join(err, failure)
+	}
+	switch {
+	case spec.Address != 0 && len(spec.Modules) > 0:
+		return []program.Site{s.siteAt(spec.Address + m.Bias())}, nil
+	case spec.Address != 0:
+		return nil, nil // It needs no module; see resolve.
+	case spec.Line != 0:
+		for _, file := range spec.Files {
+			add(m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode))
+		}
+		return sites, err
+	case spec.SourceRegex != "":
+		for _, file := range spec.Files {
+			for _, path := range m.FindSources(file) {
+				add(s.sourceRegexSites(ctx, b, m, path))
+			}
+		}
+		return sites, err
+	case spec.FunctionRegex != "":
+		add(m.RegexSites(ctx, b.pattern, *spec.SkipPrologue))
+	case spec.OnThrow || spec.OnCatch:
+		for name, wanted := range map[string]bool{"__cxa_throw": spec.OnThrow, "__cxa_rethrow": spec.OnThrow, "__cxa_begin_catch": spec.OnCatch} {
+			if symbol, ok := m.Symbol(name); wanted && ok && symbol.Kind == program.SymbolCode {
+				sites = append(sites, program.Site{Module: m, Address: symbol.Address, Function: name})
+			}
+		}
+		slices.SortFunc(sites, func(a, b program.Site) int { return strings.Compare(b.Function, a.Function) })
+	default:
+		for _, name := range spec.Names {
+			add(m.FunctionSites(ctx, name, *spec.SkipPrologue))
+		}
+	}
+	return slices.DeleteFunc(sites, func(site program.Site) bool {
+		return len(spec.Files) > 0 && !slices.ContainsFunc(spec.Files, func(file string) bool { return pathEndsIn(site.Position.File, file) })
+	}), err
+}
+
+func (s *Session) sourceRegexSites(ctx context.Context, b *Breakpoint, m *program.Module, path string) (sites []program.Site, err error) {
+	source, err := s.Source(path, m)
+	if err != nil {
+		return nil, err
+	}
+	for i, line := range source.Lines {
+		if b.pattern.MatchString(line) {
+			found, err := m.LineSites(ctx, path, i+1, !*b.Spec.MoveToNearestCode)
+			if err != nil {
+				return nil, err
+			}
+			sites = append(sites, found...)
+		}
+	}
+	return sites, nil
+}
+
+func (s *Session) siteAt(addr uint64) program.Site {
+	scope := s.program.ScopesAt(addr)[0]
+	return program.Site{Module: scope.Module, Address: addr, Function: scope.Name(), Position: scope.Position, Inlined: scope.Inlined}
+}
+
+func pathEndsIn(path, tail string) bool {
+	tail = filepath.Clean(tail)
+	return path == tail || strings.HasSuffix(path, "/"+tail)
+}
