@@ -1,4 +1,12 @@
-// Package stub is a GDB-remote server that controls programs with ptrace.
+// Package stub is a GDB-remote server that controls programs with ptrace, on
+// x86-64 Linux. Elsewhere Launch and Attach return an error that says so.
+//
+// It serves dbg, gdb and lldb in all-stop mode, over a stream (Serve) or packet
+// by packet (Handle). Packets are untrusted. When a Server is closed or its
+// client vanishes, a launched program is killed, and one that was attached to
+// runs on with no trace of the debugger.
+//
+// A Server is used by one goroutine at a time; HandleLive is the exception.
 package stub
 
 import "os"

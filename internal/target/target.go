@@ -13,6 +13,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 )
 
 var (
@@ -208,4 +209,21 @@ type Watchpoint struct {
 	Addr   uint64
 	Size   int
 	Access Access
+}
+
+// AlignedPieces splits a range into the naturally aligned pieces of 1, 2, 4 or
+// 8 bytes that debug registers can watch, giving each one's address and size.
+func AlignedPieces(addr uint64, size int) iter.Seq2[uint64, int] {
+	return func(yield func(uint64, int) bool) {
+		for size > 0 {
+			n := 8
+			for n > size || addr%uint64(n) != 0 {
+				n /= 2
+			}
+			if !yield(addr, n) {
+				return
+			}
+			addr, size = addr+uint64(n), size-n
+		}
+	}
 }

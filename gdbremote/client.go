@@ -1,0 +1,219 @@
+package gdbremote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/dbg/dbg/gdbremote/internal/rsp"
+	"github.com/dbg/dbg/internal/target"
+)
+
+// A client is the target behind a link.
+type client struct {
+	link   link
+	output io.Writer
+	packet []byte // scratch for building requests
+	can    capabilities
+	layout *layout
+	info   target.Info
+	first  target.Stop
+	over   bool // the program has ended or been let go
+
+	threads    map[target.ThreadID]*thread
+	threadList []target.Thread // nil after a resume
+	selected   target.ThreadID // by Hg; 0 if not known
+	lastThread target.ThreadID // of the last stop
+	epoch      uint64          // counts resumes; cached registers are those of one epoch
+	unflushed  []*thread       // with registers still to be written by G
+	busy       []*thread       // those that may have a position or signals
+	saves      uint64          // checkpoints made so far
+
+	memory      memoryCache
+	breakpoints map[uint64]byte // the type of Z packet, by address
+	watchpoints []target.Watchpoint
+	auxv        target.Auxv
+	files       map[string]string // results of LocalFile
+
+	kept           []target.Stop // events that the stub will not report again
+	vfork          vforkState
+	interruptsOwed int // sent, but overtaken by another stop
+}
+
+// begin starts building a request.
+func (c *client) begin(text string) []byte { return append(c.packet[:0], text...) }
+
+// ask exchanges a request built by begin.
+func (c *client) ask(packet []byte) ([]byte, error) {
+	c.packet = packet
+	return c.link.exchange(packet)
+}
+
+// query is ask for requests whose reply cannot look like an error or be empty.
+func (c *client) query(packet []byte) ([]byte, error) {
+	reply, err := c.ask(packet)
+	if err == nil {
+		err = replyError(reply)
+	}
+	return reply, err
+}
+
+func (c *client) queryf(format string, args ...any) ([]byte, error) {
+	return c.query(fmt.Appendf(c.packet[:0], format, args...))
+}
+
+// command is ask for requests that are answered with OK.
+func (c *client) command(packet []byte) error {
+	reply, err := c.query(packet)
+	if err == nil && string(reply) != "OK" {
+		return unexpected(reply)
+	}
+	return err
+}
+
+func (c *client) post(packet []byte) {
+	c.packet = packet
+	c.link.post(packet)
+}
+
+// A refusal is a stub's error reply.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func refused(err error) bool { return errors.As(err, new(refusal)) }
+
+// replyError returns the error that a reply stands for, if any. Hex data may
+// begin with E too, but has an even length.
+func replyError(reply []byte) error {
+	switch {
+	case len(reply) == 0:
+		return target.ErrUnsupported
+	case reply[0] != 'E':
+		return nil
+	case bytes.HasPrefix(reply, []byte("E.")):
+		return refusal(strings.Join(strings.Fields(string(rsp.AppendUnescaped(nil, reply[2:]))), " "))
+	case len(reply)%2 == 1 || len(reply) > 3 && reply[3] == ';':
+		return refusal(fmt.Sprintf("the stub answered %.16q", reply))
+	}
+	return nil
+}
+
+func unexpected(reply []byte) error {
+	return fmt.Errorf("unexpected reply from the stub: %.40q", reply)
+}
+
+// maxDocument bounds what qXfer may bring.
+const maxDocument = 32 << 20
+
+// transfer reads a qXfer object.
+func (c *client) transfer(object, annex string) (doc []byte, err error) {
+	if !c.can.objects[object] {
+		return nil, target.ErrUnsupported
+	}
+	for parts := 0; len(doc) <= maxDocument && parts < 1<<14; parts++ {
+		reply, err := c.queryf("qXfer:%s:read:%s:%x,%x", object, annex, len(doc), c.can.maxData)
+		if err != nil {
+			return nil, err
+		}
+		if doc = rsp.AppendUnescaped(doc, reply[1:]); reply[0] == 'l' {
+			return doc, nil
+		} else if reply[0] != 'm' || len(reply) == 1 {
+			return nil, unexpected(reply)
+		}
+	}
+	return nil, fmt.Errorf("the stub's %s object has no end", object)
+}
+
+func (c *client) Info() target.Info { return c.info }
+
+func (c *client) FirstStop() target.Stop { return c.first }
+
+func (c *client) Monitor(ctx context.Context, command string) (string, error) {
+	c.flushRegisters()
+	c.forgetState() // A command can do anything, such as reset the machine.
+	var output boundedBuffer
+	reply, err := c.link.await(ctx, fmt.Appendf(nil, "qRcmd,%x", command), &output)
+	if err == nil {
+		err = replyError(reply)
+	}
+	if err == nil && string(reply) != "OK" {
+		output.WriteString(rsp.Text(reply))
+	}
+	if errors.Is(err, target.ErrUnsupported) {
+		err = fmt.Errorf("monitor commands are %w", err)
+	}
+	return output.String(), err
+}
+
+type boundedBuffer struct{ bytes.Buffer }
+
+func (b *boundedBuffer) Write(p []byte) (int, error) {
+	b.Buffer.Write(p[:min(len(p), max(0, maxDocument-b.Len()))])
+	return len(p), nil
+}
+
+func (c *client) Detach(signals map[target.ThreadID]target.Signal) error {
+	if c.over {
+		return c.Close()
+	}
+	defer c.Close()
+	c.over = true
+	c.flushRegisters()
+	c.releaseVForkParent()
+	c.removePoints()
+	for id, signal := range signals {
+		if c.can.extensions && signal != 0 {
+			c.post(appendSuffix(rsp.AppendByte(c.begin(rsp.QueueSignal+":"), rsp.ToGDB(signal)), id))
+		}
+	}
+	if err := c.detachProcess(c.info.PID); err != nil {
+		return fmt.Errorf("cannot detach: %w", err)
+	}
+	return nil
+}
+
+func (c *client) detachProcess(pid int) error {
+	if c.can.multiprocess {
+		return c.command(rsp.AppendHex(c.begin("D;"), pid))
+	}
+	return c.command(c.begin("D"))
+}
+
+func (c *client) Kill() error {
+	if !c.over {
+		c.over = true
+		c.releaseVForkParent()
+		if c.info.Stub != gdbserver || c.command(rsp.AppendHex(c.begin("vKill;"), c.info.PID)) != nil {
+			c.kill()
+		}
+	}
+	return c.Close()
+}
+
+// kill sends k, to which a stub may reply, hang up or say nothing.
+func (c *client) kill() {
+	if s, ok := c.link.(*streamLink); ok && (c.info.Stub == "" || c.info.Stub == valgrind) {
+		s.send([]byte("k"), nil)
+		return
+	}
+	c.ask(c.begin("k"))
+}
+
+func (c *client) Close() error {
+	switch {
+	case c.over:
+	case c.can.extensions: // It cleans up by itself, and knows more: signals due, calls in flight.
+		c.ask(c.begin("qC")) // for the posted packets
+	case c.info.Attached:
+		return c.Detach(nil)
+	default:
+		return c.Kill()
+	}
+	c.over = true
+	c.link.close()
+	return nil
+}

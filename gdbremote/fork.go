@@ -1,0 +1,117 @@
+package gdbremote
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/dbg/dbg/gdbremote/internal/rsp"
+	"github.com/dbg/dbg/internal/target"
+)
+
+// vforkState lasts while a vfork child shares its parent's memory, traps included.
+type vforkState struct {
+	// Following the parent: the traps are out, so only the waiting thread may run.
+	trapsLifted bool
+	thread      target.ThreadID
+
+	// Following the child: the parent is held until it can be cleaned.
+	parent      rsp.ThreadRef
+	breakpoints map[uint64]byte // those that the stub has on record for it
+	laterTraps  []target.Patch  // what the others hide
+	unpatch     func() []target.Patch
+}
+
+// forked lets one side of a fork go.
+func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report bool, err error) {
+	parent, child := reply.thread, reply.child
+	parent.PID = c.info.PID
+	switch shared := reply.cause == causeVFork; {
+	case !r.FollowChild && shared:
+		c.sendBreakpoints('z')
+		c.vfork.trapsLifted, c.vfork.thread = true, target.ThreadID(parent.TID)
+		err = c.release(child, nil)
+	case !r.FollowChild:
+		err = c.release(child, r.Unpatch)
+	case shared:
+		c.releaseVForkParent()
+		c.sendWatchpoints('z')
+		c.vfork = vforkState{parent: parent, breakpoints: maps.Clone(c.breakpoints), unpatch: r.Unpatch}
+	default:
+		c.sendWatchpoints('z')
+		err = c.release(parent, r.Unpatch)
+	}
+	if err != nil {
+		return stop, false, fmt.Errorf("cannot let go of a process after a fork: %w", err)
+	}
+	if !r.FollowChild {
+		return stop, false, c.selectThread(target.ThreadID(parent.TID))
+	}
+	stop = target.Stop{Reason: target.Fork, Thread: target.ThreadID(child.TID)}
+	c.info.PID, c.kept, c.busy, c.selected = child.PID, nil, nil, 0
+	clear(c.threads)
+	if err := c.selectThread(stop.Thread); err != nil {
+		return stop, false, err
+	}
+	if c.info.Stub == gdbserver { // It gives the child its parent's watchpoints.
+		c.sendWatchpoints('z')
+	}
+	c.sendWatchpoints('Z')
+	return stop, true, nil
+}
+
+// release cleans a process of breakpoints and patches, and detaches from it.
+func (c *client) release(process rsp.ThreadRef, unpatch func() []target.Patch) error {
+	c.forgetState()
+	defer c.forgetState()
+	if err := c.command(process.Append(c.begin("Hg"))); err != nil {
+		return err
+	}
+	if unpatch != nil {
+		for _, p := range unpatch() {
+			if err := c.WriteMemory(p.Bytes, p.Addr); err != nil {
+				return err
+			}
+		}
+	}
+	if !c.vfork.trapsLifted {
+		c.sendBreakpoints('z')
+	}
+	return c.detachProcess(process.PID)
+}
+
+func (c *client) vforkDone() {
+	if c.vfork.trapsLifted {
+		c.vfork.trapsLifted = false
+		c.sendBreakpoints('Z')
+	}
+}
+
+// releaseVForkParent lets go of a held parent, once the child has left its memory.
+// The stub has the traps from before the vfork on record for the parent, but not
+// those set since, whose original bytes are therefore written back.
+func (c *client) releaseVForkParent() {
+	v := c.vfork
+	if v.parent.PID == 0 {
+		return
+	}
+	c.vfork = vforkState{}
+	current := c.breakpoints
+	c.breakpoints = v.breakpoints
+	c.release(v.parent, func() []target.Patch {
+		if v.unpatch != nil {
+			return append(v.laterTraps, v.unpatch()...)
+		}
+		return v.laterTraps
+	})
+	c.breakpoints = current
+	c.command(rsp.ThreadRef{PID: c.info.PID, TID: rsp.Any}.Append(c.begin("Hg")))
+}
+
+// noteVForkTrap records what a trap that is about to be set hides, while a held parent shares it.
+func (c *client) noteVForkTrap(addr uint64) {
+	if c.vfork.parent.PID != 0 {
+		original := make([]byte, 4)
+		n, _ := c.ReadMemory(original, addr)
+		c.vfork.laterTraps = append(c.vfork.laterTraps, target.Patch{Addr: addr, Bytes: original[:n]})
+	}
+}

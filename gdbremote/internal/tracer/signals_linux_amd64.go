@@ -1,0 +1,134 @@
+package tracer
+
+import (
+	"slices"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/dbg/dbg/internal/target"
+)
+
+// A signal that stops a thread is taken out of the kernel with its siginfo and
+// joins the thread's arrived list. From there it is reported, or if it is to be
+// passed moves to the deliver list; so does a reported signal that the client
+// sends back. That way none is lost or altered, whatever runs in between.
+
+// maxHeldSteps is how many steps in a row a thread makes while a signal to be
+// passed waits. Holding it lets a step finish under a fast timer; reporting it
+// in the end lets a loop that awaits the signal finish too.
+const maxHeldSteps = 64
+
+// recordSignal notes why a thread is in a signal-delivery stop.
+func (th *Thread) recordSignal() {
+	var info siginfo
+	if ptracePointer(unix.PTRACE_GETSIGINFO, th.ID, 0, unsafe.Pointer(&info)) != nil {
+		return
+	}
+	th.injectable = true
+	if info.signal() == target.SIGTRAP && info.code > 0 && th.recordTrap(info.code) {
+		return
+	}
+	if info.sentByTracer() {
+		if i := slices.IndexFunc(th.resent, func(s siginfo) bool { return s.signo == info.signo }); i >= 0 {
+			th.deliver = append(th.deliver, th.resent[i])
+			th.resent = slices.Delete(th.resent, i, i+1)
+			return
+		}
+		if isWakeUp(&info) {
+			return
+		}
+	}
+	const firstRealTime = 32 // Those below do not queue.
+	if info.signo >= firstRealTime || info.synchronous() ||
+		!slices.ContainsFunc(th.arrived, func(s siginfo) bool { return s.signo == info.signo }) {
+		th.arrived = append(th.arrived, info)
+	}
+}
+
+func (th *Thread) faulted() bool {
+	return slices.ContainsFunc(th.arrived, func(s siginfo) bool { return s.synchronous() })
+}
+
+func (th *Thread) dropSynchronous() {
+	th.arrived = slices.DeleteFunc(th.arrived, func(s siginfo) bool { return s.synchronous() })
+}
+
+// signalToReport returns the index in arrived of a signal that must stop the program, or -1.
+func (th *Thread) signalToReport() int {
+	for i := range th.arrived {
+		s := &th.arrived[i]
+		if !th.Process.tracer.pass[s.signo] {
+			return i
+		}
+		if th.action.Mode == Step && (s.synchronous() || th.heldSteps >= maxHeldSteps || th.inSyscall() || th.atSyscall()) {
+			return i
+		}
+	}
+	return -1
+}
+
+// QueueSignal makes the thread get a signal when it next runs. If that is the
+// signal it last reported, it keeps its details.
+func (th *Thread) QueueSignal(signal target.Signal) {
+	info := th.reported
+	if info.signal() != signal {
+		info = siginfo{signo: int32(signal), pid: ownPID, uid: int32(unix.Getuid())}
+	}
+	th.deliver, th.reported = append(th.deliver, info), siginfo{}
+}
+
+// SignalInfo returns the siginfo_t of the signal last reported, or nil.
+func (th *Thread) SignalInfo() []byte {
+	if th.reported.signo == 0 {
+		return nil
+	}
+	return unsafe.Slice((*byte)(unsafe.Pointer(&th.reported)), unsafe.Sizeof(th.reported))
+}
+
+// takeSignal empties the deliver list, and returns the signal to resume with.
+// The others are sent anew, and regain their details when they come back.
+func (th *Thread) takeSignal() (signal int32) {
+	for i := range th.deliver {
+		info := &th.deliver[i]
+		if i == 0 && th.injectable {
+			ptracePointer(unix.PTRACE_SETSIGINFO, th.ID, 0, unsafe.Pointer(info))
+			signal = info.signo
+		} else if unix.Tgkill(th.Process.PID, th.ID, unix.Signal(info.signo)) == nil {
+			th.resent = append(th.resent, *info)
+		}
+	}
+	th.deliver = th.deliver[:0]
+	return signal
+}
+
+// An interrupter wakes the tracer from a wait. Only a tracee can end that wait,
+// so it sends a running thread the one signal that cannot be blocked.
+type interrupter struct {
+	mu        sync.Mutex
+	requested bool
+	pid, tid  int // a running thread, while the tracer waits
+}
+
+func isWakeUp(s *siginfo) bool { return s.signal() == target.SIGSTOP && s.sentByTracer() }
+
+func (i *interrupter) request() {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.requested = true
+	if i.tid != 0 {
+		unix.Tgkill(i.pid, i.tid, unix.SIGSTOP)
+	}
+}
+
+// arm names the thread to wake the tracer by, or none. It reports whether an interrupt is wanted.
+func (i *interrupter) arm(th *Thread) bool {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	i.tid = 0
+	if th != nil && !i.requested {
+		i.pid, i.tid = th.Process.PID, th.ID
+	}
+	return i.requested
+}
