@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/program"
@@ -33,6 +34,11 @@ type Settings struct {
 	FollowChild bool
 	// Scratch is RAM that compiled code may use where nothing can be allocated.
 	Scratch program.Range
+	// StepAvoid matches the qualified names of the functions that StepIn passes
+	// through. If it covers std::, it covers all of a standard library's headers.
+	StepAvoid *regexp.Regexp
+	// StepIntoNoDebug has StepIn stop in functions that have no lines.
+	StepIntoNoDebug bool
 	// TrapConditions evaluates every condition in the debugger.
 	TrapConditions bool
 	Signals        Signals

@@ -70,7 +70,7 @@ func (s *stepper) mayEnter(top *activation) bool {
 		return false
 	}
 	_, ok := p.program.LineAt(top.pc)
-	return ok
+	return ok || p.settings.StepIntoNoDebug
 }
 
 func isSystemLibrary(m *program.Module) bool {
@@ -99,16 +99,17 @@ func (s *stepper) enter(ctx context.Context, top *activation) error {
 
 // avoids reports whether a scope is a standard library's, unless that is where the user is stepping.
 func (s *stepper) avoids(scope *program.Scope) bool {
-	return isPlumbing(scope) && !isPlumbing(s.scope)
+	return s.isPlumbing(scope) && !s.isPlumbing(s.scope)
 }
 
-func isPlumbing(scope *program.Scope) bool {
-	if scope.Function == nil {
+func (s *stepper) isPlumbing(scope *program.Scope) bool {
+	avoid := s.thread.p.settings.StepAvoid
+	if avoid == nil || scope.Function == nil {
 		return false
 	}
-	name, file := scope.Function.QualifiedName, scope.Position.File
-	return strings.HasPrefix(name, "std::") || strings.HasPrefix(name, "__gnu_") ||
-		strings.Contains(file, "/include/c++/") || strings.HasPrefix(file, "/rustc/")
+	file := scope.Position.File
+	isStandard := strings.Contains(file, "/include/c++/") || strings.HasPrefix(file, "/rustc/")
+	return avoid.MatchString(scope.Function.QualifiedName) || isStandard && avoid.MatchString("std::move")
 }
 
 // userCodeAt returns the depth of the user's function that is inlined into a library's at addr, or -1.
