@@ -57,6 +57,12 @@ func (p *Process) errnoSymbol() (program.Symbol, bool) {
 	return program.Symbol{}, false
 }
 
+// HasStaticTLS reports whether a module's block is at the same offset from the thread pointer in every thread.
+func (p *Process) HasStaticTLS(m *program.Module) bool {
+	_, static := p.staticTLS(m)
+	return static
+}
+
 // staticTLS returns the offset of a module's block from the thread pointer, if it is the same in every thread.
 func (p *Process) staticTLS(m *program.Module) (int64, bool) {
 	if m == p.program.Main() {
