@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // A Loop is a natural loop: a header, and the blocks that reach a back edge to it.
 type Loop struct {
 	Header   *Block
@@ -85,4 +87,12 @@ func (ls *Loops) Contains(l *Loop, b *Block) bool {
 		in = in.Parent
 	}
 	return in == l
+}
+
+// Add records that the new block b, which comes just before next, is in the loop l, or in none if that is nil.
+func (ls *Loops) Add(b *Block, l *Loop, next *Block) {
+	ls.innermost = append(ls.innermost, make([]*Loop, max(int(b.ID)+1-len(ls.innermost), 0))...)
+	for ls.innermost[b.ID] = l; l != nil; l = l.Parent {
+		l.Blocks = slices.Insert(l.Blocks, slices.Index(l.Blocks, next), b)
+	}
 }

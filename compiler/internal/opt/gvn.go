@@ -1,0 +1,168 @@
+package opt
+
+import (
+	"slices"
+
+	"github.com/dbg/dbg/internal/ir"
+)
+
+// An expression identifies a computation: equal ones give equal results.
+type expression struct {
+	op     ir.Op
+	typ    ir.Type
+	cond   ir.Cond
+	args   [4]int32 // IDs plus one
+	memory *memoryState
+}
+
+type numberer struct {
+	*function
+	b       *ir.Builder
+	memory  *memoryStates // nil if nothing reads memory
+	table   map[expression]*ir.Value
+	known   []*ir.Value // by ID, the constant that a value equals in the current block
+	undo    []numberingChange
+	changed bool
+}
+
+// A numberingChange is an entry, of the table or of known, that ends with a block's subtree.
+type numberingChange struct {
+	block *ir.Block
+	key   expression
+	old   *ir.Value
+	value *ir.Value // for known
+}
+
+// numberValues walks the dominator tree and replaces each computation or load by an
+// earlier, equal one. On the way it applies what branches and assumptions have shown.
+func numberValues(f *function) bool {
+	n := numberer{function: f, b: ir.NewBuilder(f.Func), table: map[expression]*ir.Value{}, known: make([]*ir.Value, f.NumValues())}
+	if anyInstr(f.Func, func(v *ir.Value) bool { return v.Op == ir.OpLoad || v.Op == ir.OpCall && !v.HasEffect() }) {
+		n.memory = newMemoryStates(f)
+	}
+	walkDomTree(f.domTree(), n.enter, n.leave)
+	if n.changed {
+		f.Sweep()
+	}
+	return n.changed
+}
+
+func (n *numberer) enter(b *ir.Block) {
+	n.b.SetBlock(b)
+	if len(b.Preds) == 1 {
+		n.learnEdge(b.Preds[0], slices.Index(b.Preds[0].Succs, b))
+	}
+	rewriteBlock(n.b, b, n.visit)
+	for _, s := range b.Succs {
+		for phi := range livePhis(s) {
+			for i, p := range s.Preds {
+				if p == b {
+					n.substitute(&phi.Args[i])
+				}
+			}
+		}
+	}
+}
+
+func (n *numberer) leave(b *ir.Block) {
+	for ; len(n.undo) > 0 && n.undo[len(n.undo)-1].block == b; n.undo = n.undo[:len(n.undo)-1] {
+		switch c := &n.undo[len(n.undo)-1]; {
+		case c.value != nil:
+			n.known[c.value.ID] = c.old
+		case c.old != nil:
+			n.table[c.key] = c.old
+		case b != n.Entry(): // the walk ends there
+			delete(n.table, c.key)
+		}
+	}
+}
+
+func (n *numberer) record(key expression, v *ir.Value) {
+	n.undo = append(n.undo, numberingChange{block: n.b.Block(), key: key, old: n.table[key]})
+	n.table[key] = v
+}
+
+func (n *numberer) substitute(arg **ir.Value) {
+	if id := int((*arg).Resolved().ID); id < len(n.known) && n.known[id] != nil {
+		*arg, n.changed = n.known[id], true
+	}
+}
+
+func (n *numberer) replace(v, with *ir.Value) {
+	v.ReplaceWith(with)
+	n.changed = true
+}
+
+func keyOf(op ir.Op, t ir.Type, cond ir.Cond, args ...*ir.Value) expression {
+	key := expression{op: op, typ: t, cond: cond}
+	for i, a := range args {
+		key.args[i] = a.ID + 1
+	}
+	if (op.Commutes() || op == ir.OpCmp) && key.args[0] > key.args[1] {
+		key.args[0], key.args[1], key.cond = key.args[1], key.args[0], cond.Swapped()
+	}
+	return key
+}
+
+func (n *numberer) visit(v *ir.Value) {
+	if v.Op == ir.OpPhi {
+		return
+	}
+	for i := range v.Args {
+		n.substitute(&v.Args[i])
+	}
+	key := expression{}
+	switch {
+	case v.Op == ir.OpAssume:
+		n.learn(v.Args[0], true, factDepth)
+		return
+	case v.Op == ir.OpLoad && isPlain(v):
+		at := accessOf(v)
+		source := n.memory.source(v, at)
+		if x := n.forward(source.write, at, v.Type); x != nil {
+			n.replace(v, x)
+			return
+		}
+		key = keyOf(v.Op, v.Type, 0, at.base, n.Int(ir.I64, at.offset))
+		key.memory = source
+	case v.Op == ir.OpCall && !v.HasEffect() && len(v.Args) <= len(key.args) && n.memory != nil:
+		if key = keyOf(v.Op, v.Type, 0, v.Args...); !v.Attrs().Has(ir.ReadNone) || passesAggregate(v.Sig()) {
+			key.memory = n.memory.before[v.ID]
+		}
+	case v.Op.IsArithmetic():
+		if c := foldConstants(n.Func, v); c != nil {
+			n.replace(v, c)
+			return
+		}
+		key = keyOf(v.Op, v.Type, v.Cond, v.Args...)
+	default:
+		return
+	}
+	if earlier := n.table[key]; earlier == nil {
+		n.record(key, v)
+	} else {
+		if !earlier.IsConst() {
+			mergeMetadata(earlier, v)
+		}
+		n.replace(v, earlier)
+	}
+}
+
+// forward returns the value of type t that write left at the location, or nil if it is not known.
+func (n *numberer) forward(write *ir.Value, at location, t ir.Type) *ir.Value {
+	switch {
+	case write == nil || !isPlain(write) || t.IsVector():
+	case write.Op == ir.OpMemset && write.Args[1].IsConst() && locate(write.Args[0], blockSize(write)).covers(at):
+		fill := write.Args[1].Uint() * 0x0101010101010101
+		return n.Const(t, ir.Bits{Lo: fill, Hi: fill})
+	case write.Op == ir.OpStore && accessOf(write).covers(at):
+		x, shift := write.Args[1].Resolved(), 8*(at.offset-accessOf(write).offset)
+		if x.Type.Size() == t.Size() && !x.Type.IsVector() {
+			return bitcast(n.b, t, x)
+		}
+		if x.Type.IsInt() && t.IsInt() {
+			return n.b.Convert(t, n.b.Binary(ir.OpLShr, x, n.Int(x.Type, shift)), false)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,185 @@
+// Package opt holds the machine-independent passes over IR, and the table that orders them.
+//
+// Every pass takes valid IR with no unreachable blocks, leaves it so, and reports
+// truthfully whether it changed anything: analyses are kept until one has.
+// Run may be called concurrently on different modules.
+package opt
+
+import (
+	"fmt"
+
+	"github.com/dbg/dbg/internal/ir"
+)
+
+// Config tells the optimizer about the target, and how to run.
+type Config struct {
+	// VectorBytes is the size of a vector register; 0 turns the vectorizer off.
+	VectorBytes int
+	// Legal reports whether the target has a vector operation. Nil accepts all.
+	Legal func(VectorOp) bool
+	// Bisect, if not nil, limits and records the optional passes.
+	Bisect *Bisect
+	// Verify checks the IR at the start and after each pass.
+	Verify bool
+}
+
+// A VectorOp is an instruction that the vectorizer would like to emit.
+type VectorOp struct {
+	Op   ir.Op
+	Cond ir.Cond // for OpCmp
+	Type ir.Type // of the result; for OpStore, of the value
+	From ir.Type // of the operands of a cast or comparison; otherwise Type
+}
+
+// Bisect finds a miscompiling pass by running only the first Limit optional ones.
+type Bisect struct {
+	Limit int
+	Log   []Step // every optional pass, in order
+}
+
+// A Step is one optional pass over one function.
+type Step struct {
+	Pass, Func string
+	Ran        bool
+}
+
+// admit records an optional pass and reports whether it may run.
+func (b *Bisect) admit(pass, fn string) bool {
+	if b == nil {
+		return true
+	}
+	ran := len(b.Log) < b.Limit
+	b.Log = append(b.Log, Step{pass, fn, ran})
+	return ran
+}
+
+// Run optimizes m in place. Afterwards it has no hints, unreachable blocks or Available bodies.
+func Run(m *ir.Module, config Config) error {
+	if config.Verify {
+		if err := ir.Verify(m); err != nil {
+			return err
+		}
+	}
+	u := newUnit(m, config)
+	dropUnusedSymbols(m)
+	for _, f := range u.calleesFirst() {
+		if err := f.run(early); err != nil {
+			return err
+		}
+		f.cost, f.inlinable = inlineCost(f.Func)
+	}
+	dropAvailableBodies(m)
+	dropUnusedSymbols(m)
+	for _, body := range m.Funcs() {
+		f := u.funcs[body.Sym]
+		f.keepForLinking()
+		if err := f.run(late); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A unit is a module on its way through the optimizer.
+type unit struct {
+	Config
+	module *ir.Module
+	funcs  map[*ir.Symbol]*function
+}
+
+func newUnit(m *ir.Module, config Config) *unit {
+	u := &unit{Config: config, module: m, funcs: map[*ir.Symbol]*function{}}
+	for _, body := range m.Funcs() {
+		body.RemoveUnreachable()
+		u.funcs[body.Sym] = &function{Func: body, unit: u}
+	}
+	return u
+}
+
+// A function is a body with the analyses that are still true of it.
+type function struct {
+	*ir.Func
+	unit *unit
+
+	mentions  int  // of its symbol in the module, before inlining
+	inlinable bool // known once the early passes are done
+	cost      int  // of inlining it
+
+	idle    []*pass // passes that found nothing to do since the last change
+	dom     *ir.DomTree
+	loops   *ir.Loops
+	aliases *aliases
+}
+
+func (f *function) domTree() *ir.DomTree {
+	if f.dom == nil {
+		f.dom = ir.NewDomTree(f.Func)
+	}
+	return f.dom
+}
+
+func (f *function) loopNest() *ir.Loops {
+	if f.loops == nil {
+		f.loops = ir.FindLoops(f.domTree())
+	}
+	return f.loops
+}
+
+func (f *function) aliasing() *aliases {
+	if f.aliases == nil {
+		f.aliases = findEscapes(f)
+	}
+	return f.aliases
+}
+
+// edgesChanged forgets what depends on the control-flow graph.
+func (f *function) edgesChanged() { f.dom, f.loops = nil, nil }
+
+func (f *function) run(stages []stage) error {
+	for _, s := range stages {
+		for range max(s.rounds, 1) {
+			changed := false
+			for i, p := range s.passes {
+				did, err := f.apply(p)
+				if err != nil {
+					return err
+				}
+				if changed = changed || did; i == 0 && s.ifFirst && !did {
+					break
+				}
+			}
+			if !changed {
+				break
+			}
+		}
+	}
+	return nil
+}
+
+func (f *function) apply(p *pass) (changed bool, err error) {
+	for _, q := range f.idle {
+		if q == p {
+			return false, nil
+		}
+	}
+	if p.loops && (len(f.Blocks) == 1 || len(f.loopNest().All) == 0) {
+		return false, nil
+	}
+	if !p.required && !f.unit.Bisect.admit(p.name, f.Sym.Name) {
+		return false, nil
+	}
+	if changed = p.run(f); changed {
+		f.idle, f.aliases = f.idle[:0], nil
+		if !p.keepsEdges {
+			f.edgesChanged()
+		}
+	} else {
+		f.idle = append(f.idle, p)
+	}
+	if f.unit.Verify {
+		if err := f.Verify(); err != nil {
+			return changed, fmt.Errorf("after the pass %q: %w", p.name, err)
+		}
+	}
+	return changed, nil
+}

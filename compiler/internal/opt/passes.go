@@ -1,0 +1,67 @@
+package opt
+
+// A pass rewrites one function and reports whether it changed anything.
+type pass struct {
+	name       string
+	run        func(*function) bool
+	required   bool // the back end depends on it, so bisection never skips it
+	keepsEdges bool // dominators and loops stay valid
+	loops      bool // it has nothing to do in a function without loops
+}
+
+var (
+	splitPass      = &pass{name: "split", run: splitSlots, keepsEdges: true}
+	promotePass    = &pass{name: "promote", run: promoteSlots, keepsEdges: true}
+	hintsPass      = &pass{name: "hints", run: lowerHints, keepsEdges: true, required: true}
+	combinePass    = &pass{name: "combine", run: combineInstrs, keepsEdges: true}
+	phisPass       = &pass{name: "phis", run: mergePhis, keepsEdges: true}
+	gvnPass        = &pass{name: "gvn", run: numberValues, keepsEdges: true}
+	dsePass        = &pass{name: "dse", run: removeDeadStores, keepsEdges: true}
+	dcePass        = &pass{name: "dce", run: removeDeadCode, keepsEdges: true}
+	cfgPass        = &pass{name: "cfg", run: simplifyCFG}
+	threadPass     = &pass{name: "thread", run: threadJumps}
+	selectsPass    = &pass{name: "selects", run: formSelects}
+	inlinePass     = &pass{name: "inline", run: inlineCalls}
+	attributesPass = &pass{name: "attributes", run: inferAttrs, keepsEdges: true}
+	rotatePass     = &pass{name: "rotate", run: rotateLoops, loops: true}
+	licmPass       = &pass{name: "licm", run: hoistInvariants, loops: true}
+	widenPass      = &pass{name: "widen", run: widenInductions, loops: true}
+	vectorizePass  = &pass{name: "vectorize", run: vectorizeLoops, loops: true}
+	strengthPass   = &pass{name: "strength", run: reduceStrength, loops: true}
+	unassumePass   = &pass{name: "unassume", run: dropAssumptions, keepsEdges: true, required: true}
+	dividePass     = &pass{name: "divide", run: expandDivisions, keepsEdges: true}
+	branchesPass   = &pass{name: "branches", run: formBranches}
+)
+
+// A stage is a run of passes.
+type stage struct {
+	passes  []*pass
+	rounds  int  // repeat up to this often while anything changes
+	ifFirst bool // run the rest only if the first changed something
+}
+
+var (
+	simplify = stage{rounds: 4, passes: []*pass{
+		splitPass, promotePass, phisPass, gvnPass, combinePass, dcePass, cfgPass, selectsPass, threadPass}}
+
+	// The early passes run on callees before their callers, and leave code that is fit to inline.
+	early = []stage{
+		{passes: []*pass{promotePass, hintsPass, combinePass, cfgPass, inlinePass}},
+		simplify,
+		{passes: []*pass{inlinePass}}, // calls that have become direct
+		simplify,
+		{passes: []*pass{dsePass, dcePass, attributesPass}},
+	}
+
+	// The late passes shape loops and branches for the target.
+	late = []stage{
+		{passes: []*pass{rotatePass, phisPass, cfgPass, licmPass}},
+		simplify,
+		{passes: []*pass{unassumePass, dcePass, licmPass}},
+		{ifFirst: true, passes: []*pass{widenPass, combinePass, gvnPass, dcePass}},
+		{ifFirst: true, passes: []*pass{vectorizePass, combinePass, gvnPass, dcePass}},
+		{ifFirst: true, passes: []*pass{strengthPass, combinePass, phisPass}},
+		{ifFirst: true, passes: []*pass{dividePass, combinePass, gvnPass}},
+		{passes: []*pass{cfgPass, unassumePass, dcePass, branchesPass}},
+	}
+)
