@@ -2,7 +2,6 @@ package gdbremote
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/dbg/dbg/gdbremote/internal/rsp"
 	"github.com/dbg/dbg/internal/target"
@@ -15,9 +14,8 @@ type vforkState struct {
 	thread      target.ThreadID
 
 	// Following the child: the parent is held until it can be cleaned.
-	parent      rsp.ThreadRef
-	breakpoints map[uint64]byte // those that the stub has on record for it
-	laterTraps  []target.Patch  // what the others hide
+	parent rsp.ThreadRef
+	hidden []target.Patch // what the child's traps hide
 	unpatch     func() []target.Patch
 }
 
@@ -35,7 +33,8 @@ func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report b
 	case shared:
 		c.releaseVForkParent()
 		c.sendWatchpoints('z')
-		c.vfork = vforkState{parent: parent, breakpoints: maps.Clone(c.breakpoints), unpatch: r.Unpatch}
+		c.sendBreakpoints('z')
+		c.vfork = vforkState{parent: parent, unpatch: r.Unpatch}
 	default:
 		c.sendWatchpoints('z')
 		err = c.release(parent, r.Unpatch)
@@ -56,6 +55,13 @@ func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report b
 		c.sendWatchpoints('z')
 	}
 	c.sendWatchpoints('Z')
+	if reply.cause == causeVFork { // Only some stubs copy their records of traps to the child.
+		c.sendBreakpoints('z')
+		for addr := range c.breakpoints {
+			c.noteVForkTrap(addr)
+		}
+		c.sendBreakpoints('Z')
+	}
 	return stop, true, nil
 }
 
@@ -87,8 +93,7 @@ func (c *client) vforkDone() {
 }
 
 // releaseVForkParent lets go of a held parent, once the child has left its memory.
-// The stub has the traps from before the vfork on record for the parent, but not
-// those set since, whose original bytes are therefore written back.
+// The stub has the traps there on record for the child, so they are overwritten.
 func (c *client) releaseVForkParent() {
 	v := c.vfork
 	if v.parent.PID == 0 {
@@ -96,12 +101,12 @@ func (c *client) releaseVForkParent() {
 	}
 	c.vfork = vforkState{}
 	current := c.breakpoints
-	c.breakpoints = v.breakpoints
+	c.breakpoints = nil
 	c.release(v.parent, func() []target.Patch {
 		if v.unpatch != nil {
-			return append(v.laterTraps, v.unpatch()...)
+			return append(v.hidden, v.unpatch()...)
 		}
-		return v.laterTraps
+		return v.hidden
 	})
 	c.breakpoints = current
 	c.command(rsp.ThreadRef{PID: c.info.PID, TID: rsp.Any}.Append(c.begin("Hg")))
@@ -112,6 +117,6 @@ func (c *client) noteVForkTrap(addr uint64) {
 	if c.vfork.parent.PID != 0 {
 		original := make([]byte, 4)
 		n, _ := c.ReadMemory(original, addr)
-		c.vfork.laterTraps = append(c.vfork.laterTraps, target.Patch{Addr: addr, Bytes: original[:n]})
+		c.vfork.hidden = append(c.vfork.hidden, target.Patch{Addr: addr, Bytes: original[:n]})
 	}
 }

@@ -1,0 +1,120 @@
+// A program with one behaviour for each test, chosen by its argument.
+#define _GNU_SOURCE
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define FUNCTION __attribute__((noinline, noipa))
+
+char banner[] = "a#b$c}d*e";
+volatile long counter, done, received;
+volatile char bytes[16] __attribute__((aligned(8)));
+int ends[2];
+
+FUNCTION long hit(long n) { return n + 1; }
+FUNCTION void ready(void) {}
+FUNCTION void landing(void) {}
+FUNCTION long clobber(long n) { volatile double d = n; return d * 2.5; }
+FUNCTION double scale(double x) { return x * 2; }
+
+static void on_signal(int sig, siginfo_t *info, void *context) {
+  __atomic_fetch_add(&received, info->si_code == SI_QUEUE ? info->si_value.sival_int : 1, __ATOMIC_SEQ_CST);
+}
+
+static void *hitter(void *arg) {
+  for (int i = 0; i < 50; i++) hit(i);
+  return 0;
+}
+
+static void *writer(void *arg) {
+  for (int i = 0; i < 5; i++) __atomic_fetch_add(&counter, 1, __ATOMIC_SEQ_CST);
+  return 0;
+}
+
+static void *reader(void *arg) {
+  char c;
+  return (void *)read(ends[0], &c, 1);
+}
+
+static void *leaver(void *arg) {
+  ready();
+  return 0;
+}
+
+static void *execer(void *self) {
+  execl(self, self, "status", NULL);
+  return 0;
+}
+
+static void *spinner(void *arg) {
+  while (!done) counter = hit(counter);
+  return 0;
+}
+
+static void run_threads(int n, void *(*body)(void *), void *arg) {
+  pthread_t threads[n];
+  for (int i = 0; i < n; i++) pthread_create(&threads[i], 0, body, arg);
+  for (int i = 0; i < n; i++) pthread_join(threads[i], 0);
+}
+
+static int status_of(pid_t child) {
+  int status;
+  waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 100 + WTERMSIG(status);
+}
+
+int main(int argc, char **argv) {
+  struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+  sigaction(SIGUSR1, &action, 0), sigaction(SIGALRM, &action, 0);
+  sigset_t children;
+  sigemptyset(&children), sigaddset(&children, SIGCHLD), sigprocmask(SIG_BLOCK, &children, 0);
+#define MODE(name) if (!strcmp(argv[1], name))
+  MODE("status") return hit(10);
+  MODE("basic") return hit(hit(1)) + scale(4.0);
+  MODE("hits") return run_threads(4, hitter, 0), 0;
+  MODE("watch") return ready(), run_threads(3, writer, 0), counter;
+  MODE("bytes") return ready(), bytes[2] = 1, bytes[4] = 1, bytes[9] = 1, bytes[11] = 1, 0;
+  MODE("leave") return run_threads(1, leaver, 0), 3;
+  MODE("exec") return run_threads(1, execer, argv[0]), 1;
+  MODE("signal") return sigqueue(getpid(), SIGUSR1, (union sigval){.sival_int = 7}), received;
+  MODE("fault") return *(volatile int *)16;
+#ifdef __x86_64__
+  MODE("trap") { __asm__("int3"); return 6; }
+#endif
+  MODE("timer") {
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, 0);
+    return hitter(0), 0;
+  }
+  MODE("spin") return ready(), spinner(0), 9;
+  MODE("serve") { // for attaching: says when it is ready, and spins until its input ends
+    pthread_t threads[3];
+    for (int i = 0; i < 3; i++) pthread_create(&threads[i], 0, spinner, 0);
+    write(1, "r", 1), reader(0);
+    done = 1;
+    for (int i = 0; i < 3; i++) pthread_join(threads[i], 0);
+    return hit(41);
+  }
+  MODE("blocked") {
+    pthread_t thread;
+    void *got;
+    pipe(ends), pthread_create(&thread, 0, reader, 0), usleep(100000), ready();
+    write(ends[1], "x", 1), pthread_join(thread, &got);
+    return (long)got;
+  }
+  MODE("fork") {
+    pid_t child = fork();
+    if (!child) _exit(hit(20));
+    return hit(status_of(child));
+  }
+  MODE("vfork") {
+    pid_t child = vfork();
+    if (!child) _exit(hit(20));
+    return hit(status_of(child));
+  }
+  return 99;
+}
