@@ -14,9 +14,9 @@ type vforkState struct {
 	thread      target.ThreadID
 
 	// Following the child: the parent is held until it can be cleaned.
-	parent rsp.ThreadRef
-	hidden []target.Patch // what the child's traps hide
-	unpatch     func() []target.Patch
+	parent  rsp.ThreadRef
+	hidden  []target.Patch // what the child's traps hide
+	unpatch func() []target.Patch
 }
 
 // forked lets one side of a fork go.

@@ -78,6 +78,11 @@ func (c *client) sendWatchpoint(verb byte, w target.Watchpoint) error {
 		return c.command(c.pointPacket(verb, kind, w.Addr, w.Size))
 	}
 	for addr, size := range target.AlignedPieces(w.Addr, w.Size) {
+		if c.info.Stub == lldbServer && verb == 'Z' && addr%8 != 0 {
+			// It checks the address against the length that the register last had; so make that 1.
+			c.post(c.pointPacket('Z', kind, pageSize, 1))
+			c.post(c.pointPacket('z', kind, pageSize, 1))
+		}
 		if err := c.command(c.pointPacket(verb, kind, addr, size)); err != nil && verb == 'Z' {
 			c.sendWatchpoint('z', target.Watchpoint{Addr: w.Addr, Size: int(addr - w.Addr), Access: w.Access})
 			return err

@@ -56,7 +56,11 @@ func TestEssentials(t *testing.T) {
 		if s.expect(everyone, target.Breakpoint); s.get(id, abi.argument) != 2 {
 			t.Errorf("second hit has argument %d", s.get(id, abi.argument))
 		}
-		s.set(id, abi.argument, 30)
+		status := 3 + 16
+		if s.Info().Stub != valgrind { // It goes on in translated code that has read the register.
+			s.set(id, abi.argument, 30)
+			status = 31 + 16
+		}
 		if stop := s.expect(with(target.Action{Thread: id, Step: true}), target.Stepped); stop.PC == hit {
 			t.Error("the step did not move")
 		}
@@ -66,7 +70,7 @@ func TestEssentials(t *testing.T) {
 		}
 		s.set(id, abi.float, math.Float64bits(8))
 		s.call(id, "clobber", 1000)
-		s.expectExit(everyone, 31+16)
+		s.expectExit(everyone, status)
 	})
 }
 
@@ -289,7 +293,7 @@ func TestAllocate(t *testing.T) {
 }
 
 func TestKilledFromOutside(t *testing.T) {
-	onEach(t, nativeStubs, "hits", func(t *testing.T, s *session) {
+	onEach(t, append(ownStubs, lldbStub), "hits", func(t *testing.T, s *session) {
 		s.runTo("hit")
 		check(syscall.Kill(s.Info().PID, syscall.SIGKILL))
 		time.Sleep(100 * time.Millisecond)

@@ -128,7 +128,7 @@ var (
 	ownServer   = stubKind{"dbg-server", "gcc", viaCommand("exec " + os.Args[0] + " --stdio -- %s")}
 	gdbStub     = stubKind{"gdbserver", "gcc", viaCommand("exec gdbserver --once --no-startup-with-shell - %s")}
 	lldbStub    = stubKind{"lldb-server", "gcc", viaCommand("exec lldb-server-19 gdbserver --fd 3 unused -- %s 3<&0 </dev/null >&2")}
-	vgdb        = stubKind{"valgrind", "gcc", viaCommand("valgrind -q --vgdb=full --vgdb-error=0 %s >&2 & exec vgdb --wait=20 --pid=$!")}
+	vgdb        = stubKind{"valgrind", "gcc", viaCommand("valgrind -q --vgdb=yes --vgdb-error=0 %s >&2 & exec vgdb --wait=20 --pid=$!")}
 	qemuAMD64   = stubKind{"qemu-x86_64", "gcc", viaSocket("qemu-x86_64 -g %s")}
 	qemuARM64   = stubKind{"qemu-aarch64", "aarch64-linux-gnu-gcc", viaSocket("qemu-aarch64 -L /usr/aarch64-linux-gnu -g %s")}
 	qemuRISCV64 = stubKind{"qemu-riscv64", "riscv64-linux-gnu-gcc", viaSocket("qemu-riscv64 -L /usr/riscv64-linux-gnu -g %s")}
