@@ -80,7 +80,11 @@ func (d *DomTree) Child(b *Block) *Block { return d.nodes[b.ID].child }
 func (d *DomTree) Sibling(b *Block) *Block { return d.nodes[b.ID].sibling }
 
 // Dominates reports whether both blocks are reachable and every path to b passes through a.
+// It is false of blocks that are newer than the tree.
 func (d *DomTree) Dominates(a, b *Block) bool {
+	if int(max(a.ID, b.ID)) >= len(d.nodes) {
+		return false
+	}
 	x, y := &d.nodes[a.ID], &d.nodes[b.ID]
 	return y.rank != 0 && x.first <= y.first && y.first < x.first+x.size
 }

@@ -12,14 +12,14 @@ const maxLoopWrites = 64
 // hoistInvariants moves what is the same in every iteration to before its loop.
 func hoistInvariants(f *function) bool {
 	changed := normalizeLoops(f)
-	a := f.aliasing()
+	a, dom := f.aliasing(), f.domTree()
 	for _, l := range f.simpleLoops() {
-		changed = hoistFrom(l, a) || changed
+		changed = hoistFrom(l, a, dom) || changed
 	}
 	return changed
 }
 
-func hoistFrom(l *loop, a *aliases) (changed bool) {
+func hoistFrom(l *loop, a *aliases, dom *ir.DomTree) (changed bool) {
 	var writes []*ir.Value
 	for v := range instrs(l.Blocks) {
 		if writesMemory(v) {
@@ -31,11 +31,11 @@ func hoistFrom(l *loop, a *aliases) (changed bool) {
 	}
 	// What may fault can move only if the first iteration is sure to reach it, and
 	// does nothing on the way that the user would miss after the fault.
-	certain := true
+	quiet := true
 	for _, b := range l.Blocks {
-		certain = certain && (b == l.Header || len(b.Preds) == 1 && len(b.Preds[0].Succs) == 1)
+		always := dom.Dominates(b, l.latch)
 		b.Instrs = slices.DeleteFunc(b.Instrs, func(v *ir.Value) bool {
-			movable := v.Op != ir.OpPhi && !v.HasEffect() && !slices.ContainsFunc(v.Args, l.varies) && (certain || canSpeculate(v))
+			movable := v.Op != ir.OpPhi && !v.HasEffect() && !slices.ContainsFunc(v.Args, l.varies) && (quiet && always || canSpeculate(v))
 			switch {
 			case !movable:
 			case v.Op == ir.OpLoad:
@@ -44,13 +44,14 @@ func hoistFrom(l *loop, a *aliases) (changed bool) {
 				movable = len(writes) == 0 || v.Attrs().Has(ir.ReadNone) && !passesAggregate(v.Sig())
 			}
 			if !movable {
-				certain = certain && (!v.HasEffect() || v.Op == ir.OpJump || v.Op == ir.OpAssume)
+				quiet = quiet && (!v.HasEffect() || v.Op == ir.OpAssume || v.Op.IsTerminator() && v.Op != ir.OpInvoke)
 				return false
 			}
 			l.preheader().Append(v)
 			changed = true
 			return true
 		})
+		quiet = quiet && l.nest.Of(b) == l.Loop && !l.exits(b)
 	}
 	return changed
 }
