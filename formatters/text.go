@@ -7,6 +7,7 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/dbg/dbg/internal/container"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 )
@@ -50,21 +51,27 @@ func appendEscapedRune(dst []byte, r uint32, quote byte) []byte {
 func appendQuoted(dst, data []byte, width int) []byte {
 	dst = append(dst, '"')
 	for len(data) >= width {
-		r, size := rune(littleEndian(data[:width])), width
-		switch {
-		case width == 1 && r >= utf8.RuneSelf:
+		r, size := decodeWide(data, width)
+		if width == 1 && r >= utf8.RuneSelf {
 			if r, size = utf8.DecodeRune(data); size == 1 {
 				dst, data = appendEscapedByte(dst, data[0], '"'), data[1:]
 				continue
-			}
-		case width == 2 && len(data) >= 4:
-			if pair := utf16.DecodeRune(r, rune(littleEndian(data[2:4]))); pair != unicode.ReplacementChar {
-				r, size = pair, 4
 			}
 		}
 		dst, data = appendEscapedRune(dst, uint32(r), '"'), data[size:]
 	}
 	return append(dst, '"')
+}
+
+// decodeWide returns the first character, joining a UTF-16 surrogate pair, and its size.
+func decodeWide(data []byte, width int) (rune, int) {
+	r := rune(littleEndian(data[:width]))
+	if width == 2 && len(data) >= 4 {
+		if pair := utf16.DecodeRune(r, rune(littleEndian(data[2:4]))); pair != unicode.ReplacementChar {
+			return pair, 4
+		}
+	}
+	return r, width
 }
 
 // printable escapes the control characters in a name that came from the program.
@@ -128,9 +135,9 @@ func stringLiteral(char *types.Basic, data []byte, cut bool) string {
 	return string(text)
 }
 
-// cString reads the terminated string that starts at first, of at most limit characters.
-func cString(first value.Value, char *types.Basic, limit int) (string, error) {
-	width := int(char.Size)
+// readTerminated reads the characters from first up to a zero, or until it has
+// more than limit. With an error it returns those before.
+func readTerminated(first value.Value, width, limit int) ([]byte, error) {
 	addr, inMemory := first.Address()
 	var data []byte
 	for len(data) <= limit*width {
@@ -141,17 +148,27 @@ func cString(first value.Value, char *types.Basic, limit int) (string, error) {
 		}
 		chunk := make([]byte, n)
 		if err := first.ReadAt(chunk, int64(len(data))); err != nil {
-			if len(data) == 0 {
-				return "", err
-			}
-			return stringLiteral(char, data, false) + " " + describeError(err), nil
+			return data, err
 		}
 		end := terminator(chunk, width)
 		if data = append(data, chunk[:end]...); end < n {
 			break
 		}
 	}
-	return stringLiteral(char, data[:min(len(data), limit*width)], len(data) > limit*width), nil
+	return data, nil
+}
+
+// cString shows the terminated string that starts at first, up to limit characters.
+func cString(first value.Value, char *types.Basic, limit int) (string, error) {
+	most := limit * int(char.Size)
+	data, err := readTerminated(first, int(char.Size), limit)
+	switch {
+	case err == nil:
+		return stringLiteral(char, data[:min(len(data), most)], len(data) > most), nil
+	case len(data) > 0:
+		return stringLiteral(char, data, false) + " " + describeError(err), nil
+	}
+	return "", err
 }
 
 // arrayString reads a character array up to its first zero.
@@ -169,4 +186,56 @@ func arrayString(array value.Value, char *types.Basic, length int64, limit int) 
 		}
 	}
 	return stringLiteral(char, data[:min(end, limit*width)], end > limit*width), nil
+}
+
+// maxText bounds the characters that Text reads.
+const maxText = 16 << 20
+
+// Text reads a string of any kind whole, with no quotes or escapes. It reports
+// false if v is no string, or is a null pointer.
+func (f *Formatter) Text(v value.Value) (text string, ok bool, err error) {
+	var char *types.Basic
+	var data []byte
+	switch t := types.Underlying(v.Type).(type) {
+	case *types.Pointer:
+		addr, _ := v.Uint()
+		if char = characterOf(t.Elem); char == nil || addr == 0 {
+			return "", false, nil
+		}
+		data, err = readTerminated(element(v, 0), int(char.Size), maxText)
+	case *types.Array:
+		if char = characterOf(t.Elem); char == nil {
+			return "", false, nil
+		}
+		data, err = v.Bytes()
+		data = data[:terminator(data, int(char.Size))]
+	case *types.Record:
+		m := f.recordFormat(t).model
+		if m == nil || m.Kind != container.String || types.As[*types.Basic](m.Elem) == nil {
+			return "", false, nil
+		}
+		s := newStorage(v, m)
+		var n int
+		if n, err = s.length(); err == nil {
+			char = types.As[*types.Basic](m.Elem)
+			data = make([]byte, int64(min(n, maxText+1))*char.Size)
+			err = s.element(0).ReadAt(data, 0)
+		}
+	default:
+		return "", false, nil
+	}
+	switch {
+	case err != nil:
+		return "", true, err
+	case int64(len(data)) > maxText*char.Size:
+		return "", true, fmt.Errorf("the string is longer than the limit of %d characters", maxText)
+	case char.Size == 1:
+		return string(data), true, nil
+	}
+	var out []byte
+	for width := int(char.Size); len(data) >= width; {
+		r, size := decodeWide(data, width)
+		out, data = utf8.AppendRune(out, r), data[size:]
+	}
+	return string(out), true, nil
 }

@@ -61,6 +61,7 @@ func (r *reaction) releaseCode() {
 func (s *Session) onHit(ctx context.Context, stop *process.Stop, r *reaction, b *Breakpoint, remove func() error) bool {
 	opts, selected := r.options, s.selection
 	s.hits++
+	s.pipes.flush()
 	s.selectStop(stop)
 	defer func() {
 		s.hits--

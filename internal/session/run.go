@@ -67,12 +67,14 @@ func (s *Session) SelectFrame(f *process.Frame) { s.selection = selection{f.Thre
 
 func (s *Session) selectStop(stop *process.Stop) {
 	if stop != nil && stop.Thread != nil {
+		s.moment++
 		s.SelectThread(stop.Thread)
 	}
 }
 
 // settle takes note of where the process is after it has run.
 func (s *Session) settle(stop *process.Stop) {
+	s.pipes.flush()
 	switch {
 	case s.process == nil || s.hits > 0:
 	case s.process.Ended():
@@ -187,7 +189,7 @@ func (s *Session) Jump(addr uint64) error {
 	if s.thread == nil {
 		return ErrNoProcess
 	}
-	s.frameIndex = 0
+	s.frameIndex, s.moment = 0, s.moment+1
 	return s.thread.Jump(addr)
 }
 
@@ -215,7 +217,7 @@ func (s *Session) Return(ctx context.Context, result string) error {
 	if err := frame.Return(data); err != nil {
 		return err
 	}
-	s.frameIndex = 0
+	s.frameIndex, s.moment = 0, s.moment+1
 	return nil
 }
 
@@ -224,6 +226,6 @@ func (s *Session) AbandonCall() error {
 	if s.thread == nil {
 		return ErrNoProcess
 	}
-	s.frameIndex = 0
+	s.frameIndex, s.moment = 0, s.moment+1
 	return s.thread.AbandonCall()
 }

@@ -98,7 +98,9 @@ type Session struct {
 	process   *process.Process
 	pid       int
 	packetLog io.Writer
+	pipes     *pipes
 	selection
+	moment uint64
 	// hits counts the breakpoint hits whose callbacks or commands are running.
 	hits int
 }

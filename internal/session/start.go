@@ -33,6 +33,8 @@ type LaunchOptions struct {
 	Terminal                         *os.File
 	InputPath, OutputPath, ErrorPath string
 	NoStdio                          bool
+	// Streams, where they are set, take the place of the three files.
+	Streams Streams
 
 	DisableASLR *bool
 }
@@ -55,18 +57,26 @@ func (s *Session) Launch(ctx context.Context, opts LaunchOptions) error {
 		Randomize:    !*cmp.Or(opts.DisableASLR, &s.settings.DisableASLR),
 		CallerThread: s.config.LockedThread,
 	}
+	relay := new(pipes)
+	ends, pipeErr := relay.connect(opts.Streams, &opts)
 	opened, err := s.openStdio(&spec, opts)
-	for _, file := range opened {
+	for _, file := range append(opened, ends...) {
 		defer file.Close()
 	}
+	if err = cmp.Or(pipeErr, err); err == nil {
+		err = s.prepare(ctx)
+	}
+	if err == nil {
+		var t target.Target
+		t, err = gdbremote.Launch(ctx, spec, s.remoteOptions())
+		err = s.adopt(ctx, t, err)
+	}
 	if err != nil {
+		relay.close()
 		return err
 	}
-	if err := s.prepare(ctx); err != nil {
-		return err
-	}
-	t, err := gdbremote.Launch(ctx, spec, s.remoteOptions())
-	return s.adopt(ctx, t, err)
+	s.pipes = relay
+	return nil
 }
 
 func (s *Session) environment(extra []string) []string {
@@ -296,7 +306,12 @@ func (s *Session) onModulesChanged(ctx context.Context, p *process.Process, load
 func (s *Session) Kill() error { return s.end((*process.Process).Kill) }
 
 // Detach lets the process run on by itself.
-func (s *Session) Detach() error { return s.end((*process.Process).Detach) }
+func (s *Session) Detach() error {
+	return s.end(func(p *process.Process) error {
+		s.pipes = nil // The relays go on until it ends: a closed pipe would kill it.
+		return p.Detach()
+	})
+}
 
 func (s *Session) end(how func(*process.Process) error) error {
 	switch {
@@ -317,11 +332,14 @@ func (s *Session) release() error {
 	}
 	s.pid = s.PID()
 	err := s.process.Close()
+	s.pipes.close()
+	s.pipes = nil
 	s.forgetProcess()
 	return err
 }
 
 func (s *Session) forgetProcess() {
+	s.moment++
 	s.setProcess(nil)
 	s.selection = selection{}
 	for _, b := range s.breakpoints {
