@@ -8,11 +8,13 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
@@ -33,6 +35,7 @@ func TestMain(m *testing.M) {
 }
 
 func serveStdio(how string, args []string) int {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	var server *stub.Server
 	var err error
 	if pid, _ := strconv.Atoi(args[0]); how == "--attach" {

@@ -11,7 +11,7 @@ import (
 )
 
 // Serve answers a client until it hangs up, or ctx is cancelled.
-// The caller then closes the Server and the connection.
+// A caller that serves standard output must catch SIGPIPE. It then closes the Server and the connection.
 func (s *Server) Serve(ctx context.Context, conn io.ReadWriter) error {
 	ctx, hangUp := context.WithCancelCause(ctx)
 	defer hangUp(nil)
