@@ -29,7 +29,7 @@ func (b *binder) followThreads(m *ir.Module) error {
 		if !ok {
 			return cannotRead(v.Name, v.Err())
 		}
-		if module != nil && module != b.program.Main() {
+		if module != nil && !b.process.HasStaticTLS(module) {
 			return fmt.Errorf("code that stays in the program cannot use '%s', a thread-local variable of a library that was opened at run time", displayName(s.Name))
 		}
 		for _, f := range m.Funcs() {
