@@ -16,10 +16,10 @@ import (
 	"github.com/dbg/dbg/internal/target"
 )
 
-// running starts the program's four threads. finish lets it end, and checks that it ends well.
-func running(t *testing.T) (p program, pid int, finish func()) {
+// running starts the program. finish lets it end, and checks that it ends well.
+func running(t *testing.T, mode string) (p program, pid int, finish func()) {
 	p = build(t, "gcc")
-	cmd := exec.Command(p.path, "serve")
+	cmd := exec.Command(p.path, mode)
 	input, output := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	check(cmd.Start())
 	t.Cleanup(func() { cmd.Process.Kill() })
@@ -48,7 +48,7 @@ func TestAttachAndDetach(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer failOnPanic(t)
-			p, pid, finish := running(t)
+			p, pid, finish := running(t, "serve")
 			for round := range 4 {
 				s := &session{must(attach(pid)), p, t}
 				if info, threads := s.Info(), must(s.Threads()); !info.Attached || info.PID != pid || len(threads) != 4 || int(threads[0].ID) != pid {
@@ -75,7 +75,7 @@ func TestStubCleansUpAfterItsClient(t *testing.T) {
 	for _, state := range []string{"stopped", "running"} {
 		t.Run(state, func(t *testing.T) {
 			defer failOnPanic(t)
-			p, pid, finish := running(t)
+			p, pid, finish := running(t, "serve")
 			s := &session{must(Attach(t.Context(), pid, options(t))), p, t}
 			id := s.runTo("hit")
 			check(s.WriteMemory([]byte{0x0f, 0x0b}, p.symbols["hit"])) // ud2
@@ -99,7 +99,7 @@ func TestStubCleansUpAfterItsClient(t *testing.T) {
 }
 
 func TestAttachErrors(t *testing.T) {
-	_, pid, finish := running(t)
+	_, pid, finish := running(t, "serve")
 	first := must(Attach(t.Context(), pid, options(t)))
 	for pid, want := range map[int]string{pid: "already being debugged", 1 << 30: "no such process"} {
 		if _, err := Attach(t.Context(), pid, options(t)); err == nil || !strings.Contains(err.Error(), want) {

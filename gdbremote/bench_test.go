@@ -39,3 +39,14 @@ func BenchmarkLaunch(b *testing.B) {
 		start(b, onCallerThread, "status").Close()
 	}
 }
+
+func BenchmarkManyThreads(b *testing.B) {
+	for b.Loop() {
+		s := start(b, onCallerThread, "crowd")
+		s.runTo("ready")
+		if s.PrefetchRegisters(); len(must(s.Threads())) != 1601 {
+			b.Fatal("threads are missing")
+		}
+		s.Close()
+	}
+}

@@ -68,16 +68,21 @@ func build(t testing.TB, compiler string) program {
 	if p, ok := programs.Load(compiler); ok {
 		return p.(program)
 	}
-	p := program{filepath.Join(scratch, "program-"+compiler), map[string]uint64{}}
+	p := program{path: filepath.Join(scratch, "program-"+compiler)}
 	if out, err := exec.Command(compiler, "-O1", "-w", "-no-pie", "-pthread", "testdata/program.c", "-o", p.path).CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", compiler, err, out)
 	}
-	f := must(elf.Open(p.path))
+	p = readProgram(p.path)
+	programs.Store(compiler, p)
+	return p
+}
+
+func readProgram(path string) program {
+	p, f := program{path, map[string]uint64{}}, must(elf.Open(path))
 	defer f.Close()
 	for _, s := range must(f.Symbols()) {
 		p.symbols[s.Name] = s.Value
 	}
-	programs.Store(compiler, p)
 	return p
 }
 

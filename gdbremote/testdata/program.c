@@ -62,15 +62,37 @@ static void run_threads(int n, void *(*body)(void *), void *arg) {
   for (int i = 0; i < n; i++) pthread_join(threads[i], 0);
 }
 
+static void *parked(void *arg) { return pause(), arg; }
+
+static void *visitor(void *arg) { return (void *)hit((long)arg); }
+
 static int status_of(pid_t child) {
   int status;
   waitpid(child, &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : 100 + WTERMSIG(status);
 }
 
+// churn makes threads, children and queued signals, and checks each outcome.
+static void *churn(void *arg) {
+  for (long i = 0; !done; i++) {
+    pthread_t thread;
+    void *result;
+    pthread_create(&thread, 0, visitor, (void *)i);
+    if (!sigqueue(getpid(), SIGRTMIN, (union sigval){.sival_int = 3})) __atomic_fetch_add(&counter, 3, __ATOMIC_SEQ_CST);
+    pthread_join(thread, &result);
+    if ((long)result != i + 1 || clobber(2 * i) != 5 * i) _exit(1);
+    if (i % 8 == 0) {
+      pid_t child = i % 16 ? fork() : vfork();
+      if (!child) _exit(hit(4));
+      if (status_of(child) != 5) _exit(2);
+    }
+  }
+  return 0;
+}
+
 int main(int argc, char **argv) {
   struct sigaction action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-  sigaction(SIGUSR1, &action, 0), sigaction(SIGALRM, &action, 0);
+  sigaction(SIGUSR1, &action, 0), sigaction(SIGALRM, &action, 0), sigaction(SIGRTMIN, &action, 0);
   sigset_t children;
   sigemptyset(&children), sigaddset(&children, SIGCHLD), sigprocmask(SIG_BLOCK, &children, 0);
 #define MODE(name) if (!strcmp(argv[1], name))
@@ -91,7 +113,22 @@ int main(int argc, char **argv) {
     return hitter(0), 0;
   }
   MODE("spin") return ready(), spinner(0), 9;
-  MODE("serve") { // for attaching: says when it is ready, and spins until its input ends
+  MODE("crowd") {
+    pthread_t thread;
+    for (int i = 0; i < 1600; i++) pthread_create(&thread, 0, parked, 0);
+    return ready(), 0;
+  }
+  // For attaching: these say when they are ready, and work until their input ends.
+  MODE("churn") {
+    pthread_t threads[6];
+    signal(SIGALRM, SIG_IGN), setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, 0);
+    for (int i = 0; i < 6; i++) pthread_create(&threads[i], 0, churn, 0);
+    write(1, "r", 1), reader(0);
+    done = 1;
+    for (int i = 0; i < 6; i++) pthread_join(threads[i], 0);
+    return received == counter ? 42 : 3;
+  }
+  MODE("serve") {
     pthread_t threads[3];
     for (int i = 0; i < 3; i++) pthread_create(&threads[i], 0, spinner, 0);
     write(1, "r", 1), reader(0);

@@ -3,6 +3,7 @@ package tracer
 import (
 	"maps"
 	"slices"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -43,8 +44,23 @@ type Event struct {
 	Status  int           // Exited
 }
 
+const (
+	manyThreads     = 64
+	creatorPatience = 200 * time.Microsecond
+)
+
 // awaitAny records the next change of any thread. It returns that thread if it is now stopped.
 func (t *Tracer) awaitAny() *Thread {
+	// The kernel searches all tracees to wait for any, but finds a given one at
+	// once. Among many threads, the one that last created a thread soon does so again.
+	if th := t.creator; th != nil && th.running && len(t.threads) > manyThreads {
+		t.creator = nil
+		for start := time.Now(); time.Since(start) < creatorPatience; unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) {
+			if tid, status, ok := poll(th.ID); ok {
+				return t.record(tid, status)
+			}
+		}
+	}
 	tid, status, err := wait(-1, 0)
 	if err != nil { // Someone else reaped them.
 		for _, p := range t.processes {
@@ -217,7 +233,7 @@ func (t *Tracer) recordBirth(parent *Thread, event int) {
 	}
 	if event == unix.PTRACE_EVENT_CLONE && unix.Tgkill(p.PID, tid, 0) != unix.ESRCH {
 		th := p.addThread(tid)
-		t.born = append(t.born, th)
+		t.born, t.creator = append(t.born, th), parent
 		return
 	}
 	child, _ := t.addProcess(tid)
