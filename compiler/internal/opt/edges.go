@@ -22,6 +22,24 @@ func livePhis(b *ir.Block) func(func(*ir.Value) bool) {
 	}
 }
 
+// An inEdge is the edge number index into a block.
+type inEdge struct {
+	to    *ir.Block
+	index int
+}
+
+// phiEdges returns, by block ID, the edges that leave each block for one with phis.
+// It spares a search of the predecessors, of which a block may have thousands.
+func phiEdges(f *ir.Func) [][]inEdge {
+	edges := make([][]inEdge, f.NumBlocks())
+	for _, b := range f.Blocks {
+		for i := 0; i < len(b.Preds) && b.Instrs[0].Op == ir.OpPhi; i++ {
+			edges[b.Preds[i].ID] = append(edges[b.Preds[i].ID], inEdge{b, i})
+		}
+	}
+	return edges
+}
+
 // addPredLike makes pred a predecessor of b that brings the same values as the predecessor like.
 func addPredLike(b, pred, like *ir.Block) {
 	i := b.PredIndex(like)

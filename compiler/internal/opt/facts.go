@@ -2,8 +2,10 @@ package opt
 
 import "github.com/dbg/dbg/internal/ir"
 
-// factDepth bounds how far into a condition facts are drawn from.
-const factDepth = 6
+const (
+	factDepth       = 6   // how far into a condition facts are drawn from
+	maxLearnedCases = 256 // in a larger switch, finding a block's case would cost too much
+)
 
 // learnEdge records what is true after taking edge number i out of b, the only way into the current block.
 func (n *numberer) learnEdge(b *ir.Block, i int) {
@@ -64,8 +66,7 @@ func (n *numberer) learnRelation(c ir.Cond, x, y *ir.Value) {
 }
 
 func (n *numberer) learnEqual(x, constant *ir.Value) {
-	if !x.IsConst() && int(x.ID) < len(n.known) {
-		n.undo = append(n.undo, numberingChange{block: n.b.Block(), value: x, old: n.known[x.ID]})
-		n.known[x.ID] = constant
+	if !x.IsConst() && int(x.ID) < len(n.known) && n.known[x.ID] == nil {
+		n.known[x.ID], n.facts = constant, append(n.facts, fact{n.b.Block(), x})
 	}
 }

@@ -6,40 +6,31 @@ import (
 	"github.com/dbg/dbg/internal/ir"
 )
 
-// An expression identifies a computation: equal ones give equal results.
-type expression struct {
-	op     ir.Op
-	typ    ir.Type
-	cond   ir.Cond
-	args   [4]int32 // IDs plus one
-	memory *memoryState
-}
-
 type numberer struct {
 	*function
 	b       *ir.Builder
 	memory  *memoryStates // nil if nothing reads memory
-	table   map[expression]*ir.Value
+	table   scopedTable
 	known   []*ir.Value // by ID, the constant that a value equals in the current block
-	undo    []numberingChange
+	facts   []fact
+	edges   [][]inEdge
 	changed bool
 }
 
-// A numberingChange is an entry, of the table or of known, that ends with a block's subtree.
-type numberingChange struct {
+// A fact records that known has an entry for value, until the end of a block's subtree.
+type fact struct {
 	block *ir.Block
-	key   expression
-	old   *ir.Value
-	value *ir.Value // for known
+	value *ir.Value
 }
 
 // numberValues walks the dominator tree and replaces each computation or load by an
 // earlier, equal one. On the way it applies what branches and assumptions have shown.
 func numberValues(f *function) bool {
-	n := numberer{function: f, b: ir.NewBuilder(f.Func), table: map[expression]*ir.Value{}, known: make([]*ir.Value, f.NumValues())}
+	n := numberer{function: f, b: ir.NewBuilder(f.Func), table: newScopedTable(f.NumValues()), known: make([]*ir.Value, f.NumValues())}
 	if anyInstr(f.Func, func(v *ir.Value) bool { return v.Op == ir.OpLoad || v.Op == ir.OpCall && !v.HasEffect() }) {
 		n.memory = newMemoryStates(f)
 	}
+	n.edges = phiEdges(f.Func)
 	walkDomTree(f.domTree(), n.enter, n.leave)
 	if n.changed {
 		f.Sweep()
@@ -49,38 +40,25 @@ func numberValues(f *function) bool {
 
 func (n *numberer) enter(b *ir.Block) {
 	n.b.SetBlock(b)
-	if len(b.Preds) == 1 {
+	if len(b.Preds) == 1 && len(b.Preds[0].Succs) <= maxLearnedCases {
 		n.learnEdge(b.Preds[0], slices.Index(b.Preds[0].Succs, b))
 	}
 	rewriteBlock(n.b, b, n.visit)
-	for _, s := range b.Succs {
-		for phi := range livePhis(s) {
-			for i, p := range s.Preds {
-				if p == b {
-					n.substitute(&phi.Args[i])
-				}
-			}
+	for _, e := range n.edges[b.ID] {
+		for phi := range livePhis(e.to) {
+			n.substitute(&phi.Args[e.index])
 		}
 	}
 }
 
 func (n *numberer) leave(b *ir.Block) {
-	for ; len(n.undo) > 0 && n.undo[len(n.undo)-1].block == b; n.undo = n.undo[:len(n.undo)-1] {
-		switch c := &n.undo[len(n.undo)-1]; {
-		case c.value != nil:
-			n.known[c.value.ID] = c.old
-		case c.old != nil:
-			n.table[c.key] = c.old
-		case b != n.Entry(): // the walk ends there
-			delete(n.table, c.key)
-		}
+	n.table.leave(b)
+	for ; len(n.facts) > 0 && n.facts[len(n.facts)-1].block == b; n.facts = n.facts[:len(n.facts)-1] {
+		n.known[n.facts[len(n.facts)-1].value.ID] = nil
 	}
 }
 
-func (n *numberer) record(key expression, v *ir.Value) {
-	n.undo = append(n.undo, numberingChange{block: n.b.Block(), key: key, old: n.table[key]})
-	n.table[key] = v
-}
+func (n *numberer) record(key expression, v *ir.Value) { n.table.add(key, v, n.b.Block()) }
 
 func (n *numberer) substitute(arg **ir.Value) {
 	if id := int((*arg).Resolved().ID); id < len(n.known) && n.known[id] != nil {
@@ -91,17 +69,6 @@ func (n *numberer) substitute(arg **ir.Value) {
 func (n *numberer) replace(v, with *ir.Value) {
 	v.ReplaceWith(with)
 	n.changed = true
-}
-
-func keyOf(op ir.Op, t ir.Type, cond ir.Cond, args ...*ir.Value) expression {
-	key := expression{op: op, typ: t, cond: cond}
-	for i, a := range args {
-		key.args[i] = a.ID + 1
-	}
-	if (op.Commutes() || op == ir.OpCmp) && key.args[0] > key.args[1] {
-		key.args[0], key.args[1], key.cond = key.args[1], key.args[0], cond.Swapped()
-	}
-	return key
 }
 
 func (n *numberer) visit(v *ir.Value) {
@@ -138,7 +105,7 @@ func (n *numberer) visit(v *ir.Value) {
 	default:
 		return
 	}
-	if earlier := n.table[key]; earlier == nil {
+	if earlier := n.table.lookup(key); earlier == nil {
 		n.record(key, v)
 	} else {
 		if !earlier.IsConst() {

@@ -7,6 +7,7 @@ type memoryState struct {
 	write *ir.Value
 	prev  *memoryState // before the write
 	join  *ir.Block
+	id    int32 // of the write or the block, for hashing
 	visit int32 // the last search that came here
 }
 
@@ -31,11 +32,11 @@ func newMemoryStates(f *function) *memoryStates {
 		if len(b.Preds) == 1 {
 			state = m.atEnd[b.Preds[0].ID]
 		} else {
-			state = &memoryState{join: b}
+			state = &memoryState{join: b, id: b.ID}
 		}
 		for _, v := range b.Instrs {
 			if m.before[v.ID] = state; writesMemory(v) {
-				state = &memoryState{write: v, prev: state}
+				state = &memoryState{write: v, prev: state, id: v.ID}
 			}
 		}
 		m.atEnd[b.ID] = state

@@ -151,6 +151,7 @@ func (p *promoter) rename() {
 		value *ir.Value
 	}
 	var undo []saved
+	edges := phiEdges(p.Func)
 	write := func(b *ir.Block, x *variable, v *ir.Value) {
 		undo, x.current = append(undo, saved{b, x, x.current}), v
 	}
@@ -172,8 +173,8 @@ func (p *promoter) rename() {
 				}
 			}
 		}
-		for _, s := range b.Succs {
-			p.fillPhis(s, b)
+		for _, e := range edges[b.ID] {
+			p.fillPhis(e)
 		}
 	}
 	walkDomTree(p.domTree(), enter, func(b *ir.Block) {
@@ -183,18 +184,13 @@ func (p *promoter) rename() {
 	})
 }
 
-// fillPhis gives the new phis of b their operands for the edges from pred.
-func (p *promoter) fillPhis(b, pred *ir.Block) {
-	for _, phi := range b.Instrs {
+// fillPhis gives the new phis, which come first in their block, their operands for one edge.
+func (p *promoter) fillPhis(e inEdge) {
+	for _, phi := range e.to.Instrs {
 		x := p.phiVar[phi]
 		if x == nil {
 			return
 		}
-		value := p.read(x)
-		for i := range b.Preds {
-			if b.Preds[i] == pred {
-				phi.Args[i] = value
-			}
-		}
+		phi.Args[e.index] = p.read(x)
 	}
 }

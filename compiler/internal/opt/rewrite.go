@@ -26,13 +26,17 @@ func rewriteBlock(b *ir.Builder, blk *ir.Block, visit func(*ir.Value)) {
 	}
 }
 
-// rewrite applies rewriteBlock to all of f, definitions before uses, and sweeps.
+// rewrite applies rewriteBlock to all of f, definitions before uses. Visit may replace only the instruction that it is given.
 func (f *function) rewrite(visit func(*ir.Builder, *ir.Value)) {
 	b := ir.NewBuilder(f.Func)
 	for _, blk := range f.domTree().Order {
 		rewriteBlock(b, blk, func(v *ir.Value) { visit(b, v) })
 	}
-	f.Sweep()
+	for _, blk := range f.Blocks {
+		for _, phi := range blk.Phis() { // only these can come before their operands
+			phi.ResolveArgs()
+		}
+	}
 }
 
 func isGone(v *ir.Value) bool { return v.Op == ir.OpCopy || v.Op == ir.OpInvalid }

@@ -25,7 +25,8 @@ func formSelects(f *function) (changed bool) {
 				changed = changed || hoisted
 				break
 			}
-			for changed = true; absorbSuccessor(b); {
+			// A long successor is left to simplifyCFG: this walk is backward, and would move it again and again.
+			for changed = true; len(b.Succs) == 1 && len(b.Succs[0].Instrs) <= 2*unpredictableLimit && absorbSuccessor(b); {
 			}
 		}
 	}

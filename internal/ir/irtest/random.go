@@ -89,6 +89,7 @@ func (g *generator) function(name string, linkage ir.Linkage, statements int, ta
 		b.Memset(slot, g.constant(ir.I8), b.Int(ir.I64, recordSize))
 		g.records = append(g.records, slot)
 	}
+	b.Assume(b.Cmp(ir.Ne, g.buffer, b.Int(ir.Ptr, 0)))
 	for range statements {
 		g.statement(3)
 	}
