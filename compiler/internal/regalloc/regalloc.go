@@ -1,0 +1,317 @@
+// Package regalloc assigns physical registers. It knows no CPU.
+//
+// Registers joined by copies are first merged into bundles, hottest copy
+// first, where their live ranges do not overlap. Each bundle starts as one
+// piece. Pieces are placed longest first: in a free register, or in one whose
+// occupants are used less densely and go back in the queue. A piece that gets
+// neither is split, around a loop if it can be, then around calls, then between
+// uses. A piece without uses lives in the bundle's stack slot, and one that
+// covers a single instruction outweighs all others, so the process ends.
+// Last, moves are inserted wherever control passes from one piece to another.
+//
+// Allocate may be called from several goroutines, on different functions.
+package regalloc
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/dbg/dbg/compiler/internal/mir"
+)
+
+// Registers lists, for each class, the registers to use, best first.
+type Registers [mir.NumClasses][]mir.Reg
+
+// A pos is a point in the linear order of the code. Each block's label and
+// each instruction has two: sources are read at the even one, and results
+// written at the odd one.
+type pos int32
+
+func (p pos) instStart() pos { return p &^ 1 }
+func (p pos) instEnd() pos   { return p&^1 + 2 }
+
+// A span is the positions from from up to, but without, to.
+type span struct{ from, to pos }
+
+// A use is an appearance of a register as an operand.
+type use struct {
+	pos   pos
+	write bool
+}
+
+// A bundle is a set of virtual registers that share their locations.
+type bundle struct {
+	spans  []span
+	uses   []use
+	leader int32 // the bundle that this was merged into, or itself
+	class  mir.Class
+	hint   mir.Reg // what a piece of it last got
+	slot   mir.SlotID
+	pieces int32     // the first, in order of position
+	remat  *mir.Inst // makes the value again, in place of a slot
+}
+
+// A piece is the part of a bundle within a span, and has one location.
+type piece struct {
+	span
+	spans  []span // the first and last may reach outside span
+	uses   []use
+	bundle int32
+	next   int32 // in the bundle, or none
+	length pos
+	weight float32
+	reg    mir.Reg // zero for the stack
+}
+
+const none = -1
+
+// An occupant holds a physical register for a span.
+type occupant struct {
+	span
+	piece int32 // none where an instruction demands the register
+}
+
+// A site is a label or an instruction.
+type site struct {
+	inst  *mir.Inst // nil for a label
+	block *mir.Block
+}
+
+type allocator struct {
+	f       *mir.Func
+	regs    *Registers
+	allowed [mir.NumClasses]mir.RegSet
+
+	sites     []site // by position/2
+	starts    []pos  // by block index, with the end of the code last
+	calls     []pos
+	copies    []pos
+	bundles   []bundle // by virtual register
+	pieces    []piece
+	queue     []int32 // a heap of pieces
+	occupants [64][]occupant
+	moves     []move
+
+	// Storage that is reused from one function to the next.
+	spanPool []span
+	usePool  []use
+	marks    []blockMark
+	ints     []int32
+	cuts     []pos
+}
+
+var pool = sync.Pool{New: func() any { return new(allocator) }}
+
+// Allocate replaces the virtual registers of f, and adds spill code.
+func Allocate(f *mir.Func, regs *Registers) {
+	a := pool.Get().(*allocator)
+	a.f, a.regs = f, regs
+	for c, list := range regs {
+		a.allowed[c] = mir.Set(list...)
+	}
+	a.number()
+	a.findLiveness()
+	a.coalesce()
+	a.pieces, a.queue = a.pieces[:0], a.queue[:0]
+	for i := range a.bundles {
+		b := &a.bundles[i]
+		if b.pieces = none; b.leader == int32(i) && len(b.spans) > 0 {
+			b.pieces = int32(len(a.pieces))
+			whole := span{b.spans[0].from, b.spans[len(b.spans)-1].to}
+			a.pieces = append(a.pieces, piece{span: whole, spans: b.spans, uses: b.uses, bundle: int32(i), next: none})
+			a.enqueue(b.pieces)
+		}
+	}
+	for len(a.queue) > 0 {
+		a.place(a.pop())
+	}
+	a.rewrite()
+	a.f = nil
+	clear(a.sites)
+	pool.Put(a)
+}
+
+func (a *allocator) freq(p pos) float32 { return a.sites[p/2].block.Freq }
+
+// clip returns the part of s that belongs to the piece.
+func (p *piece) clip(s span) span { return span{max(s.from, p.from), min(s.to, p.to)} }
+
+// enqueue weighs a piece and queues it, unless it needs no register.
+func (a *allocator) enqueue(id int32) {
+	p := &a.pieces[id]
+	if len(p.uses) == 0 {
+		return
+	}
+	p.length, p.weight = 0, 0
+	for _, s := range p.spans {
+		s = p.clip(s)
+		p.length += s.to - s.from
+	}
+	for _, u := range p.uses {
+		p.weight += a.freq(u.pos)
+	}
+	const bias = 16 // keeps very short pieces from outweighing everything
+	if p.weight /= float32(p.length + bias); p.to <= p.from.instEnd() {
+		p.weight = math.MaxFloat32
+	}
+	a.push(id)
+}
+
+func (a *allocator) push(id int32) {
+	i := len(a.queue)
+	a.queue = append(a.queue, id)
+	for ; i > 0 && a.pieces[a.queue[(i-1)/2]].length < a.pieces[id].length; i = (i - 1) / 2 {
+		a.queue[i] = a.queue[(i-1)/2]
+	}
+	a.queue[i] = id
+}
+
+func (a *allocator) pop() int32 {
+	q, n := a.queue, len(a.queue)-1
+	top, last, i := q[0], q[n], 0
+	for child := 1; child < n; child = 2*i + 1 {
+		if child+1 < n && a.pieces[q[child+1]].length > a.pieces[q[child]].length {
+			child++
+		}
+		if a.pieces[q[child]].length <= a.pieces[last].length {
+			break
+		}
+		q[i], i = q[child], child
+	}
+	q[i], a.queue = last, q[:n]
+	return top
+}
+
+func (a *allocator) place(id int32) {
+	p := &a.pieces[id]
+	if r := a.hinted(p); r != 0 {
+		a.assign(id, r)
+		return
+	}
+	best, cheapest := mir.Reg(0), p.weight
+	for _, r := range a.regs[a.bundles[p.bundle].class] {
+		if a.free(p, r) {
+			a.assign(id, r)
+			return
+		}
+	}
+	for _, r := range a.regs[a.bundles[p.bundle].class] {
+		if cost := a.evictionCost(p, r, cheapest); cost < cheapest {
+			best, cheapest = r, cost
+		}
+	}
+	if best == 0 {
+		a.split(id)
+		return
+	}
+	a.evict(p, best)
+	a.assign(id, best)
+}
+
+// hinted returns the free register that makes the hottest copy to or from the
+// piece vanish, or else the one that its bundle has elsewhere.
+func (a *allocator) hinted(p *piece) mir.Reg {
+	b := &a.bundles[p.bundle]
+	best, hottest, tried := mir.Reg(0), float32(-1), ^a.allowed[b.class]
+	for _, u := range p.uses {
+		in := a.sites[u.pos/2].inst
+		if in.Op != mir.Copy || a.freq(u.pos) <= hottest {
+			continue
+		}
+		other := in.Dst
+		if u.write {
+			other = in.Src[0]
+		}
+		if other.IsVirtual() {
+			other = a.bundles[a.find(other)].hint
+		}
+		if other != 0 && !tried.Has(other) {
+			if tried |= mir.Set(other); a.free(p, other) {
+				best, hottest = other, a.freq(u.pos)
+			}
+		}
+	}
+	if best == 0 && b.hint != 0 && a.free(p, b.hint) {
+		return b.hint
+	}
+	return best
+}
+
+// firstAfter returns the index of the first occupant that ends after at.
+func firstAfter(list []occupant, at pos) int {
+	lo, hi := 0, len(list)
+	for lo < hi {
+		if mid := (lo + hi) / 2; list[mid].to <= at {
+			lo = mid + 1
+		} else {
+			hi = mid
+		}
+	}
+	return lo
+}
+
+func (a *allocator) free(p *piece, r mir.Reg) bool { return a.evictionCost(p, r, 0) < 0 }
+
+// evictionCost returns the greatest weight among the occupants of r that are
+// in the piece's way, or -1 if there are none. It gives up at limit.
+func (a *allocator) evictionCost(p *piece, r mir.Reg, limit float32) float32 {
+	list, cost := a.occupants[r-mir.Int0], float32(-1)
+	for _, s := range p.spans {
+		s = p.clip(s)
+		list = list[firstAfter(list, s.from):]
+		for _, o := range list {
+			if o.from >= s.to {
+				break
+			}
+			if o.piece == none {
+				return math.MaxFloat32
+			}
+			if cost = max(cost, a.pieces[o.piece].weight); cost >= limit {
+				return cost
+			}
+		}
+	}
+	return cost
+}
+
+func (a *allocator) evict(p *piece, r mir.Reg) {
+	list := a.occupants[r-mir.Int0]
+	reach := p.span
+	for _, s := range p.spans {
+		s = p.clip(s)
+		for i := firstAfter(list, s.from); i < len(list) && list[i].from < s.to; i++ {
+			if victim := &a.pieces[list[i].piece]; victim.reg != 0 {
+				victim.reg = 0
+				reach = span{min(reach.from, victim.from), max(reach.to, victim.to)}
+				a.push(list[i].piece)
+			}
+		}
+	}
+	lo, hi := firstAfter(list, reach.from), firstAfter(list, reach.to)
+	kept := slices.DeleteFunc(list[lo:hi], func(o occupant) bool { return o.piece != none && a.pieces[o.piece].reg == 0 })
+	a.occupants[r-mir.Int0] = slices.Delete(list, lo+len(kept), hi)
+}
+
+func (a *allocator) assign(id int32, r mir.Reg) {
+	p := &a.pieces[id]
+	p.reg, a.bundles[p.bundle].hint = r, r
+	// Merge from the back, so that each occupant moves once.
+	list := a.occupants[r-mir.Int0]
+	end := len(list)
+	list = slices.Grow(list, len(p.spans))[:end+len(p.spans)]
+	for i, s := range slices.Backward(p.spans) {
+		s = p.clip(s)
+		at := firstAfter(list[:end], s.from)
+		copy(list[at+i+1:], list[at:end])
+		list[at+i], end = occupant{s, id}, at
+	}
+	a.occupants[r-mir.Int0] = list
+}
+
+// firstUse returns the index of the first use at or after at.
+func firstUse(uses []use, at pos) int {
+	i, _ := slices.BinarySearchFunc(uses, at, func(u use, at pos) int { return cmp.Compare(u.pos, at) })
+	return i
+}
