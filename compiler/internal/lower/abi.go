@@ -3,6 +3,7 @@ package lower
 import (
 	"slices"
 
+	"github.com/dbg/dbg/compiler/internal/mir"
 	"github.com/dbg/dbg/internal/abi"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
@@ -14,14 +15,8 @@ type Transfer struct {
 	Regs []arch.Reg
 	// Tail marks an OpReturn that has a callee, and leaves by jumping to it.
 	Tail bool
-	// Clauses are those of an OpInvoke's landing pad.
-	Clauses *Clauses
-}
-
-// Clauses are a landing pad's, whose types begin at index First of Frame.Types.
-type Clauses struct {
-	*ir.Clauses
-	First int
+	// Landing describes an OpInvoke's unwind successor.
+	Landing *mir.Landing
 }
 
 // IncomingReg returns the register that an OpParam in a block reads.

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"github.com/dbg/dbg/compiler/internal/mir"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
 )
@@ -37,7 +38,7 @@ func (l *lowering) lowerCall(v *ir.Value) *ir.Value {
 	if v.Op == ir.OpCall {
 		return l.receiveResult(sig.Result, layout.Result, result)
 	}
-	t.Clauses = l.clauses[l.block.Succs[1]]
+	t.Landing = l.landings[l.block.Succs[1]]
 	l.atStart(l.block.Succs[0], func() { result = l.receiveResult(sig.Result, layout.Result, result) })
 	return result
 }
@@ -144,11 +145,12 @@ func (l *lowering) lowerLandingPads() {
 		if !pad.IsLandingPad() {
 			continue
 		}
-		if l.clauses == nil {
-			l.clauses = make(map[*ir.Block]*Clauses)
+		if l.landings == nil {
+			l.landings = make(map[*ir.Block]*mir.Landing)
 		}
 		rest := pad.Instrs[len(pad.Phis()):]
-		exception, clauses := rest[0], &Clauses{Clauses: rest[0].Clauses(), First: len(l.Types)}
+		exception, clauses := rest[0], rest[0].Clauses()
+		landing := &mir.Landing{First: len(l.Types), Count: len(clauses.Catch), Cleanup: clauses.Cleanup}
 		l.Types = append(l.Types, clauses.Catch...)
 		selector := l.f.NewValue(ir.OpPhi, ir.I32)
 		if rest[1].Op == ir.OpSelector {
@@ -158,15 +160,15 @@ func (l *lowering) lowerLandingPads() {
 		selector.Reset(ir.OpPhi)
 		for _, pred := range pad.Preds {
 			entry := pred.SplitEdge(1)
-			l.clauses[entry] = clauses
+			l.landings[entry] = landing
 			l.atStart(entry, func() {
 				exception.Args = append(exception.Args, l.readReg(ir.Ptr, exceptionReg))
-				index := l.binaryInt(ir.OpSub, l.readReg(ir.I32, filterReg), int64(clauses.First))
+				index := l.binaryInt(ir.OpSub, l.readReg(ir.I32, filterReg), int64(landing.First))
 				selector.Args = append(selector.Args, l.binaryInt(ir.OpSMax, index, 0))
 			})
 		}
 	}
-	if l.clauses != nil {
+	if l.landings != nil {
 		l.normalize()
 	}
 }

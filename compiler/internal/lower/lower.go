@@ -19,6 +19,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dbg/dbg/compiler/internal/mir"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
 )
@@ -61,10 +62,10 @@ type lowering struct {
 	line     int32
 	replaced bool
 
-	layout   *arch.CallLayout // of f's own signature
-	saveArea *ir.Value        // the argument registers of a variadic function
-	result   *ir.Value        // where an aggregate result is built
-	clauses  map[*ir.Block]*Clauses // by unwind successor
+	layout   *arch.CallLayout           // of f's own signature
+	saveArea *ir.Value                  // the argument registers of a variadic function
+	result   *ir.Value                  // where an aggregate result is built
+	landings map[*ir.Block]*mir.Landing // by unwind successor
 	halves   map[*ir.Value]pair
 	x87Temp  *ir.Value
 }

@@ -51,7 +51,7 @@ func (l *lowering) call(sym *ir.Symbol, sig *ir.Signature, args ...*ir.Value) *i
 }
 
 func (l *lowering) callSymbol(sym *ir.Symbol, args ...*ir.Value) *ir.Value {
-	return l.call(sym, helpers.Signature(sym), args...)
+	return l.call(sym, sym.Func.Sig, args...)
 }
 
 func (l *lowering) callHelper(v *ir.Value, op ir.Op) *ir.Value {

@@ -10,6 +10,8 @@ package mir
 import (
 	"iter"
 	"math/bits"
+
+	"github.com/dbg/dbg/internal/ir"
 )
 
 // A Reg is a physical or a virtual register. The zero Reg is none.
@@ -82,20 +84,20 @@ type Op uint16
 
 // The operations that every CPU has.
 const (
-	Nop       Op = iota
-	Copy         // Dst = Src[0], of Size bytes
-	Load         // Dst = Size bytes at the address, zero-extended
-	Store        // Size bytes at the address = Src[0]
-	Const        // Dst = Imm
-	FloatBits    // Dst = the Size bytes of entry Ref of the constant pool
-	Address      // Dst = the address
-	Symbol       // Dst = the address of symbol Ref, plus Imm
-	Jump         // to Succs[0]
-	Call         // of symbol Ref, or Src[0]; as a terminator, it unwinds to Succs[1]
-	TailCall     // the same in place of a return
+	Nop      Op = iota
+	Copy        // Dst = Src[0], of Size bytes
+	Load        // Dst = Size bytes at the address, zero-extended
+	Store       // Size bytes at the address = Src[0]
+	Const       // Dst = Imm
+	Pooled      // Dst = the first Size bytes of Pool[Ref]
+	Address     // Dst = the address
+	Symbol      // Dst = the address of Symbols[Ref]
+	Jump        // to Succs[0]
+	Call        // of Src[0], or else Symbols[Ref]; as a terminator, it unwinds to Succs[1]
+	TailCall    // the same in place of a return
 	Return
 	Table // to Succs[Tables[Ref][Src[0]]]
-	Trap
+	Trap  // raises SIGILL, for Failures[Ref]; given Src[0], only if that is zero
 	FirstTargetOp
 )
 
@@ -123,6 +125,8 @@ type Inst struct {
 	Aux   uint8 // a condition, or what else the opcode needs
 	Scale uint8
 	Flags Flags
+	Code  uint32 // the encoding, in the CPU's own terms, for the Ops that stand for many
+	Line  int32
 	Dst   Reg
 	Src   [3]Reg
 	Slot  SlotID
@@ -138,9 +142,17 @@ type Block struct {
 	Index        int // in Func.Blocks
 	Insts        []Inst
 	Preds, Succs []*Block
-	Freq         float32 // estimated runs for each call of the function
-	Loop         *Loop   // the innermost one, or nil
-	Cold         bool    // belongs out of line
+	Freq         float32  // estimated runs for each call of the function
+	Loop         *Loop    // the innermost one, or nil
+	Cold         bool     // belongs out of line
+	Landing      *Landing // set if the unwinder enters here
+}
+
+// A Landing says which exceptions enter a block: those that match Count
+// entries of the function's type table from First on, or any for a Cleanup.
+type Landing struct {
+	First, Count int
+	Cleanup      bool
 }
 
 // A Loop is a run of consecutive blocks that starts with the loop's header.
@@ -167,12 +179,21 @@ type Slot struct {
 
 // A Func is a function. Blocks[0] is its entry, and has no predecessor.
 type Func struct {
-	Blocks  []*Block
-	Classes []Class // of each virtual register
-	Slots   []Slot
-	Tables  [][]int32
+	Blocks   []*Block
+	Classes  []Class // of each virtual register
+	Slots    []Slot
+	Tables   [][]int32
+	Pool     [][32]byte
+	Symbols  []*ir.Symbol
+	Failures []Failure
 	// Written is the physical registers that the code changes, known after allocation.
 	Written RegSet
+}
+
+// A Failure is the message of an error exit, whose operands are in the first argument registers.
+type Failure struct {
+	Message string
+	Args    int
 }
 
 // NewReg makes a virtual register.

@@ -21,9 +21,6 @@ import (
 	"github.com/dbg/dbg/compiler/internal/mir"
 )
 
-// Registers lists, for each class, the registers to use, best first.
-type Registers [mir.NumClasses][]mir.Reg
-
 // A pos is a point in the linear order of the code. Each block's label and
 // each instruction has two: sources are read at the even one, and results
 // written at the odd one.
@@ -81,7 +78,7 @@ type site struct {
 
 type allocator struct {
 	f       *mir.Func
-	regs    *Registers
+	regs    *[mir.NumClasses][]mir.Reg
 	allowed [mir.NumClasses]mir.RegSet
 
 	sites     []site // by position/2
@@ -104,8 +101,9 @@ type allocator struct {
 
 var pool = sync.Pool{New: func() any { return new(allocator) }}
 
-// Allocate replaces the virtual registers of f, and adds spill code.
-func Allocate(f *mir.Func, regs *Registers) {
+// Allocate replaces the virtual registers of f, and adds spill code. It
+// takes from the list for each class, best first.
+func Allocate(f *mir.Func, regs *[mir.NumClasses][]mir.Reg) {
 	a := pool.Get().(*allocator)
 	a.f, a.regs = f, regs
 	for c, list := range regs {
