@@ -154,16 +154,8 @@ func (s *Selector) Reg(v *ir.Value) mir.Reg {
 		state.needed = true
 		return s.Def(v)
 	}
-	before := s.preheader(s.root.Block)
-	if before == nil {
-		return s.Emit(s.leaf(s.Temp(v.Type), v))
-	}
-	if state.hoistedTo != before {
-		if s.hoisted == nil {
-			s.hoisted = make(map[*mir.Block][]mir.Inst)
-		}
-		state.hoistedTo, state.reg = before, s.Temp(v.Type)
-		s.hoisted[before] = append(s.hoisted[before], s.leaf(state.reg, v))
+	if before := s.preheader(s.root.Block); before == nil || before != state.hoistedTo {
+		state.hoistedTo, state.reg = before, s.hoist(s.leaf(s.Temp(v.Type), v))
 	}
 	return state.reg
 }
@@ -183,11 +175,24 @@ func (s *Selector) Copy(dst, src mir.Reg, t ir.Type) mir.Reg {
 
 // Int returns a new register that holds a constant.
 func (s *Selector) Int(n int64) mir.Reg {
-	return s.Emit(mir.Inst{Op: mir.Const, Size: 8, Flags: mir.Remat, Dst: s.Temp(ir.I64), Imm: n})
+	return s.hoist(mir.Inst{Op: mir.Const, Size: 8, Flags: mir.Remat, Dst: s.Temp(ir.I64), Imm: n})
 }
 
 // Lanes returns a new register of type t with the given bits in every lane.
-func (s *Selector) Lanes(t ir.Type, bits uint64) mir.Reg { return s.Emit(s.lanes(s.Temp(t), t, bits)) }
+func (s *Selector) Lanes(t ir.Type, bits uint64) mir.Reg { return s.hoist(s.lanes(s.Temp(t), t, bits)) }
+
+// hoist emits an instruction without inputs, before the current loop if there is one.
+func (s *Selector) hoist(in mir.Inst) mir.Reg {
+	before := s.preheader(s.root.Block)
+	if before == nil {
+		return s.Emit(in)
+	}
+	if s.hoisted == nil {
+		s.hoisted = make(map[*mir.Block][]mir.Inst)
+	}
+	s.hoisted[before] = append(s.hoisted[before], in)
+	return in.Dst
+}
 
 func (s *Selector) leaf(dst mir.Reg, v *ir.Value) mir.Inst {
 	in := mir.Inst{Op: mir.Const, Size: uint8(v.Type.Size()), Flags: mir.Remat, Dst: dst}
@@ -281,5 +286,36 @@ func (s *Selector) Dies(v *ir.Value) bool {
 	return s.Near(v) && !s.Needed(v) && v.Block != nil
 }
 
+// Feeds reports whether x is a phi that takes v, so that they had best share a register.
+func (s *Selector) Feeds(v, x *ir.Value) bool {
+	return x.Op == ir.OpPhi && len(x.Args) <= 4 && slices.Contains(x.Args, v)
+}
+
+// ShiftCount returns the count of a shift, without a mask that the CPU applies anyway.
+func ShiftCount(v *ir.Value) *ir.Value {
+	count, mask := v.Args[1], uint64(v.Type.Bits()-1)
+	if count.Op == ir.OpAnd && count.Args[1].IsConst() && count.Args[1].Uint()&mask == mask {
+		return count.Args[0]
+	}
+	return count
+}
+
 // Physical returns the register with the given DWARF number.
 func (s *Selector) Physical(r arch.Reg) mir.Reg { return s.regs.FromDWARF(r) }
+
+// IsFreeWithZeroedUpper is IsFree for a CPU whose 32-bit instructions clear the
+// upper half of a register, and whose loads extend with zeros.
+func IsFreeWithZeroedUpper(v *ir.Value) bool {
+	x := v.Args[0]
+	switch {
+	case v.Op != ir.OpZExt:
+		return v.Op == ir.OpTrunc
+	case x.Type == ir.I1, x.Op == ir.OpLoad:
+		return true
+	case x.Type != ir.I32:
+		return false
+	case x.Op == ir.OpZExt:
+		return true
+	}
+	return ir.OpAdd <= x.Op && x.Op <= ir.OpPopcnt
+}

@@ -159,6 +159,7 @@ type Landing struct {
 type Loop struct {
 	First, Last *Block
 	Parent      *Loop
+	Innermost   bool
 }
 
 // A SlotID names a place in the frame. Zero is none.
