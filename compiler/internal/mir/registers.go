@@ -1,6 +1,10 @@
 package mir
 
-import "github.com/dbg/dbg/internal/arch"
+import (
+	"slices"
+
+	"github.com/dbg/dbg/internal/arch"
+)
 
 // Registers describes a CPU's registers to the shared parts of the back end.
 type Registers struct {
@@ -46,4 +50,11 @@ func (rs *Registers) FromDWARF(r arch.Reg) Reg {
 		}
 	}
 	return Int0 + Reg(r)
+}
+
+// OrderWithoutFP returns Order for a function that needs its frame pointer.
+func (rs *Registers) OrderWithoutFP() [NumClasses][]Reg {
+	order := rs.Order
+	order[Int] = slices.DeleteFunc(slices.Clone(order[Int]), func(r Reg) bool { return r == rs.FP })
+	return order
 }
