@@ -28,7 +28,8 @@ func (o operation) String() string { return fmt.Sprint(o.op, " ", o.cond, " ", o
 func operations(ints, floats []ir.Type) (all []operation) {
 	for _, t := range ints {
 		for op := ir.OpAdd; op <= ir.OpBswap; op++ {
-			if t == ir.I32 || t == ir.I64 || op != ir.OpSMulHi && op != ir.OpUMulHi && op != ir.OpRotl {
+			wordsOnly := op == ir.OpSMulHi || op == ir.OpUMulHi || op == ir.OpRotl
+			if (t == ir.I32 || t == ir.I64 || !wordsOnly) && (t != ir.I8 || op != ir.OpBswap) {
 				all = append(all, operation{op: op, t: t, from: t})
 			}
 		}

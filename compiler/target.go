@@ -42,11 +42,13 @@ type machine interface {
 
 type feature struct{ name, buildsOn string }
 
-// The features of each CPU. Each comes after the one that it builds on.
+// The features of each CPU, including some that the back end makes no use of.
+// Each comes after the one that it builds on.
 var (
 	x86Features = []feature{
-		{"ssse3", ""}, {"sse4.1", "ssse3"}, {"sse4.2", "sse4.1"}, {"avx", "sse4.2"}, {"avx2", "avx"}, {"fma", "avx"},
-		{"popcnt", ""}, {"lzcnt", ""}, {"bmi", ""}, {"bmi2", ""},
+		{"sse2", ""}, {"sse3", "sse2"}, {"ssse3", "sse3"}, {"sse4.1", "ssse3"}, {"sse4.2", "sse4.1"},
+		{"avx", "sse4.2"}, {"avx2", "avx"}, {"avx512f", "avx2"}, {"fma", "avx"}, {"f16c", "avx"},
+		{"popcnt", ""}, {"lzcnt", ""}, {"bmi", ""}, {"bmi2", ""}, {"xsave", ""},
 	}
 )
 
