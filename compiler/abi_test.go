@@ -40,7 +40,9 @@ type abiValue struct {
 }
 
 func (v abiValue) address(copy int64) int64 { return memoryBase + v.at + copy*v.shape.Size }
-func (v abiValue) lvalue(copy int64) string { return fmt.Sprintf("*(%s *)%#x", v.name, v.address(copy)) }
+func (v abiValue) lvalue(copy int64) string {
+	return fmt.Sprintf("*(%s *)%#x", v.name, v.address(copy))
+}
 
 func (s *abiSuite) scalar() cType {
 	long, class := ir.F128, abi.Float
