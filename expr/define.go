@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/dbg/dbg/expr/internal/pending/compiler"
+	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/program"

@@ -19,7 +19,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dbg/dbg/expr/internal/pending/compiler"
+	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/internal/arch"

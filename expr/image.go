@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dbg/dbg/expr/internal/pending/compiler"
+	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
@@ -136,9 +136,7 @@ func (e *Evaluator) publish(im *image, name, file string, data []*ir.Symbol) {
 			symbol.Name = "$expression"
 		}
 		module.Symbols = append(module.Symbols, symbol)
-		for _, row := range f.Unwind {
-			module.Unwind = append(module.Unwind, im.unwindRow(row))
-		}
+		module.Unwind = append(module.Unwind, im.unwindRows(f)...)
 		for i, line := range f.Lines {
 			r := program.Range{Low: im.code + uint64(line.Offset), High: start + uint64(f.Size)}
 			if i+1 < len(f.Lines) {
@@ -163,21 +161,24 @@ func (e *Evaluator) unpublish(im *image) {
 	}
 }
 
-func (im *image) unwindRow(row compiler.UnwindRow) program.UnwindRow {
+func (im *image) unwindRows(f compiler.Func) []program.UnwindRow {
 	cpu := im.process.CPU()
-	converted := program.UnwindRow{
-		Low: im.code + uint64(row.Low), High: im.code + uint64(row.High),
-		CFA:           program.Rule{Kind: program.RuleRegister, Register: int(row.CFA), Offset: int64(row.CFAOffset)},
-		ReturnAddress: int(cpu.RA),
+	returnAddress := cpu.RA
+	if returnAddress == arch.NoReg {
+		returnAddress = cpu.PC
 	}
-	if cpu.RA == arch.NoReg {
-		converted.ReturnAddress = int(cpu.PC)
+	rows := make([]program.UnwindRow, len(f.Unwind))
+	for i, row := range f.Unwind {
+		rows[i] = program.UnwindRow{
+			Low: im.code + uint64(row.Low), High: im.code + uint64(row.High), ReturnAddress: int(returnAddress),
+			CFA: program.Rule{Kind: program.RuleRegister, Register: int(row.CFA), Offset: int64(row.CFAOffset)},
+		}
+		for _, saved := range row.Saved {
+			rule := program.Rule{Kind: program.RuleOffset, Offset: int64(saved.Offset)}
+			rows[i].Registers = append(rows[i].Registers, program.RegisterRule{Number: int(saved.Reg), Rule: rule})
+		}
 	}
-	for _, saved := range row.Saved {
-		rule := program.Rule{Kind: program.RuleOffset, Offset: int64(saved.Offset)}
-		converted.Registers = append(converted.Registers, program.RegisterRule{Number: int(saved.Reg), Rule: rule})
-	}
-	return converted
+	return rows
 }
 
 // failureAt returns the error exit at which a call stopped, if it did so in this image.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbg/dbg/expr/internal/pending/compiler"
+	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
