@@ -25,7 +25,7 @@ func TestBareMetal(t *testing.T) {
 	p := readProgram(testenv.Build(t, "aarch64-linux-gnu-gcc -ffreestanding -nostdlib -static -no-pie -Wl,-Ttext=0x40100000", "firmware.c", firmware))
 	s := &session{must(Dial(t.Context(), "| exec qemu-system-aarch64 -M virt -cpu cortex-a57 -display none -monitor none "+
 		"-serial none -nic none -S -gdb stdio -kernel "+p.path, options(t))), p, t}
-	defer s.Close()
+	defer s.Kill()
 	if _, err := s.Auxv(); s.Info().Stub != qemuSystem || !errors.Is(err, target.ErrUnsupported) || len(must(s.Libraries())) != 0 {
 		t.Errorf("%+v, %v", s.Info(), err)
 	}

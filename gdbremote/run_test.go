@@ -256,8 +256,8 @@ func TestFork(t *testing.T) {
 	}
 }
 
-func TestExecFromAThread(t *testing.T) {
-	onEach(t, []stubKind{inProcess, ownServer, gdbStub}, "exec", func(t *testing.T, s *session) {
+func TestExec(t *testing.T) {
+	test := func(t *testing.T, s *session) {
 		check(s.InsertBreakpoint(s.symbols["hit"]))
 		id := s.expect(everyone, target.Exec).Thread
 		if threads := must(s.Threads()); len(threads) != 1 || s.Info().Executable != s.path {
@@ -270,7 +270,9 @@ func TestExecFromAThread(t *testing.T) {
 			t.Errorf("thread %d of %d", id, s.Info().PID)
 		}
 		s.expectExit(everyone, 11)
-	})
+	}
+	t.Run("leader", func(t *testing.T) { onEach(t, nativeStubs, "replace", test) })
+	t.Run("thread", func(t *testing.T) { onEach(t, append(ownStubs, gdbStub), "exec", test) })
 }
 
 func TestAllocate(t *testing.T) {

@@ -103,6 +103,7 @@ int main(int argc, char **argv) {
   MODE("bytes") return ready(), bytes[2] = 1, bytes[4] = 1, bytes[9] = 1, bytes[11] = 1, 0;
   MODE("leave") return run_threads(1, leaver, 0), 3;
   MODE("exec") return run_threads(1, execer, argv[0]), 1;
+  MODE("replace") return execer(argv[0]), 1;
   MODE("signal") return sigqueue(getpid(), SIGUSR1, (union sigval){.sival_int = 7}), received;
   MODE("fault") return *(volatile int *)16;
 #ifdef __x86_64__
