@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dbg/dbg/compiler/internal/a64"
 	"github.com/dbg/dbg/compiler/internal/emit"
 	"github.com/dbg/dbg/compiler/internal/isel"
+	"github.com/dbg/dbg/compiler/internal/rv64"
 	"github.com/dbg/dbg/compiler/internal/x86"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
@@ -50,6 +52,8 @@ var (
 		{"avx", "sse4.2"}, {"avx2", "avx"}, {"avx512f", "avx2"}, {"fma", "avx"}, {"f16c", "avx"},
 		{"popcnt", ""}, {"lzcnt", ""}, {"bmi", ""}, {"bmi2", ""}, {"xsave", ""},
 	}
+	a64Features  = []feature{{"neon", ""}, {"lse", ""}, {"sve", "neon"}}
+	rv64Features = []feature{{"m", ""}, {"a", ""}, {"f", ""}, {"d", "f"}, {"c", ""}, {"v", "d"}}
 )
 
 func (t Target) machine() (machine, error) {
@@ -60,6 +64,12 @@ func (t Target) machine() (machine, error) {
 			SSE41: has("sse4.1"), SSE42: has("sse4.2"), AVX: has("avx"), AVX2: has("avx2"),
 			Popcnt: has("popcnt"), Lzcnt: has("lzcnt"), BMI1: has("bmi"), BMI2: has("bmi2"),
 		}, err
+	case arch.AArch64:
+		has, err := t.resolve(a64Features)
+		return &a64.Machine{NEON: has("neon")}, err
+	case arch.RISCV64:
+		_, err := t.resolve(rv64Features)
+		return &rv64.Machine{}, err
 	}
 	return nil, fmt.Errorf("cannot compile for %v", t.CPU)
 }
