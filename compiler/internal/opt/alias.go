@@ -163,9 +163,11 @@ func (a *aliases) isPrivate(at location) bool {
 
 // mayAlias reports whether two locations may share a byte.
 func (a *aliases) mayAlias(x, y location) bool {
+	xAt, xFixed := fixedAddress(x.base)
+	yAt, yFixed := fixedAddress(y.base)
 	switch {
-	case x.base == y.base:
-		gap := y.offset - x.offset
+	case x.base == y.base || xFixed && yFixed:
+		gap := yAt + y.offset - xAt - x.offset
 		return x.size < 0 || y.size < 0 || gap < x.size && gap > -y.size
 	case x.vague || y.vague:
 		return true
@@ -174,6 +176,17 @@ func (a *aliases) mayAlias(x, y location) bool {
 	}
 	// The program may have several names for one object.
 	return x.object == y.object || isForeign(x.object) && isForeign(y.object)
+}
+
+// fixedAddress returns the value of base, if it is known before linking.
+func fixedAddress(base *ir.Value) (addr int64, ok bool) {
+	switch base.Op {
+	case ir.OpConst:
+		return base.Int(), true
+	case ir.OpAddr:
+		return int64(base.Sym().Addr), base.Sym().Addr != 0
+	}
+	return 0, false
 }
 
 func isForeign(object *ir.Value) bool { return object.Op == ir.OpAddr && object.Sym().Data == nil }

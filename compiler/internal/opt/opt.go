@@ -7,6 +7,8 @@ package opt
 
 import (
 	"fmt"
+	"os"
+	"sync"
 
 	"github.com/dbg/dbg/internal/ir"
 )
@@ -19,7 +21,7 @@ type Config struct {
 	Legal func(VectorOp) bool
 	// Bisect, if not nil, limits and records the optional passes.
 	Bisect *Bisect
-	// Verify checks the IR at the start and after each pass.
+	// Verify checks the IR at the start and after each pass, as does DBG_VERIFY_IR=1 in the environment.
 	Verify bool
 }
 
@@ -55,7 +57,7 @@ func (b *Bisect) admit(pass, fn string) bool {
 
 // Run optimizes m in place. Afterwards it has no hints, unreachable blocks or Available bodies.
 func Run(m *ir.Module, config Config) error {
-	if config.Verify {
+	if config.Verify = config.Verify || verifyAlways(); config.Verify {
 		if err := ir.Verify(m); err != nil {
 			return err
 		}
@@ -79,6 +81,8 @@ func Run(m *ir.Module, config Config) error {
 	}
 	return nil
 }
+
+var verifyAlways = sync.OnceValue(func() bool { return os.Getenv("DBG_VERIFY_IR") != "" })
 
 // A unit is a module on its way through the optimizer.
 type unit struct {
