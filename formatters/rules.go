@@ -41,6 +41,7 @@ type Rule struct {
 
 	Format Format
 
+	// Children gives what is shown in place of the members; nil keeps those.
 	Children func(value.Value) ([]value.Value, error)
 
 	pattern  *regexp.Regexp
@@ -140,7 +141,11 @@ func (f *Formatter) applyChildren(view *View) {
 	if err != nil {
 		children = []value.Value{value.Unavailable(types.Void, err).Named("error")}
 	}
+	if children == nil {
+		return
+	}
 	view.setChildren(children...)
+	view.Indexed = len(children) > 0 && children[0].Name == indexName(0)
 	view.synthetic, view.complete, view.eager = true, false, true
 }
 
@@ -168,5 +173,7 @@ func (f *Formatter) applySummary(view *View, opts *Options) {
 		view.Summary = "<summary failed: " + printable(err.Error()) + ">"
 		return
 	}
-	view.Summary, view.complete = summary, !r.Expand
+	if summary != "" {
+		view.Summary, view.complete = summary, !r.Expand && f.ruleFor(ChildrenRule, view.Value.Type) == nil
+	}
 }

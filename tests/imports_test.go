@@ -28,6 +28,7 @@ var layers = []struct {
 	{folder: "formatters", never: []string{"process"}},
 	{folder: "process", never: []string{"compiler"}},
 	{folder: "internal/value"},
+	{folder: "internal/probe"},
 	{folder: "internal/program", never: []string{"gdbremote", "internal/target"}},
 	{folder: "dwarf", never: []string{"gdbremote", "internal/target"}},
 	{folder: "gdbremote"},

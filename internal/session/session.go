@@ -145,6 +145,7 @@ func (s *Session) applySettings() {
 	s.control.Sysroot, s.control.SearchPaths = set.Sysroot, set.ExecSearchPaths
 	s.control.FollowChild = set.FollowFork == "child"
 	s.control.Scratch = program.Range{Low: set.JITScratch.Start, High: set.JITScratch.Start + set.JITScratch.Size}
+	s.control.StepAvoid, s.control.StepIntoNoDebug = set.StepAvoid, !set.StepAvoidNoDebug
 	s.control.TrapConditions = !set.InjectConditions
 	s.program.SetOptions(program.Options{
 		DebugDirs: set.DebugFilePaths,
