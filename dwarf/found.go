@@ -1,0 +1,165 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+
+	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/index"
+	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// Want selects the kinds of thing that a lookup may find.
+type Want uint16
+
+// The kinds of thing that have names.
+const (
+	WantVariable Want = 1 << iota
+	WantFunction
+	WantEnumerator
+	WantTypedef
+	WantTag // a struct, class, union or enum
+	WantNamespace
+	WantTemplate // the instances of a class template, when the name has no arguments
+)
+
+func (w Want) kinds() index.Kind {
+	var kinds index.Kind
+	for i, k := range [...]index.Kind{
+		index.Variable | index.VariableDecl, index.Function | index.Abstract | index.Prototype, index.Enumerator,
+		index.Typedef, index.Tag | index.TagDecl, index.Namespace, index.Tag | index.TagDecl,
+	} {
+		if w&(1<<i) != 0 {
+			kinds |= k
+		}
+	}
+	return kinds
+}
+
+// Found is what a name means in one scope. More than one field is set where C
+// and C++ allow that, as for `stat`.
+type Found struct {
+	Variable    *Variable
+	Functions   []*Function // the overload set, with the instances of function templates
+	Enumerator  *Enumerator
+	Typedef     types.Type
+	Tag         types.Type
+	TagDeclared bool         // the file has no definition of Tag
+	Namespace   string       // its qualified name
+	Instances   []types.Type // of a class template
+}
+
+// An Enumerator is a constant of an enumeration, or an integer argument of a template.
+type Enumerator struct {
+	Type  types.Type
+	Value int64
+}
+
+// Empty reports whether nothing was found.
+func (f Found) Empty() bool {
+	return f.Variable == nil && f.Functions == nil && f.Enumerator == nil && f.Typedef == nil && f.Tag == nil &&
+		f.Namespace == "" && f.Instances == nil
+}
+
+// meaning returns which kind of thing an entry called have is, to one who asks for name; 0 if it is not that.
+func meaning(e die.Entry, name, have string) Want {
+	tag := e.Tag()
+	switch {
+	case tag == dwarf.TagSubprogram && names.Covers(name, have) && e.Unit.Language() != langAssembly:
+		return WantFunction
+	case isRecord(tag) && name != have && name == names.Base(have):
+		return WantTemplate
+	case !names.Same(name, have):
+		return 0
+	case isTag(tag):
+		return WantTag
+	}
+	switch tag {
+	case dwarf.TagVariable, dwarf.TagConstant:
+		return WantVariable
+	case dwarf.TagEnumerator:
+		return WantEnumerator
+	case dwarf.TagTypedef, dwarf.TagBaseType:
+		return WantTypedef
+	case dwarf.TagNamespace:
+		return WantNamespace
+	}
+	return 0
+}
+
+// imported follows using-declarations and namespace aliases to what they name.
+func imported(e die.Entry) die.Entry {
+	for i := 0; i < 8 && e.Tag() == dwarf.TagImportedDeclaration; i++ {
+		e = e.Attr(dwarf.AttrImport).Entry()
+	}
+	return e
+}
+
+// add records an entry as the meaning of its name.
+func (f *File) add(found *Found, e die.Entry, kind Want) {
+	switch kind {
+	case WantVariable:
+		found.Variable = f.global(e)
+	case WantFunction:
+		found.Functions = append(found.Functions, f.function(e))
+	case WantEnumerator:
+		found.addEnumerator(f.types.read(e.Parent()), e.Name())
+	case WantTypedef:
+		found.Typedef = f.types.read(e)
+	case WantTag:
+		found.Tag, found.TagDeclared = f.types.read(e), e.Has(dwarf.AttrDeclaration) && !e.Has(dwarf.AttrSignature)
+	case WantNamespace:
+		found.Namespace = f.pathTo(e, 0).text
+	case WantTemplate:
+		found.Instances = append(found.Instances, f.types.read(e))
+	}
+}
+
+func (f *Found) addEnumerator(t types.Type, name string) {
+	if enum, ok := t.(*types.Enum); ok {
+		for _, e := range enum.Enumerators {
+			if e.Name == name {
+				f.Enumerator = &Enumerator{enum, e.Value}
+			}
+		}
+	}
+}
+
+func (f *Found) addTemplateArg(args []types.TemplateArg, name string, want Want) {
+	for _, arg := range args {
+		switch {
+		case arg.Name != name || arg.Type == nil:
+		case arg.IsValue && want&WantEnumerator != 0:
+			f.Enumerator = &Enumerator{arg.Type, arg.Value}
+		case !arg.IsValue && want&WantTypedef != 0:
+			f.Typedef = arg.Type
+		}
+	}
+}
+
+// collect records a child of a block or class if it declares name.
+func (f *File) collect(found *Found, e die.Entry, name string, want Want) {
+	if e.Tag() == dwarf.TagEnumerationType && !e.Has(dwarf.AttrEnumClass) && want&WantEnumerator != 0 {
+		found.addEnumerator(f.types.read(e), name)
+	}
+	have := e.Name()
+	if e.Tag() == dwarf.TagImportedDeclaration {
+		have, e = index.ImportedName(e), imported(e)
+	}
+	f.add(found, e, meaning(e, name, have)&want)
+}
+
+// Nested finds a type, an enumerator or a template parameter of a class, but not of its bases.
+func Nested(class *types.Record, name string, want Want) (found Found) {
+	body := class.Body()
+	o, _ := class.Origin.(*origin)
+	for ; o != nil && !o.file.closed && found.Empty(); o = o.definition {
+		for e := range o.entry.Children() {
+			o.file.collect(&found, e, name, want&^(WantVariable|WantFunction))
+		}
+	}
+	if body != nil && found.Empty() {
+		found.addTemplateArg(body.TemplateArgs, name, want)
+	}
+	return found
+}

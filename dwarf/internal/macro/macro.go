@@ -1,0 +1,162 @@
+// Package macro replays a unit's .debug_macro or .debug_macinfo, to tell which
+// definition of a name is in force at a line.
+//
+// Malformed data ends the replay early. A Table is never changed once read, and
+// its strings point into the file.
+package macro
+
+import (
+	"strings"
+
+	"github.com/dbg/dbg/dwarf/internal/cursor"
+	"github.com/dbg/dbg/dwarf/internal/die"
+)
+
+// A Table is the directives of one unit, in the order that the preprocessor met them.
+type Table struct {
+	events []event
+	byName map[string][]int
+}
+
+type event struct {
+	kind       byte // opDefine, opUndef, opStartFile or opEndFile
+	line, file uint64
+	text       string
+}
+
+// Opcodes, DWARF 5 section 7.23. The first four are those of .debug_macinfo too.
+const (
+	opDefine = iota + 1
+	opUndef
+	opStartFile
+	opEndFile
+	opDefineStrp
+	opUndefStrp
+	opImport
+	opDefineSup
+	opUndefSup
+	opImportSup
+	opDefineStrx
+	opUndefStrx
+)
+
+const maxImportDepth, maxSteps = 16, 1 << 21
+
+type reader struct {
+	*Table
+	unit  *die.Unit
+	steps int
+}
+
+// Read replays the macros of a unit, which may have none.
+func Read(u *die.Unit) *Table {
+	r := reader{Table: &Table{byName: map[string][]int{}}, unit: u}
+	switch offset, macinfo, ok := u.Macros(); {
+	case ok && macinfo:
+		r.replay(u.File, u.File.Macinfo.At(offset), 0, 0)
+	case ok:
+		r.include(u.File, offset, 0)
+	}
+	return r.Table
+}
+
+func (r *reader) include(f *die.File, offset uint64, depth int) {
+	if f == nil || depth > maxImportDepth {
+		return
+	}
+	const flagWide, flagLineOffset, flagOpcodeTable = 1, 2, 4
+	c := f.Macro.At(offset + 2)
+	flags, offsetSize := c.Byte(), 4
+	if flags&flagWide != 0 {
+		offsetSize = 8
+	}
+	if flags&flagLineOffset != 0 {
+		c.Uint(offsetSize)
+	}
+	if flags&flagOpcodeTable != 0 {
+		for range c.Byte() {
+			c.Byte()
+			c.Block()
+		}
+	}
+	r.replay(f, c, offsetSize, depth)
+}
+
+func (r *reader) replay(f *die.File, c cursor.Cursor, offsetSize, depth int) {
+	for ; r.steps < maxSteps; r.steps++ {
+		switch op := c.Byte(); op {
+		case opDefine, opUndef:
+			r.add(op == opDefine, c.ULEB(), c.CString())
+		case opDefineStrp, opUndefStrp:
+			r.add(op == opDefineStrp, c.ULEB(), f.Str.StringAt(c.Uint(offsetSize)))
+		case opDefineStrx, opUndefStrx:
+			r.add(op == opDefineStrx, c.ULEB(), r.unit.IndexedString(c.ULEB()))
+		case opDefineSup, opUndefSup:
+			if line, offset := c.ULEB(), c.Uint(offsetSize); f.Supplement != nil {
+				r.add(op == opDefineSup, line, f.Supplement.Str.StringAt(offset))
+			}
+		case opStartFile:
+			r.events = append(r.events, event{kind: op, line: c.ULEB(), file: c.ULEB()})
+		case opEndFile:
+			r.events = append(r.events, event{kind: op})
+		case opImport:
+			// In a .dwo file gcc leaves the offset unrelocated, so it leads back to the start.
+			if offset := c.Uint(offsetSize); offset != 0 || r.unit.Skeleton() == r.unit {
+				r.include(f, offset, depth+1)
+			}
+		case opImportSup:
+			r.include(f.Supplement, c.Uint(offsetSize), depth+1)
+		default:
+			return
+		}
+	}
+}
+
+func (r *reader) add(define bool, line uint64, text string) {
+	name := text
+	if i := strings.IndexAny(text, " ("); i >= 0 {
+		name = text[:i]
+	}
+	e := event{kind: opUndef, line: line, text: text}
+	if define {
+		e.kind = opDefine
+	}
+	r.byName[name] = append(r.byName[name], len(r.events))
+	r.events = append(r.events, e)
+}
+
+// Lookup returns the text of the definition in force at a line of the file
+// whose number passes isFile. If no file does, it is the one at the unit's end.
+func (t *Table) Lookup(name string, line uint64, isFile func(uint64) bool) (text string, ok bool) {
+	history := t.byName[name]
+	if len(history) == 0 {
+		return "", false
+	}
+	end := t.position(line, isFile)
+	for _, i := range history {
+		if i < end {
+			text, ok = t.events[i].text, t.events[i].kind == opDefine
+		}
+	}
+	return text, ok
+}
+
+// position returns how many events come before a line.
+func (t *Table) position(line uint64, isFile func(uint64) bool) int {
+	depth := -1 // of inclusion below the file, once that is entered
+	for i, e := range t.events {
+		switch {
+		case depth < 0:
+			if e.kind == opStartFile && isFile(e.file) {
+				depth = 0
+			}
+		case depth == 0 && (e.kind == opEndFile || e.line >= line):
+			return i
+		case e.kind == opStartFile:
+			depth++
+		case e.kind == opEndFile:
+			depth--
+		}
+	}
+	return len(t.events)
+}

@@ -1,0 +1,178 @@
+package object
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sys/unix"
+
+	"github.com/dbg/dbg/dwarf/internal/cursor"
+)
+
+// A Section is an ELF section. A compressed one is inflated only as far as it
+// is read: a backtrace through libc needs the first few units, and not all.
+// The methods treat a nil section as an empty one.
+type Section struct {
+	elf.SectionHeader // Size is that of the inflated contents
+
+	stored []byte
+	method elf.CompressionType // 0 if stored is the contents
+
+	ready  atomic.Uint64 // how much of out is filled
+	mu     sync.Mutex
+	out    []byte // mapped, so that it never moves and the collector does not count it
+	stream io.Reader
+	err    error
+}
+
+const (
+	inflateStep = 32 << 10
+	// maxRatio is deflate's limit. No real zstd section comes near it.
+	maxRatio = 1032
+)
+
+func newSection(f *File, h elf.SectionHeader) *Section {
+	s := &Section{SectionHeader: h}
+	if h.Type == elf.SHT_NOBITS {
+		return s
+	}
+	s.stored = f.Slice(h.Offset, h.FileSize)
+	if uint64(len(s.stored)) < h.FileSize {
+		s.err = fmt.Errorf("section %s is cut off", h.Name)
+	}
+	switch {
+	case h.Flags&elf.SHF_COMPRESSED != 0 && len(s.stored) >= 24:
+		s.method = elf.CompressionType(binary.LittleEndian.Uint32(s.stored))
+		s.stored = s.stored[24:]
+	case strings.HasPrefix(h.Name, ".zdebug") && len(s.stored) >= 12 && string(s.stored[:4]) == "ZLIB":
+		s.Name = ".debug" + strings.TrimPrefix(h.Name, ".zdebug")
+		s.method, s.Size = elf.COMPRESS_ZLIB, binary.BigEndian.Uint64(s.stored[4:])
+		s.stored = s.stored[12:]
+	}
+	return s
+}
+
+// SectionOf wraps plain bytes.
+func SectionOf(data []byte) *Section {
+	return &Section{SectionHeader: elf.SectionHeader{Size: uint64(len(data))}, stored: data}
+}
+
+// Len returns the size of the contents.
+func (s *Section) Len() uint64 {
+	if s == nil {
+		return 0
+	}
+	return s.Size
+}
+
+// Compressed reports whether reading the section means inflating it.
+func (s *Section) Compressed() bool { return s != nil && s.method != 0 }
+
+// Err says why the contents ended early, if they did.
+func (s *Section) Err() error {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.err
+}
+
+// All returns the whole contents.
+func (s *Section) All() []byte { return s.Prefix(math.MaxUint64) }
+
+// At returns a cursor at an offset.
+func (s *Section) At(offset uint64) cursor.Cursor {
+	if !s.Compressed() {
+		return cursor.New(s.Prefix(0), offset)
+	}
+	return cursor.Over(s, offset)
+}
+
+// StringAt returns the string at an offset, in place.
+func (s *Section) StringAt(offset uint64) string {
+	c := s.At(offset)
+	return c.CString()
+}
+
+// Prefix returns at least the first n bytes, or all that can be had.
+func (s *Section) Prefix(n uint64) []byte {
+	switch {
+	case s == nil:
+		return nil
+	case s.method == 0:
+		return s.stored
+	}
+	n = min(n, s.Size)
+	// The lock is dropped between steps, so a reader of the front does not wait for one of the end.
+	for s.ready.Load() < n && s.inflate(n) {
+	}
+	if ready := s.ready.Load(); ready > 0 {
+		return s.out[:ready]
+	}
+	return nil
+}
+
+// inflate takes one step toward n bytes, and reports whether another may follow.
+func (s *Section) inflate(n uint64) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	ready := s.ready.Load()
+	if ready >= n || s.err != nil {
+		return false
+	}
+	var err error
+	if s.stream == nil {
+		err = s.openStream()
+	}
+	if err == nil {
+		var got int
+		got, err = io.ReadFull(s.stream, s.out[ready:min(ready+inflateStep, s.Size)])
+		ready = s.ready.Add(uint64(got))
+	}
+	if err != nil {
+		s.err = fmt.Errorf("cannot inflate section %s: %w", s.Name, err)
+	}
+	if err != nil || ready == s.Size {
+		s.stream = nil
+	}
+	return err == nil
+}
+
+func (s *Section) openStream() (err error) {
+	if s.Size/maxRatio > uint64(len(s.stored)) {
+		return fmt.Errorf("its stated size of %d bytes is implausible", s.Size)
+	}
+	switch s.method {
+	case elf.COMPRESS_ZLIB:
+		s.stream, err = zlib.NewReader(bytes.NewReader(s.stored))
+	case elf.COMPRESS_ZSTD:
+		// With no concurrency the decoder starts no goroutine, and needs no closing.
+		s.stream, err = zstd.NewReader(bytes.NewReader(s.stored), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28))
+	default:
+		err = fmt.Errorf("unknown compression method %d", s.method)
+	}
+	if err == nil {
+		s.out, err = unix.Mmap(-1, 0, int(s.Size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
+	}
+	return err
+}
+
+func (s *Section) release() error {
+	out := s.out
+	s.ready.Store(0)
+	s.stored, s.out, s.stream, s.method = nil, nil, nil, 0
+	if out == nil {
+		return nil
+	}
+	return unix.Munmap(out)
+}

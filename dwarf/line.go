@@ -1,0 +1,98 @@
+package dwarf
+
+import (
+	"slices"
+
+	"github.com/dbg/dbg/dwarf/internal/line"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A Position is a place in the source. File is the whole path as recorded; Line 0 means none.
+type Position = types.Position
+
+// A Line is a row of the line table, with the addresses that it covers.
+type Line struct {
+	Position
+	Range
+	Statement bool // Low is a recommended place to stop
+}
+
+func (u *unit) position(r line.Row) Position {
+	return Position{File: u.lineProgram().File(uint64(r.File)), Line: int(r.Line), Column: int(r.Column)}
+}
+
+// LineAt returns the line table's row for pc.
+func (f *File) LineAt(pc Addr) (Line, bool) {
+	u := f.unitAt(pc)
+	if u == nil {
+		return Line{}, false
+	}
+	group, rest := u.lines().Find(uint64(pc))
+	if group == nil {
+		return Line{}, false
+	}
+	row := u.choose(group)
+	return Line{u.position(row), Range{Addr(row.Address), Addr(rest[0].Address)}, row.Statement}, true
+}
+
+// choose picks one of the rows at an address. The last describes the
+// instruction, but a statement that starts there says more, provided that it is
+// of the innermost function there and not of one inlined to nothing.
+func (u *unit) choose(group []line.Row) line.Row {
+	last := group[len(group)-1]
+	if last.Statement || len(group) == 1 {
+		return last
+	}
+	call := u.blockAt(Addr(last.Address)).call()
+	for _, row := range slices.Backward(group) {
+		if row.Statement && (row.Line == last.Line && row.File == last.File || call.owner(u.position(row)) == call) {
+			return row
+		}
+	}
+	return last
+}
+
+// SkipPrologue returns where the body of the function that starts at entry
+// begins, or entry if that is not known.
+func (f *File) SkipPrologue(entry Addr) Addr {
+	u := f.unitAt(entry)
+	if u == nil || u.die.Language() == langAssembly || u.tracksVariables() {
+		return entry
+	}
+	group, rest := u.lines().Find(uint64(entry))
+	if group == nil || Addr(group[0].Address) != entry || slices.ContainsFunc(group, endsPrologue) {
+		return entry
+	}
+	end := f.endOfCode(u, entry)
+	if n := slices.IndexFunc(rest, func(r line.Row) bool { return Addr(r.Address) >= end || r.End }); n >= 0 {
+		rest = rest[:n]
+	}
+	// gcc marks no end. The rows that set up a stack guard or array bounds repeat the opening position.
+	opening := group[0]
+	inBody := func(r line.Row) bool {
+		return r.Statement && r.Line != 0 && (r.Line != opening.Line || r.Column != opening.Column)
+	}
+	for _, test := range [...]func(line.Row) bool{endsPrologue, inBody, func(r line.Row) bool { return r.Statement }} {
+		if n := slices.IndexFunc(rest, test); n >= 0 {
+			return Addr(rest[n].Address)
+		}
+	}
+	return entry
+}
+
+func endsPrologue(r line.Row) bool { return r.Body }
+
+// endOfCode returns the end of the run of a function's code that holds pc, or pc.
+func (f *File) endOfCode(u *unit, pc Addr) Addr {
+	if fn := u.functionAt(pc); fn != nil {
+		for _, r := range fn.Ranges() {
+			if r.contains(pc) {
+				return r.High
+			}
+		}
+	}
+	if s, ok := f.SymbolAt(pc); ok {
+		return s.Address + Addr(s.Size)
+	}
+	return pc
+}

@@ -1,0 +1,307 @@
+package dwarf
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"errors"
+	"fmt"
+
+	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/op"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// ErrUnavailable marks a value that the program no longer holds.
+var ErrUnavailable = op.ErrUnavailable
+
+// Machine is the state that DWARF expressions read.
+type Machine interface {
+	// Register returns the bytes of a register, by DWARF number, little-endian.
+	// It fails with an error that wraps ErrUnavailable if the frame did not save it.
+	Register(number int) ([]byte, error)
+	ReadMemory(p []byte, addr uint64) (int, error)
+}
+
+// A Frame is one activation of a function, as seen from one loaded file. Its
+// plain integers are load addresses.
+type Frame interface {
+	Machine
+	// PC is the address for lookups: in a caller, the return address less one.
+	PC() Addr
+	// Bias is what was added to the file's addresses when it was loaded.
+	Bias() uint64
+	CFA() (uint64, error)
+	// TLSAddress returns the address of an offset in the thread's block for the file.
+	TLSAddress(offset uint64) (uint64, error)
+	// Caller returns the calling frame with the file of its code, or nils.
+	Caller() (Frame, *File)
+}
+
+// A Location is the pieces of a value, lowest bits first.
+type Location struct{ Pieces []Piece }
+
+// PieceKind says where a piece is.
+type PieceKind = op.PieceKind
+
+// The kinds of piece.
+const (
+	Missing         = op.Missing         // optimized out
+	InMemory        = op.InMemory        // at Address, a load address
+	InRegister      = op.InRegister      // in Register
+	Computed        = op.Computed        // nowhere, but known to be Bytes
+	ImplicitPointer = op.ImplicitPointer // a pointer that does not exist, to Offset bytes into what Target finds
+)
+
+// A Piece is a run of a value's bits.
+type Piece struct {
+	Kind      PieceKind
+	BitSize   int64 // 0 in a sole piece that is the whole value
+	BitOffset int64 // where the bits start in the memory, register or bytes
+	Address   uint64
+	Register  int    // DWARF number
+	Bytes     []byte // little-endian; at least as long as the piece, or as the variable's type
+	Offset    int64
+	Target    func() (Location, error)
+}
+
+// A Formula says how to find a piece of a variable in any activation, without reading one.
+type Formula = op.Formula
+
+// FormulaKind says how a Formula is read.
+type FormulaKind = op.FormulaKind
+
+// The kinds of formula.
+const (
+	FormulaMissing       = op.FormulaMissing
+	FormulaAddress       = op.FormulaAddress       // in memory at Offset
+	FormulaAtRegister    = op.FormulaAtRegister    // in memory at Register + Offset
+	FormulaAtCFA         = op.FormulaAtCFA         // in memory at CFA + Offset
+	FormulaTLS           = op.FormulaTLS           // in memory at Offset in the file's TLS block
+	FormulaRegister      = op.FormulaRegister      // in Register
+	FormulaRegisterValue = op.FormulaRegisterValue // the value is Register + Offset
+	FormulaCFAValue      = op.FormulaCFAValue      // the value is CFA + Offset
+	FormulaConstant      = op.FormulaConstant      // the value is Bytes
+)
+
+// Locate says where the variable is. An optimized-out variable is no error: its piece is Missing.
+func (v *Variable) Locate(frame Frame) (Location, error) { return v.evaluation(frame).locate(v.entry) }
+
+// Formulas returns one formula for each piece of the variable at the frame's
+// PC, or an error that says why there is none. Of frame it uses only PC and Bias.
+func (v *Variable) Formulas(frame Frame) ([]Formula, error) {
+	ev := v.evaluation(frame)
+	owner := v.entry.Owner(dwarf.AttrLocation)
+	if !owner.Valid() {
+		if data := ev.constant(v.entry); data != nil {
+			return []Formula{{Kind: FormulaConstant, Bytes: data}}, nil
+		}
+		return []Formula{{}}, nil
+	}
+	ev.unit = owner.Unit
+	return op.Formulas(ev.expression(owner, dwarf.AttrLocation), ev.frameBase(), ev)
+}
+
+// An evaluation is the context of the expressions of one unit in one frame.
+type evaluation struct {
+	Frame
+	file     *File
+	function *Function // nil for a global
+	unit     *die.Unit
+	budget   *int // of nested evaluations, which damaged input could make endless
+}
+
+func (v *Variable) evaluation(frame Frame) *evaluation {
+	return &evaluation{Frame: frame, file: v.file, function: v.frame, unit: v.entry.Unit, budget: new(256)}
+}
+
+var errTooDeep = fmt.Errorf("%w (it depends on too many other values)", ErrUnavailable)
+
+// within returns the context for an expression of another entry.
+func (ev *evaluation) within(e die.Entry) (*evaluation, error) {
+	if *ev.budget--; *ev.budget < 0 {
+		return nil, errTooDeep
+	}
+	if e.Unit == ev.unit {
+		return ev, nil
+	}
+	inner := *ev
+	inner.unit = e.Unit
+	return &inner, nil
+}
+
+// expression returns what a location attribute says at the frame's PC; nil means nowhere.
+func (ev *evaluation) expression(e die.Entry, attr dwarf.Attr) (found []byte) {
+	pc := uint64(ev.PC())
+	for r, expr := range e.Attr(attr).Locations() {
+		if r == die.Everywhere || r.Low <= pc && pc < r.High {
+			return expr
+		}
+		// A parameter that dies before the first instruction ends still has its value on entry.
+		if r.Low == pc && r.High == pc && e.Tag() == dwarf.TagFormalParameter {
+			found = expr
+		}
+	}
+	return found
+}
+
+// maxConstant bounds the bytes made for a value whose type claims an absurd size.
+const maxConstant = 1 << 20
+
+func (ev *evaluation) sizeOf(e die.Entry) int {
+	size, _ := types.Sizeof(ev.file.types.of(e))
+	return int(min(size, maxConstant))
+}
+
+func (ev *evaluation) constant(e die.Entry) []byte {
+	if v := e.Inherited(dwarf.AttrConstValue); v.Valid() {
+		return v.Constant(ev.sizeOf(e))
+	}
+	return nil
+}
+
+func (ev *evaluation) locate(e die.Entry) (Location, error) {
+	owner := e.Owner(dwarf.AttrLocation)
+	if !owner.Valid() {
+		if data := ev.constant(e); data != nil {
+			return Location{[]Piece{{Kind: Computed, Bytes: data}}}, nil
+		}
+		return Location{[]Piece{{}}}, nil
+	}
+	ev, err := ev.within(owner)
+	if err != nil {
+		return Location{}, err
+	}
+	parts, err := op.Locate(ev.expression(owner, dwarf.AttrLocation), ev)
+	pieces := make([]Piece, len(parts))
+	for i, p := range parts {
+		pieces[i] = Piece{Kind: p.Kind, BitSize: p.BitSize, BitOffset: p.BitOffset, Address: p.Address, Register: p.Register, Offset: p.Offset}
+		switch p.Kind {
+		case Computed:
+			size := int(min((p.BitOffset+p.BitSize+7)/8, maxConstant))
+			if size == 0 {
+				size = ev.sizeOf(e)
+			}
+			pieces[i].Bytes = append(p.Bytes, make([]byte, max(size-len(p.Bytes), 0))...)
+		case ImplicitPointer:
+			pieces[i].Target = func() (Location, error) {
+				fresh := *ev
+				fresh.budget = new(256)
+				return fresh.locate(ev.instance(ev.entryOf(p.Target)))
+			}
+		}
+	}
+	return Location{pieces}, err
+}
+
+// instance returns the entry that gives an abstract variable its location in this frame, or else e.
+func (ev *evaluation) instance(e die.Entry) die.Entry {
+	if isDefined(e) || ev.function == nil {
+		return e
+	}
+	for b := ev.file.unit(ev.function.entry.Unit).blockAt(ev.PC()); b != nil; b = b.parent {
+		for _, v := range b.variables {
+			if v.entry.Origin() == e {
+				return v.entry
+			}
+		}
+	}
+	return e
+}
+
+func (ev *evaluation) entryOf(ref op.Ref) die.Entry {
+	if ref.Section {
+		return ev.unit.SectionEntry(ref.Offset)
+	}
+	return ev.unit.EntryAt(ref.Offset)
+}
+
+// integer returns the value of a variable that is in one piece.
+func (ev *evaluation) integer(e die.Entry) (op.Value, error) {
+	e = ev.instance(e)
+	loc, err := ev.locate(e)
+	if err != nil || len(loc.Pieces) != 1 {
+		return op.Value{}, cmp.Or(err, ErrUnavailable)
+	}
+	t := op.Type{Size: 8}
+	if b := types.IntegerOf(ev.file.types.of(e)); b != nil {
+		t = op.Type{Size: uint8(min(b.Size, 8)), Signed: b.Signed}
+	}
+	p := loc.Pieces[0]
+	switch p.Kind {
+	case InMemory:
+		p.Bytes = make([]byte, t.Size)
+		_, err = ev.ReadMemory(p.Bytes, p.Address)
+	case InRegister:
+		p.Bytes, err = ev.Register(p.Register)
+	case Missing, ImplicitPointer:
+		err = ErrUnavailable
+	}
+	return op.Generic(op.FromBytes(t, p.Bytes).Uint()), err
+}
+
+// length evaluates the bound of a variable-length array.
+func (ev *evaluation) length(subrange die.Entry) (int64, error) {
+	bound, extra := subrange.Attr(dwarf.AttrCount), int64(0)
+	if !bound.Valid() {
+		bound, extra = subrange.Attr(dwarf.AttrUpperBound), 1
+	}
+	var v op.Value
+	var err error
+	if expr, ok := bound.Block(); ok {
+		v, err = ev.eval(subrange, expr)
+	} else {
+		v, err = ev.integer(bound.Entry())
+	}
+	return int64(v.Uint()) + extra, err
+}
+
+func (ev *evaluation) eval(owner die.Entry, expr []byte) (op.Value, error) {
+	inner, err := ev.within(owner)
+	if err != nil || len(expr) == 0 {
+		return op.Value{}, cmp.Or(err, ErrUnavailable)
+	}
+	return op.Eval(expr, inner)
+}
+
+func (ev *evaluation) frameBase() []byte {
+	if ev.function == nil {
+		return nil
+	}
+	return ev.expression(ev.function.entry, dwarf.AttrFrameBase)
+}
+
+// The remaining methods complete op.Context.
+
+func (ev *evaluation) FrameBase() (uint64, error) {
+	if ev.function == nil {
+		return 0, errors.New("a global's location refers to a frame")
+	}
+	v, err := ev.eval(ev.function.entry, ev.frameBase())
+	return v.Uint(), err
+}
+
+func (ev *evaluation) VariableValue(variable op.Ref) (op.Value, error) {
+	return ev.integer(ev.entryOf(variable))
+}
+
+func (ev *evaluation) Procedure(ref op.Ref) ([]byte, error) {
+	return ev.expression(ev.entryOf(ref), dwarf.AttrLocation), nil
+}
+
+func (ev *evaluation) BaseType(ref op.Ref) (op.Type, error) {
+	e := ev.entryOf(ref)
+	size, encoding := e.Attr(dwarf.AttrByteSize).Uint(), e.Attr(dwarf.AttrEncoding).Uint()
+	if e.Tag() != dwarf.TagBaseType || size == 0 || size > 16 {
+		return op.Type{}, fmt.Errorf("%w (its location uses a type that dbg cannot compute with)", ErrUnavailable)
+	}
+	return op.Type{Size: uint8(size), Signed: encoding == encodingSigned || encoding == encodingSignedChar, Float: encoding == encodingFloat}, nil
+}
+
+func (ev *evaluation) Indexed(index uint64) (uint64, error) {
+	if addr, ok := ev.unit.Address(index); ok {
+		return addr, nil
+	}
+	return 0, fmt.Errorf("damaged debug information: .debug_addr has no entry %d", index)
+}
+
+func (ev *evaluation) OffsetSize() int { return ev.unit.OffsetSize }

@@ -1,0 +1,177 @@
+package dwarf
+
+import (
+	"debug/dwarf"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/macro"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A Scope is one source-level frame at an address: a function or an inlined call.
+type Scope struct {
+	Function *Function
+	Inlined  bool
+	Position Position // the address's line in the innermost scope, and that of the inlined call in the others
+
+	inner, call *block
+	source      *unit // that of home, once asked for
+}
+
+// ScopesAt returns the inlined calls at pc, innermost first, then the function that holds them.
+func (f *File) ScopesAt(pc Addr) (scopes []*Scope) {
+	u := f.unitAt(pc)
+	if u == nil {
+		return nil
+	}
+	line, _ := f.LineAt(pc)
+	pos := line.Position
+	for inner := u.blockAt(pc); inner != nil; {
+		call := inner.call()
+		scopes = append(scopes, &Scope{Function: call.function, Inlined: call.parent != nil, Position: pos, inner: inner, call: call})
+		inner, pos = call.parent, call.callPosition()
+	}
+	return scopes
+}
+
+// Entry is the first address executed in the function or inlined call.
+func (s *Scope) Entry() Addr { return s.call.start }
+
+// Ranges lists the code of the function or inlined call.
+func (s *Scope) Ranges() []Range { return s.call.ranges }
+
+// Same reports whether both scopes are in the same function and the same inlined call.
+func (s *Scope) Same(t *Scope) bool { return s.call == t.call }
+
+// blocks lists the scope's blocks, innermost first.
+func (s *Scope) blocks() (list []*block) {
+	for b := s.inner; b != s.call.parent; b = b.parent {
+		list = append(list, b.expand())
+	}
+	return list
+}
+
+// Variables lists the parameters, then the locals in scope, outermost block first.
+func (s *Scope) Variables() (list []*Variable) {
+	for _, b := range slices.Backward(s.blocks()) {
+		list = append(list, b.variables...)
+	}
+	return parametersFirst(list)
+}
+
+// AllVariables lists the parameters, then the locals of every block.
+func (s *Scope) AllVariables() (list []*Variable) {
+	for todo := []*block{s.call}; len(todo) > 0; {
+		b := todo[len(todo)-1].expand()
+		todo = todo[:len(todo)-1]
+		list = append(list, b.variables...)
+		for _, c := range slices.Backward(b.children) {
+			if c.function == nil {
+				todo = append(todo, c)
+			}
+		}
+	}
+	return parametersFirst(list)
+}
+
+// parametersFirst also drops the locals with no name, which hold array bounds and the like.
+func parametersFirst(list []*Variable) []*Variable {
+	var params, locals []*Variable
+	for _, v := range list {
+		if v.Parameter {
+			params = append(params, v)
+		} else if v.Name != "" {
+			locals = append(locals, v)
+		}
+	}
+	return append(params, locals...)
+}
+
+// home returns the unit of the scope's source. After link-time optimization that is not the unit of its code.
+func (s *Scope) home() *die.Unit {
+	for _, e := range slices.Backward(origins(s.Function.entry)) {
+		if !e.Unit.IsType() && e.Unit.Root().Tag() == dwarf.TagCompileUnit {
+			return e.Unit
+		}
+	}
+	return s.call.entry.Unit
+}
+
+// Globals lists the global and static variables that the scope's unit defines.
+func (s *Scope) Globals() (list []*Variable) {
+	f := s.call.file
+	for w := s.call.entry.Unit.Root().Walk(); w.Next(); {
+		if e := w.Entry; e.Tag() == dwarf.TagVariable && !e.Has(dwarf.AttrDeclaration) && e.Name() != "" {
+			list = append(list, f.global(e))
+		}
+		if w.Entry.Tag() != dwarf.TagNamespace {
+			w.SkipChildren()
+		}
+	}
+	return list
+}
+
+// Enclosing lists the qualified names of the classes and namespaces around the function, innermost first.
+func (s *Scope) Enclosing() (list []string) {
+	for p := s.call.file.pathOf(s.Function.entry).outsideFunctions(); p != nil; p = p.parent {
+		list = append(list, p.text)
+	}
+	return list
+}
+
+// Local finds a name among the function's blocks, innermost first, then among its template parameters.
+func (s *Scope) Local(name string, want Want) (found Found) {
+	f := s.call.file
+	for b := s.inner; b != s.call.parent; b = b.parent {
+		for _, v := range b.expand().variables {
+			// A function's own locals follow its parameters, and hide them.
+			if v.Name == name && want&WantVariable != 0 {
+				found.Variable = v
+			}
+		}
+		for _, e := range b.declared {
+			f.collect(&found, e, name, want)
+		}
+		if !found.Empty() {
+			return found
+		}
+	}
+	if s.Function.Language == types.LangCXX && strings.Contains(s.Function.Name, "<") {
+		found.addTemplateArg(s.Function.TemplateArgs(), name, want)
+	}
+	return found
+}
+
+// A Macro is a preprocessor definition.
+type Macro struct {
+	Name     string
+	Function bool     // it takes arguments
+	Params   []string // the last may be "..." or "name..."
+	Body     string
+}
+
+// Macro returns the definition in force at the scope's line.
+func (s *Scope) Macro(name string) (Macro, bool) {
+	if s.source == nil {
+		s.source = s.call.file.unit(s.home())
+	}
+	u := s.source
+	if u.macros == nil {
+		u.macros = macro.Read(u.die.Full())
+	}
+	text, ok := u.macros.Lookup(name, uint64(s.Position.Line), func(n uint64) bool { return u.lineProgram().File(n) == s.Position.File })
+	if !ok {
+		return Macro{}, false
+	}
+	m := Macro{Name: name}
+	rest := strings.Clone(text[len(name):])
+	if rest, m.Function = strings.CutPrefix(rest, "("); m.Function {
+		var params string
+		params, rest, _ = strings.Cut(rest, ")")
+		m.Params = strings.FieldsFunc(params, func(r rune) bool { return r == ',' || r == ' ' })
+	}
+	m.Body = strings.TrimSpace(rest)
+	return m, true
+}

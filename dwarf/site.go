@@ -1,0 +1,181 @@
+package dwarf
+
+import (
+	"cmp"
+	"context"
+	"debug/dwarf"
+	"iter"
+	"regexp"
+	"slices"
+
+	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/index"
+	"github.com/dbg/dbg/dwarf/internal/names"
+)
+
+// A Site is an address for a breakpoint.
+type Site struct {
+	Address  Addr
+	Function string // the qualified name of the function, or of the inlined one that was asked for
+	Position Position
+	Inlined  bool
+	Indirect bool // Address is an IFUNC's resolver
+	// Depth is the index, in ScopesAt(Address), of the scope that was asked for.
+	// The inlined calls before it start at Address too, and have not been entered.
+	Depth int
+}
+
+// A SiteQuery selects functions, by Name or else by Regexp.
+type SiteQuery struct {
+	// Name is plain, qualified in part or whole, with template arguments or parameters, or mangled.
+	Name string
+	// Regexp is matched against qualified names.
+	Regexp       *regexp.Regexp
+	SkipPrologue bool
+	// SymbolsOnly spares indexing, and so misses inlined calls.
+	SymbolsOnly bool
+}
+
+type siteFinder struct {
+	file *File
+	SiteQuery
+	sites []Site
+	taken map[Addr]bool // entries of functions
+}
+
+// FunctionSites finds the starts of functions and of their inlined calls, in address order.
+func (f *File) FunctionSites(ctx context.Context, q SiteQuery) ([]Site, error) {
+	s := siteFinder{file: f, SiteQuery: q, taken: map[Addr]bool{}}
+	if !q.SymbolsOnly {
+		x, err := f.indexed(ctx)
+		if err == nil {
+			err = s.addDescribed(ctx, x)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for symbol := range s.symbols() {
+		if symbol.Kind == SymbolCode || symbol.Kind == SymbolIndirect {
+			s.addEntry(symbol.Address, names.Demangle(symbol.Name, false), symbol.Kind == SymbolIndirect)
+		}
+	}
+	return sortSites(s.sites), nil
+}
+
+func sortSites(sites []Site) []Site {
+	slices.SortStableFunc(sites, func(a, b Site) int { return cmp.Compare(a.Address, b.Address) })
+	return slices.CompactFunc(sites, func(a, b Site) bool { return a.Address == b.Address })
+}
+
+func (s *siteFinder) symbols() iter.Seq[Symbol] {
+	if s.Regexp == nil {
+		return slices.Values(s.file.SymbolsNamed(s.Name))
+	}
+	return func(yield func(Symbol) bool) {
+		for symbol := range s.file.Symbols("") {
+			if !s.taken[symbol.Address] && !isFragment(symbol.Name) && s.Regexp.MatchString(names.Demangle(symbol.Name, false)) && !yield(symbol) {
+				return
+			}
+		}
+	}
+}
+
+func (s *siteFinder) addDescribed(ctx context.Context, x *index.Index) error {
+	const kinds = index.Function | index.Abstract
+	f, p := s.file, parsePattern(s.Name)
+	candidates, test := x.Find(p.name, kinds, p.scope, true), func(e die.Entry) bool { return f.matchesFunction(p, e) }
+	if s.Regexp != nil {
+		candidates, test = x.All(kinds), func(e die.Entry) bool { return s.Regexp.MatchString(f.pathOf(e).qualify(e.Name())) }
+	}
+	verdicts := map[die.Entry]bool{}
+	matches := func(e die.Entry) bool {
+		verdict, ok := verdicts[e]
+		if !ok {
+			verdict = test(e)
+			verdicts[e] = verdict
+		}
+		return verdict
+	}
+	scanned := map[*die.Unit]bool{}
+	for m := range candidates {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		switch {
+		case m.Kind == index.Function:
+			if len(f.codeRanges(m.Entry)) > 0 && test(m.Entry) {
+				s.addFunction(f.function(m.Entry))
+			}
+		case !scanned[m.Unit] && test(m.Entry):
+			scanned[m.Unit] = true
+			for _, offset := range m.Unit.Outline().Inlined {
+				if call := m.Unit.EntryAt(uint64(offset)); matches(call.Origin()) {
+					s.addInlined(call)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (s *siteFinder) addFunction(fn *Function) {
+	if entry, _ := fn.Entry(); !isFragment(fn.cloneSymbol(entry)) {
+		s.addEntry(entry, fn.QualifiedName, false)
+	}
+}
+
+func (s *siteFinder) addEntry(entry Addr, name string, indirect bool) {
+	if s.taken[entry] {
+		return
+	}
+	s.taken[entry] = true
+	site := Site{Address: entry, Function: name, Indirect: indirect}
+	if !indirect {
+		if s.SkipPrologue {
+			site.Address = s.file.SkipPrologue(entry)
+		}
+		line, _ := s.file.LineAt(site.Address)
+		site.Position = line.Position
+		if scopes := s.file.ScopesAt(site.Address); len(scopes) > 0 {
+			site.Depth = len(scopes) - 1
+			site.Position = scopes[site.Depth].Position
+		}
+	}
+	s.sites = append(s.sites, site)
+}
+
+func (s *siteFinder) addInlined(call die.Entry) {
+	f := s.file
+	ranges := f.codeRanges(call)
+	if len(ranges) == 0 {
+		return
+	}
+	// A part that gcc split from a function and inlined back is called from the function's own name.
+	if line, column := call.Attr(dwarf.AttrCallLine), call.Attr(dwarf.AttrCallColumn); column.Valid() &&
+		line.Uint() == call.Inherited(dwarf.AttrDeclLine).Uint() && column.Uint() == call.Inherited(dwarf.AttrDeclColumn).Uint() &&
+		f.position(call, dwarf.AttrCallFile, dwarf.AttrCallLine, dwarf.AttrCallColumn) == f.declared(call) {
+		return
+	}
+	// The block knows the entry, once its parent has checked that.
+	find := func(pc Addr) (int, *Scope) {
+		for depth, scope := range f.ScopesAt(pc) {
+			if scope.call.entry == call {
+				return depth, scope
+			}
+		}
+		return 0, nil
+	}
+	for _, r := range ranges {
+		_, scope := find(r.Low)
+		if scope == nil {
+			continue
+		}
+		for _, pc := range [...]Addr{scope.Entry(), r.Low} {
+			if depth, scope := find(pc); scope != nil {
+				s.sites = append(s.sites, Site{Address: pc, Function: scope.Function.QualifiedName, Position: scope.Position, Inlined: true, Depth: depth})
+				return
+			}
+		}
+	}
+}

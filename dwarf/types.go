@@ -1,0 +1,406 @@
+package dwarf
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"debug/elf"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/dwarf/internal/cursor"
+	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A typeReader turns entries into types, each once. Records are read lazily, so
+// a cycle among the other types is damage, and is cut.
+type typeReader struct {
+	file    *File
+	model   *types.Model
+	known   map[die.Entry]types.Type // nil while being read
+	weight  map[types.Type]int       // of composite types: how many nodes their spelling has
+	depth   int
+	runtime map[Addr]die.Entry // Go's types, by the addresses of their descriptors
+}
+
+const (
+	maxTypeDepth  = 256
+	maxTypeWeight = 4096
+)
+
+// unknownType stands for a type that is damaged, or that DWARF has and C lacks.
+var unknownType = &types.Basic{Kind: types.KindOpaque, Name: "<unknown type>"}
+
+func newTypeReader(f *File) typeReader {
+	r := typeReader{file: f, model: types.AMD64, known: map[die.Entry]types.Type{}, weight: map[types.Type]int{}}
+	switch f.elf.Machine {
+	case elf.EM_AARCH64:
+		r.model = types.ARM64
+	case elf.EM_RISCV:
+		r.model = types.RISCV64
+	}
+	return r
+}
+
+// Model returns the fundamental types that depend on the file's CPU.
+func (f *File) Model() *types.Model { return f.types.model }
+
+// of returns the type that an entry's DW_AT_type names, which is void if it has none.
+func (r *typeReader) of(e die.Entry) types.Type {
+	if v := e.Inherited(dwarf.AttrType); v.Valid() {
+		return r.read(v.Entry())
+	}
+	return types.Void
+}
+
+func (r *typeReader) read(e die.Entry) types.Type {
+	if t, seen := r.known[e]; t != nil {
+		return t
+	} else if seen || !e.Valid() || r.depth > maxTypeDepth {
+		return unknownType
+	}
+	r.known[e] = nil
+	r.depth++
+	t := r.weigh(r.build(e))
+	r.depth--
+	r.known[e] = t
+	return t
+}
+
+// weigh refuses a type so deep or so bushy that walking it would not end, as a
+// few function types that each take the next twice are.
+func (r *typeReader) weigh(t types.Type) types.Type {
+	var parts []types.Type
+	switch t := t.(type) {
+	case *types.Pointer:
+		parts = append(parts, t.Elem)
+	case *types.Reference:
+		parts = append(parts, t.Elem)
+	case *types.MemberPointer:
+		parts = append(parts, t.Class, t.Elem)
+	case *types.Array:
+		parts = append(parts, t.Elem)
+	case *types.Qualified:
+		parts = append(parts, t.Type)
+	case *types.Typedef:
+		parts = append(parts, t.Type)
+	case *types.Func:
+		parts = append(append(parts, t.Result), t.Params...)
+	default:
+		return t
+	}
+	weight := 1
+	for _, part := range parts {
+		weight += r.weight[part]
+	}
+	if weight > maxTypeWeight {
+		return unknownType
+	}
+	r.weight[t] = weight
+	return t
+}
+
+var qualifierOf = map[dwarf.Tag]types.Qualifiers{
+	dwarf.TagConstType: types.Const, dwarf.TagVolatileType: types.Volatile,
+	dwarf.TagRestrictType: types.Restrict, dwarf.TagAtomicType: types.Atomic,
+}
+
+func (r *typeReader) build(e die.Entry) types.Type {
+	if unit := e.Attr(dwarf.AttrSignature).Entry(); unit.Valid() {
+		return r.read(unit)
+	}
+	switch e.Tag() {
+	case dwarf.TagBaseType:
+		return r.base(e)
+	case dwarf.TagPointerType:
+		return &types.Pointer{Elem: r.of(e), Name: strings.Clone(e.Name())}
+	case dwarf.TagReferenceType, dwarf.TagRvalueReferenceType:
+		return &types.Reference{Elem: r.of(e), RValue: e.Tag() == dwarf.TagRvalueReferenceType}
+	case dwarf.TagPtrToMemberType:
+		return &types.MemberPointer{Class: r.read(e.Attr(dwarf.AttrContainingType).Entry()), Elem: r.of(e)}
+	case dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagAtomicType:
+		return types.Qualify(r.of(e), qualifierOf[e.Tag()])
+	case dwarf.TagTypedef, dwarf.TagTemplateAlias:
+		return &types.Typedef{Name: strings.Clone(e.Name()), Scope: r.file.pathOf(e).typeScope(), Type: r.of(e), Align: alignment(e)}
+	case dwarf.TagArrayType:
+		return r.array(e)
+	case dwarf.TagSubroutineType:
+		if languageOf(e) == types.LangGo { // A func value points to a closure, which starts with the code's address.
+			return &types.Pointer{Elem: types.PointerTo(r.signature(e)), Name: strings.Clone(e.Name())}
+		}
+		return r.signature(e)
+	case dwarf.TagEnumerationType:
+		return r.enum(e)
+	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType:
+		return r.record(e)
+	case dwarf.TagUnspecifiedType:
+		if name := e.Name(); name == "decltype(nullptr)" {
+			return types.Nullptr
+		} else if name == "void" {
+			return types.Void
+		}
+	}
+	return opaque(e)
+}
+
+func opaque(e die.Entry) *types.Basic {
+	return &types.Basic{Kind: types.KindOpaque, Name: cmp.Or(strings.Clone(e.Name()), unknownType.Name), Size: byteSize(e)}
+}
+
+// maxSize keeps sums and products of sizes and offsets from overflowing.
+const maxSize = 1 << 56
+
+func byteSize(e die.Entry) int64 {
+	if v := e.Attr(dwarf.AttrByteSize); v.IsConstant() {
+		return int64(min(v.Uint(), maxSize))
+	}
+	return 0
+}
+
+func alignment(e die.Entry) int64 {
+	if n := e.Attr(dwarf.AttrAlignment).Uint(); n&(n-1) == 0 && n < 1<<32 {
+		return int64(n)
+	}
+	return 0
+}
+
+// Base type encodings, DWARF 5 section 7.8.
+const (
+	encodingAddress      = 0x01
+	encodingBoolean      = 0x02
+	encodingComplex      = 0x03
+	encodingFloat        = 0x04
+	encodingSigned       = 0x05
+	encodingSignedChar   = 0x06
+	encodingUnsigned     = 0x07
+	encodingUnsignedChar = 0x08
+	encodingUTF          = 0x10
+)
+
+func (r *typeReader) base(e die.Entry) types.Type {
+	name, size, encoding := e.Name(), byteSize(e), e.Attr(dwarf.AttrEncoding).Uint()
+	var b *types.Basic
+	switch encoding {
+	case encodingBoolean:
+		if b = types.Bool; size != 1 {
+			b = types.IntegerOfSize(size, false)
+		}
+	case encodingFloat:
+		b = r.float(name, size)
+	case encodingComplex:
+		if elem := r.float(name, size/2); elem != nil {
+			return &types.Complex{Elem: elem}
+		}
+	case encodingUTF:
+		b = map[int64]*types.Basic{1: types.Char8, 2: types.Char16, 4: types.Char32}[size]
+	case encodingSigned, encodingSignedChar, encodingUnsigned, encodingUnsignedChar, encodingAddress:
+		b = r.integer(name, size, encoding == encodingSigned || encoding == encodingSignedChar)
+	}
+	switch lang := languageOf(e); {
+	case size == 0 && lang == types.LangRust: // () and !
+		empty := &types.Record{Name: strings.Clone(name), Language: lang}
+		empty.Define(&types.Body{})
+		return empty
+	case b == nil:
+		return opaque(e)
+	case lang == types.LangRust || lang == types.LangGo:
+		own := *b
+		own.Name = strings.Clone(name)
+		return &own
+	}
+	return b
+}
+
+func (r *typeReader) float(name string, size int64) *types.Basic {
+	switch {
+	case size == 2 && !strings.Contains(name, "bf16"):
+		return types.Float16
+	case size == 4:
+		return types.Float
+	case size == 8:
+		return types.Double
+	case size == 16 && strings.Contains(name, "loat128"):
+		return types.Float128
+	case size == 16:
+		return r.model.LongDouble
+	}
+	return nil
+}
+
+func (r *typeReader) integer(name string, size int64, signed bool) *types.Basic {
+	b := types.IntegerOfSize(size, signed)
+	named := map[string]*types.Basic{"char": r.model.Char, "wchar_t": r.model.WChar, "char8_t": types.Char8, "char16_t": types.Char16, "char32_t": types.Char32}[name]
+	switch {
+	case named != nil && named.Size == size && named.Signed == signed:
+		return named
+	case named != nil && named.Size == size: // as under -funsigned-char
+		return &types.Basic{Kind: named.Kind, Name: named.Name, Size: size, Signed: signed}
+	case name == "char" && size == 4: // Rust's, from older compilers
+		return types.Char32
+	case b == types.Long && strings.Contains(name, "long long"):
+		return types.LongLong
+	case b == types.ULong && strings.Contains(name, "long long"):
+		return types.ULongLong
+	}
+	return b
+}
+
+func (r *typeReader) array(e die.Entry) types.Type {
+	var subranges []die.Entry
+	for c := range e.Children() {
+		if c.Tag() == dwarf.TagSubrangeType && len(subranges) < types.MaxDepth {
+			subranges = append(subranges, c)
+		}
+	}
+	t := r.of(e)
+	if len(subranges) == 0 {
+		return types.ArrayOf(t, types.UnknownLen)
+	}
+	for _, s := range slices.Backward(subranges) {
+		array := &types.Array{Elem: t, Len: types.UnknownLen, Vector: e.Has(die.AttrGNUVector)}
+		switch count, upper := s.Attr(dwarf.AttrCount), s.Attr(dwarf.AttrUpperBound); {
+		case count.IsConstant():
+			array.Len = max(int64(count.Uint()), types.UnknownLen)
+		case upper.IsConstant():
+			array.Len = max(int64(upper.Uint()+1-s.Attr(dwarf.AttrLowerBound).Uint()), types.UnknownLen)
+		case count.Valid() || upper.Valid():
+			array.Bound = s
+		}
+		t = r.weigh(array)
+	}
+	return t
+}
+
+func (r *typeReader) enum(e die.Entry) types.Type {
+	t := &types.Enum{
+		Name: strings.Clone(e.Name()), Scope: r.file.pathOf(e).typeScope(),
+		Base: types.IntegerOf(r.of(e)), Scoped: e.Has(dwarf.AttrEnumClass),
+	}
+	negative := false
+	for c := range e.Children() {
+		if c.Tag() == dwarf.TagEnumerator {
+			value := int64(cursor.Uint(c.Attr(dwarf.AttrConstValue).Constant(8)))
+			t.Enumerators = append(t.Enumerators, types.Enumerator{Name: strings.Clone(c.Name()), Value: value})
+			negative = negative || value < 0
+		}
+	}
+	if t.Base == nil || e.Has(dwarf.AttrByteSize) && t.Base.Size != byteSize(e) {
+		t.Base = cmp.Or(types.IntegerOfSize(byteSize(e), negative), types.UInt)
+	}
+	for i := range t.Enumerators {
+		t.Enumerators[i].Value = extend(t.Enumerators[i].Value, t.Base)
+	}
+	return t
+}
+
+// extend gives the low bytes of n the value that they have in an integer type.
+func extend(n int64, b *types.Basic) int64 {
+	switch {
+	case b == nil || b.Size >= 8:
+		return n
+	case b.Signed:
+		return cursor.SignExtend(uint64(n), int(b.Size))
+	}
+	return n & (1<<(8*b.Size) - 1)
+}
+
+// parameters lists a function's formal parameters, and says whether more may follow.
+func parameters(e die.Entry) (list []die.Entry, variadic bool) {
+	for c := range e.Children() {
+		switch c.Tag() {
+		case dwarf.TagFormalParameter:
+			list = append(list, c)
+		case dwarf.TagUnspecifiedParameters:
+			variadic = true
+		case die.TagGNUParameterPack:
+			list = slices.AppendSeq(list, c.Children())
+		}
+	}
+	return list, variadic
+}
+
+// signature reads a function or a function type.
+func (r *typeReader) signature(e die.Entry) *types.Func {
+	t := &types.Func{Result: r.of(e)}
+	// An optimized instance may drop or reorder parameters; what it derives from does not.
+	var params []die.Entry
+	for _, origin := range slices.Backward(origins(e)) {
+		if params, t.Variadic = parameters(origin); len(params) > 0 || t.Variadic {
+			break
+		}
+	}
+	for i, p := range params {
+		switch {
+		case p.Attr(dwarf.AttrVarParam).Flag(): // one of Go's results
+		case !p.Inherited(dwarf.AttrArtificial).Flag():
+			t.Params = append(t.Params, r.of(p))
+		case i == 0:
+			if this := types.As[*types.Pointer](r.of(p)); this != nil {
+				t.Quals = types.QualifiersOf(this.Elem)
+			}
+		}
+	}
+	if e.Inherited(dwarf.AttrReference).Flag() {
+		t.Ref = types.LValueRef
+	} else if e.Inherited(dwarf.AttrRvalueReference).Flag() {
+		t.Ref = types.RValueRef
+	}
+	if languageOf(e.Declaration()) == types.LangC && !e.Inherited(dwarf.AttrPrototyped).Flag() {
+		t.Unprototyped, t.Variadic = true, false
+	}
+	return t
+}
+
+func (r *typeReader) templateArgs(e die.Entry) (args []types.TemplateArg) {
+	add := func(c die.Entry, name string) {
+		arg := types.TemplateArg{Name: strings.Clone(name)}
+		switch value := c.Attr(dwarf.AttrConstValue); c.Tag() {
+		case dwarf.TagTemplateTypeParameter:
+			arg.Type = r.of(c)
+		case dwarf.TagTemplateValueParameter:
+			arg.Type, arg.IsValue = r.of(c), true
+			arg.Value = extend(int64(cursor.Uint(value.Constant(8))), types.IntegerOf(arg.Type))
+			if !value.Valid() { // The argument is an address, which its name must not pass for 0.
+				arg.Name = ""
+			}
+		case die.TagGNUTemplateTemplate:
+		default:
+			return
+		}
+		args = append(args, arg)
+	}
+	for c := range e.Children() {
+		if c.Tag() != die.TagGNUTemplatePack {
+			add(c, c.Attr(dwarf.AttrName).String())
+			continue
+		}
+		for member := range c.Children() {
+			add(member, c.Name())
+		}
+	}
+	return args
+}
+
+// GoType returns the Go type whose run-time descriptor is at addr, or nil.
+func (f *File) GoType(addr Addr) types.Type {
+	const attrGoRuntimeType = 0x2904
+	r := &f.types
+	if r.runtime == nil && f.debug() != nil {
+		r.runtime = map[Addr]die.Entry{}
+		first, _ := f.Symbol("runtime.types")
+		for u := range f.data.Units() {
+			for e := range u.Root().Children() {
+				// Newer linkers give an offset, and older ones an address.
+				if at := Addr(e.Attr(attrGoRuntimeType).Uint()); at >= first.Address {
+					r.runtime[at] = e
+				} else if at != 0 {
+					r.runtime[first.Address+at] = e
+				}
+			}
+		}
+	}
+	if e, ok := r.runtime[addr]; ok {
+		return r.read(e)
+	}
+	return nil
+}

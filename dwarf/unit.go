@@ -1,0 +1,225 @@
+package dwarf
+
+import (
+	"cmp"
+	"debug/dwarf"
+	"slices"
+	"sort"
+	"strings"
+
+	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/line"
+	"github.com/dbg/dbg/dwarf/internal/macro"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A unit holds what has been decoded of one DWARF unit. Split units are keyed
+// by their skeletons, so that lines need no .dwo file.
+type unit struct {
+	file *File
+	die  *die.Unit
+
+	program   *line.Program
+	table     line.Table
+	hasTable  bool
+	functions spans
+	macros    *macro.Table
+}
+
+func (f *File) unit(u *die.Unit) *unit {
+	u = u.Skeleton()
+	known := f.units[u]
+	if known == nil {
+		known = &unit{file: f, die: u}
+		f.units[u] = known
+	}
+	return known
+}
+
+func compDir(u *die.Unit) string { return u.Root().Attr(dwarf.AttrCompDir).String() }
+
+func (u *unit) lineProgram() *line.Program {
+	if u.program == nil {
+		var err error
+		u.program, err = line.Read(u.die, compDir(u.die))
+		u.checkLines(err)
+	}
+	return u.program
+}
+
+func (u *unit) lines() line.Table {
+	if !u.hasTable {
+		rows, err := u.lineProgram().Run()
+		u.checkLines(err)
+		u.table, u.hasTable = line.NewTable(rows, u.file.elf.IsCode), true
+	}
+	return u.table
+}
+
+func (u *unit) checkLines(err error) {
+	if err != nil {
+		u.die.File.Damaged("the unit at %#x: %v", u.die.Offset, err)
+		u.file.flushWarnings()
+	}
+}
+
+// langAssembly is the DW_LANG code that assemblers use.
+const langAssembly = 0x8001
+
+// languageOf reads the DW_LANG codes of DWARF 5 section 7.12 and its later additions.
+func languageOf(e die.Entry) types.Language {
+	if !e.Valid() {
+		return types.LangUnknown
+	}
+	code := e.Unit.Language()
+	if code == 0 { // A partial unit that nothing has referred to yet.
+		return types.LangCXX
+	}
+	switch code {
+	case 0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x3e:
+		return types.LangC
+	case 0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a:
+		return types.LangCXX
+	case 0x1c:
+		return types.LangRust
+	case 0x16:
+		return types.LangGo
+	}
+	return types.LangUnknown
+}
+
+// tracksVariables reports whether gcc optimized the unit. Then locations are
+// right from a function's first instruction, and statement rows mark statements exactly.
+func (u *unit) tracksVariables() bool {
+	full := u.die.Full()
+	producer := full.Root().Attr(dwarf.AttrProducer).String()
+	if !strings.HasPrefix(producer, "GNU") {
+		return false
+	}
+	if !strings.Contains(producer, " -") { // The switches were not recorded.
+		return full.HasLocationLists()
+	}
+	last := strings.LastIndex(producer, " -O")
+	return last >= 0 && !strings.HasPrefix(producer[last:], " -O0") &&
+		(full.HasLocationLists() || !strings.Contains(producer, " -fno-var-tracking"))
+}
+
+// position reads a file, line and column from an entry or its origins.
+func (f *File) position(e die.Entry, file, line, column dwarf.Attr) Position {
+	pos := Position{Line: int(e.Inherited(line).Uint()), Column: int(e.Inherited(column).Uint())}
+	if owner := e.Owner(file); owner.Valid() {
+		pos.File = f.unit(owner.Unit).lineProgram().File(owner.Attr(file).Uint())
+	}
+	return pos
+}
+
+func (f *File) declared(e die.Entry) Position {
+	return f.position(e, dwarf.AttrDeclFile, dwarf.AttrDeclLine, dwarf.AttrDeclColumn)
+}
+
+// codeRanges returns the ranges of an entry that survived linking and are not empty.
+func (f *File) codeRanges(e die.Entry) (ranges []Range) {
+	for r := range e.Ranges() {
+		if r.Low < r.High && f.elf.IsCode(r.Low) {
+			ranges = append(ranges, Range{Addr(r.Low), Addr(r.High)})
+		}
+	}
+	return ranges
+}
+
+// spans maps addresses to offsets in .debug_info or in a unit.
+type spans []span
+
+type span struct {
+	Range
+	offset uint64
+	reach  Addr // the highest High up to here, which ends the search among overlapping spans
+}
+
+func (s spans) sort() {
+	// Where the linker folded duplicates, the first is the one whose code it kept, and find meets it first.
+	slices.SortFunc(s, func(a, b span) int { return cmp.Or(cmp.Compare(a.Low, b.Low), cmp.Compare(b.offset, a.offset)) })
+	reach := Addr(0)
+	for i := range s {
+		reach = max(reach, s[i].High)
+		s[i].reach = reach
+	}
+}
+
+func (s spans) find(pc Addr) (offset uint64, ok bool) {
+	for i := sort.Search(len(s), func(i int) bool { return s[i].Low > pc }) - 1; i >= 0 && s[i].reach > pc; i-- {
+		if s[i].contains(pc) {
+			return s[i].offset, true
+		}
+	}
+	return 0, false
+}
+
+// An addressMap finds the unit for an address. .debug_aranges does so without
+// inflating .debug_info, but clang leaves it out, so it may cover only some units.
+type addressMap struct{ listed, unlisted spans }
+
+func (f *File) unitAt(pc Addr) *unit {
+	if !f.elf.IsCode(uint64(pc)) || f.elf.LinkageSection(uint64(pc)) != nil || f.debug() == nil {
+		return nil
+	}
+	m := &f.addresses
+	if m.listed == nil {
+		m.listed = spans{}
+		for offset, r := range f.data.AddressRanges() {
+			if f.elf.IsCode(r.Low) {
+				m.listed = append(m.listed, span{Range: Range{Addr(r.Low), Addr(r.High)}, offset: offset})
+			}
+		}
+		m.listed.sort()
+	}
+	offset, ok := m.listed.find(pc)
+	if !ok {
+		if m.unlisted == nil {
+			m.unlisted = f.unlistedUnits()
+		}
+		if offset, ok = m.unlisted.find(pc); !ok {
+			return nil
+		}
+	}
+	if u := f.data.UnitAt(offset); u != nil {
+		return f.unit(u)
+	}
+	return nil
+}
+
+func (f *File) unlistedUnits() spans {
+	defer f.flushWarnings()
+	listed := map[uint64]bool{}
+	for _, s := range f.addresses.listed {
+		listed[s.offset] = true
+	}
+	found := spans{}
+	for u := range f.data.Units() {
+		if !listed[u.Offset] && !u.IsType() {
+			for _, r := range f.codeRanges(u.Root()) {
+				found = append(found, span{Range: r, offset: u.Offset})
+			}
+		}
+	}
+	found.sort()
+	return found
+}
+
+func (u *unit) functionAt(pc Addr) *Function {
+	full := u.die.Full()
+	if u.functions == nil {
+		u.functions = spans{}
+		for _, offset := range full.Outline().Functions {
+			for _, r := range u.file.codeRanges(full.EntryAt(uint64(offset))) {
+				u.functions = append(u.functions, span{Range: r, offset: uint64(offset)})
+			}
+		}
+		u.functions.sort()
+		u.file.flushWarnings()
+	}
+	if offset, ok := u.functions.find(pc); ok {
+		return u.file.function(full.EntryAt(offset))
+	}
+	return nil
+}

@@ -1,0 +1,134 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// define finds, in the other modules, the definition of a record that one file only declares.
+func (p *Program) define(declaring *dwarf.File, declared *types.Record) *types.Record {
+	if definition, ok := p.definitions[declared]; ok {
+		return definition
+	}
+	for _, m := range p.files {
+		if m.file == declaring || !m.concerns(declared.Scope, declared.Name) {
+			continue
+		}
+		if definition, _ := m.file.Definition(context.Background(), declared); definition != nil {
+			return definition
+		}
+	}
+	var standIn *types.Record
+	if body := container.StandIn(declared, declaring.Model()); body != nil {
+		standIn = &types.Record{}
+		standIn.Define(body)
+	}
+	return remember(&p.definitions, declared, standIn)
+}
+
+var errNotDescribed = errors.New("the member is not from the program's debug information")
+
+// Method finds the definition of a method, in any module: for a constructor or
+// destructor, the one for complete objects. Failing that it describes the
+// declaration, whose Entry may still come from a symbol.
+func (p *Program) Method(ctx context.Context, method *types.Method) (*Function, error) {
+	own := p.opened[dwarf.FileOf(method.Origin)]
+	if own == nil {
+		return nil, errNotDescribed
+	}
+	if fn, ok := p.methods[method.Origin]; ok {
+		return fn, nil
+	}
+	best := own.function(dwarf.DeclaredMethod(method))
+	for _, m := range p.searchOrder(own) {
+		if m != own {
+			if _, ok := best.Entry(); ok {
+				break
+			}
+			if !m.concerns("", best.QualifiedName) {
+				continue
+			}
+		}
+		fn, err := m.file.Method(ctx, method)
+		if err != nil {
+			return nil, err
+		}
+		if fn != nil && (m == own || fn.Callable()) {
+			best = m.function(fn)
+		}
+	}
+	return remember(&p.methods, method.Origin, best), nil
+}
+
+// Static finds the definition of a static data member or, failing that, describes its declaration.
+func (p *Program) Static(ctx context.Context, static *types.Static) (*Variable, error) {
+	own := p.opened[dwarf.FileOf(static.Origin)]
+	if own == nil {
+		return nil, errNotDescribed
+	}
+	declared := dwarf.DeclaredStatic(static)
+	scope, name := dwarf.CutScope(declared.QualifiedName)
+	found, err := p.LookupIn(ctx, nil, scope, name, WantVariable|WantSymbol)
+	switch {
+	case err != nil:
+		return nil, err
+	case found.Variable != nil && (found.Variable.described.Defined || !declared.Defined):
+		return found.Variable, nil
+	case found.Symbol != nil: // clang leaves the linkage name to the definition.
+		declared.LinkageName = found.Symbol.Name
+	}
+	return own.variable(declared), nil
+}
+
+// Nested finds a type, an enumerator or a template parameter of a class from debug information, but not of its bases.
+func (p *Program) Nested(class *types.Record, name string, want Want) Found {
+	if m := p.opened[dwarf.FileOf(class.Origin)]; m != nil {
+		return m.found(dwarf.Nested(class, name, want))
+	}
+	return Found{}
+}
+
+// DynamicType returns the class whose virtual table vptr points into, or nil.
+func (p *Program) DynamicType(vptr uint64) types.Type {
+	if class, ok := p.classes[vptr]; ok {
+		return class
+	}
+	// The address point of a table with no functions is its end.
+	s, ok := p.SymbolAt(vptr - 1)
+	if !ok || s.Module.Synthetic {
+		return nil
+	}
+	name, ok := strings.CutPrefix(Demangle(s.Name, true), "vtable for ")
+	if !ok {
+		return remember(&p.classes, vptr, nil)
+	}
+	if i := strings.LastIndex(name, ")::"); i >= 0 && !strings.Contains(name, "<") && !strings.HasSuffix(name[:i], "(anonymous namespace") {
+		name = name[i+len(")::"):] // A class in a function.
+	} else if !strings.HasPrefix(name, "main::") {
+		name = "::" + name
+	}
+	for _, m := range p.searchOrder(s.Module) {
+		if !m.concerns("", name) {
+			continue
+		}
+		if matches, _ := m.file.Search(context.Background(), name, WantTag); len(matches) == 1 {
+			return remember(&p.classes, vptr, matches[0].Tag)
+		} else if len(matches) > 1 {
+			break // Units have different classes of this name, and the symbol does not say which is meant.
+		}
+	}
+	return remember(&p.classes, vptr, nil)
+}
+
+// GoType returns the Go type whose run-time descriptor is at addr, or nil.
+func (p *Program) GoType(addr uint64) types.Type {
+	if m := p.fileAt(addr); m != nil {
+		return m.file.GoType(m.linked(addr))
+	}
+	return nil
+}

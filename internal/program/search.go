@@ -1,0 +1,189 @@
+package program
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// search finds everything whose qualified name ends in name, in all modules or in the first that has any.
+func (p *Program) search(ctx context.Context, name string, want Want, everywhere bool) (all []Found, err error) {
+	for _, m := range p.files {
+		if !m.concerns("", name) {
+			continue
+		}
+		matches, err := m.file.Search(ctx, name, want)
+		if err != nil {
+			return nil, err
+		}
+		for _, found := range matches {
+			all = append(all, m.found(found))
+		}
+		if all != nil && !everywhere {
+			break
+		}
+	}
+	return all, nil
+}
+
+// Types finds the distinct types with a name, qualified or not, in the first
+// module that has any. The name of a class template finds its instances.
+func (p *Program) Types(ctx context.Context, name string) (list []types.Type, err error) {
+	want := WantType | WantTemplate
+	if keyword, rest, _ := strings.Cut(name, " "); slices.Contains([]string{"struct", "class", "union", "enum"}, keyword) {
+		name, want = rest, WantTag
+	}
+	all, err := p.search(ctx, name, want, false)
+	for _, found := range all {
+		if t := cmp.Or(found.Tag, found.Typedef); t != nil {
+			list = append(list, t)
+		}
+		list = append(list, found.Instances...)
+	}
+	scope, member := dwarf.CutScope(name)
+	if list != nil || err != nil || scope == "" {
+		return list, err
+	}
+	// The typedefs in a class are not indexed.
+	classes, err := p.Types(ctx, scope)
+	for _, class := range classes {
+		if record := types.As[*types.Record](class); record != nil {
+			if found := p.Nested(record, member, want); !found.Empty() {
+				list = append(list, cmp.Or(found.Tag, found.Typedef))
+			}
+		}
+	}
+	return slices.DeleteFunc(list, func(t types.Type) bool { return t == nil }), err
+}
+
+// Globals finds the global and static variables with a name, qualified or not, in the first module that has any.
+func (p *Program) Globals(ctx context.Context, name string) (list []*Variable, err error) {
+	all, err := p.search(ctx, name, WantVariable, false)
+	for _, found := range all {
+		list = append(list, found.Variable)
+	}
+	// Link-time optimization describes a variable once without its location, and once with it.
+	if hasValue := func(v *Variable) bool { return v.described.Defined }; slices.ContainsFunc(list, hasValue) {
+		list = slices.DeleteFunc(list, func(v *Variable) bool { return !hasValue(v) })
+	}
+	return list, err
+}
+
+// Functions finds the functions with code that have a name, qualified or not, in all modules.
+func (p *Program) Functions(ctx context.Context, name string) (list []*Function, err error) {
+	all, err := p.search(ctx, name, WantFunction, true)
+	for _, found := range all {
+		list = append(list, found.Functions...)
+	}
+	return list, err
+}
+
+// knownNames yields, with repeats, the names in a scope. A library that would
+// have to be indexed gives only those of its symbols.
+func (p *Program) knownNames(ctx context.Context, scope string, want Want) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i, m := range p.files {
+			if i == 0 || m.file.SearchCost() == dwarf.Cheap {
+				for name := range m.file.Names(ctx, scope, want) {
+					if !yield(name) {
+						return
+					}
+				}
+			}
+			if scope != "" {
+				continue
+			}
+			for s := range m.file.Symbols("") {
+				kind := WantVariable
+				if s.Kind == SymbolCode || s.Kind == SymbolIndirect {
+					kind = WantFunction
+				}
+				if want&kind != 0 && (s.Global || i == 0) && !strings.HasPrefix(s.Name, "_Z") && !strings.Contains(s.Name, ".") && !yield(s.Name) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Complete lists, sorted, at most limit global names that start with prefix, which may be qualified.
+func (p *Program) Complete(ctx context.Context, prefix string, want Want, limit int) []string {
+	scope, start := dwarf.CutScope(prefix)
+	seen := map[string]bool{}
+	for name := range p.knownNames(ctx, scope, want) {
+		if strings.HasPrefix(name, start) && !seen[qualify(scope, name)] {
+			seen[strings.Clone(qualify(scope, name))] = true
+		}
+	}
+	// What is in a class or namespace is reached through its name.
+	if want&(WantTag|WantNamespace) == 0 && p.Main() != nil && p.Main().file.HasNamespaces(ctx) {
+		for name := range p.Main().file.Names(ctx, scope, WantTag|WantNamespace) {
+			if strings.HasPrefix(name, start) {
+				seen[qualify(scope, name)+"::"] = true
+			}
+		}
+	}
+	list := slices.Sorted(maps.Keys(seen))
+	return list[:min(len(list), max(limit, 0))]
+}
+
+// Suggest returns the known name nearest to a misspelt one, or "". It covers from's locals.
+func (p *Program) Suggest(ctx context.Context, from *Scope, name string, want Want) string {
+	scope, name := dwarf.CutScope(name)
+	best, limit := "", min((len(name)+1)/3, 3)
+	consider := func(known string) {
+		if d := distance(name, known, limit); d <= limit && d > 0 {
+			best, limit = strings.Clone(qualify(scope, known)), d-1
+		}
+	}
+	scopes := []string{scope}
+	if scope == "" {
+		scopes = from.enclosing()
+		if from != nil && want&WantVariable != 0 {
+			for _, v := range slices.Backward(from.Variables()) {
+				consider(v.Name)
+			}
+		}
+	}
+	for _, s := range scopes {
+		for known := range p.knownNames(ctx, s, want) {
+			if limit == 0 {
+				return best
+			}
+			consider(known)
+		}
+	}
+	return best
+}
+
+// distance counts the insertions, deletions, changes and swaps that turn a into b, up to limit+1.
+func distance(a, b string, limit int) int {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	switch {
+	case a == "" || b == "":
+		return min(len(a)+len(b), limit+1)
+	case limit <= 0 || len(a)-len(b) > limit || len(b)-len(a) > limit:
+		return limit + 1
+	}
+	rest := min(distance(a[1:], b[1:], limit-1), distance(a[1:], b, limit-1), distance(a, b[1:], limit-1))
+	if len(a) > 1 && len(b) > 1 && a[0] == b[1] && a[1] == b[0] {
+		rest = min(rest, distance(a[2:], b[2:], limit-1))
+	}
+	return rest + 1
+}
+
+// SourceFiles lists the source files of the executable's units.
+func (p *Program) SourceFiles() []string {
+	if p.Main() == nil {
+		return nil
+	}
+	return p.Main().file.Sources()
+}
