@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -40,23 +41,34 @@ func (f ThreadFilter) matches(t *Thread) bool {
 	return (f.ID == 0 || f.ID == t.ID) && (f.Index == 0 || f.Index == t.Index) && (f.Name == "" || f.Name == t.Name())
 }
 
-// A Breakpoint is one address at which to stop. Trigger and Condition may be changed at any stop.
+// A Breakpoint is one address at which to stop. Trigger, Condition and Injector may be changed at any stop.
 type Breakpoint struct {
 	// Site gives the address, and which inlined call there the stop is shown in.
 	// An IFUNC's address is replaced by that of the function that it picks.
 	Site      program.Site
 	Trigger   *Trigger
 	Condition Condition // nil always holds
+	// Injector, if set, may take over the Trigger's and the Condition's work in the program.
+	Injector Injector
 	// Hits is this location's share of the trigger's hits.
 	Hits int
 	// Owner is for the caller's own use.
 	Owner any
+
+	injection *injection
+	// refusal is why the last attempt to inject failed, if one was tried.
+	tried   bool
+	refusal error
 }
 
 // A site is an address that has a trap, for breakpoints or for run control's own ends.
 type site struct {
 	breakpoints []*Breakpoint
 	holds       int
+	// detour takes the place of the trap, if it is not nil.
+	detour *detour
+	// misses counts the arrivals at the trap that did not stop.
+	misses int
 }
 
 // AddBreakpoint arms a breakpoint. On a core file it does nothing.
@@ -70,6 +82,7 @@ func (p *Process) AddBreakpoint(ctx context.Context, b *Breakpoint) error {
 	if b.Site.Indirect && p.canResolveIndirect() {
 		p.retarget(ctx, p.anyThread(), b)
 	}
+	b.injection, b.tried = nil, false // those of an earlier process
 	return p.arm(b)
 }
 
@@ -91,7 +104,13 @@ func (p *Process) arm(b *Breakpoint) error {
 // place keeps the thread from hitting a breakpoint where it stands.
 func (t *Thread) place() {
 	if pc, err := t.PC(); err == nil && pc != t.trapped {
-		t.p.threads.placed = t
+		t.placeAt(pc)
+	}
+}
+
+func (t *Thread) placeAt(addr uint64) {
+	if t.placed = addr; addr != 0 && !slices.Contains(t.p.threads.placed, t) {
+		t.p.threads.placed = append(t.p.threads.placed, t)
 	}
 }
 
@@ -102,7 +121,9 @@ func (p *Process) RemoveBreakpoint(b *Breakpoint) error {
 	}
 	s := p.sites[b.Site.Address]
 	s.breakpoints = slices.DeleteFunc(slices.Clone(s.breakpoints), func(other *Breakpoint) bool { return other == b })
-	return p.release(b.Site.Address)
+	err := p.uninstallOver(b.Site.Address, 1)
+	p.discardCode(b)
+	return errors.Join(err, p.release(b.Site.Address))
 }
 
 func (p *Process) isArmed(b *Breakpoint) bool {
@@ -112,6 +133,9 @@ func (p *Process) isArmed(b *Breakpoint) bool {
 
 // hold makes sure that there is a trap at addr, until a matching release.
 func (p *Process) hold(addr uint64) error {
+	if err := p.uninstallOver(addr, 1); err != nil {
+		return err
+	}
 	s := p.sites[addr]
 	if s == nil {
 		if err := p.checkLive(); err != nil {
@@ -144,6 +168,11 @@ func (p *Process) release(addr uint64) error {
 
 // dropSites forgets the sites in code that has been unmapped.
 func (p *Process) dropSites(r program.Range) {
+	for _, d := range p.probes.detours {
+		if contains(r, d.plan.Site) {
+			p.forgetPatches(d)
+		}
+	}
 	for addr := range p.sites {
 		if contains(r, addr) {
 			delete(p.sites, addr)
@@ -155,7 +184,8 @@ func (p *Process) dropSites(r program.Range) {
 func contains(r program.Range, addr uint64) bool { return r.Low <= addr && addr < r.High }
 
 // judgeBreakpoints counts a thread's arrival at a site, and returns the stop that it causes, if any.
-func (p *Process) judgeBreakpoints(ctx context.Context, t *Thread, s *site) *Stop {
+func (p *Process) judgeBreakpoints(ctx context.Context, e event, s *site) *Stop {
+	t := e.thread
 	stop := &Stop{Reason: HitBreakpoint, Thread: t}
 	hidden := 0
 	for _, b := range s.breakpoints {
@@ -166,9 +196,18 @@ func (p *Process) judgeBreakpoints(ctx context.Context, t *Thread, s *site) *Sto
 			p.moveOffResolver(ctx, t, b)
 			continue
 		}
-		t.showFunction(b.Site)
+		condition := b.Condition
+		if e.probed != nil && b.injection != nil {
+			if slices.Contains(e.probed.passed, b.injection) {
+				continue
+			}
+			if e.probed.hit == b.injection {
+				condition = nil
+			}
+		}
+		t.hide(p.depthOf(b.Site))
 		hit := &Stop{Reason: HitBreakpoint, Thread: t, Breakpoints: []*Breakpoint{b}}
-		if !p.judge(ctx, hit, b.Trigger, b.Condition, t.frameOrNil, &b.Hits) {
+		if !p.judge(ctx, hit, b.Trigger, condition, t.frameOrNil, &b.Hits) {
 			continue
 		}
 		if len(stop.Breakpoints) == 0 || hit.Err != nil && stop.Err == nil {
@@ -225,13 +264,11 @@ func (t *Thread) frameOrNil() *Frame {
 	return f
 }
 
-// showFunction makes the function that a breakpoint was set in the innermost
-// frame, where inlined calls start at the same address.
-func (t *Thread) showFunction(s program.Site) {
-	scopes := t.p.program.ScopesAt(s.Address)
+// depthOf counts the inlined calls at a site's address that lie inside the function it was meant for.
+func (p *Process) depthOf(s program.Site) int {
+	scopes := p.program.ScopesAt(s.Address)
 	if len(scopes) == 1 {
-		t.hide(0)
-		return
+		return 0
 	}
-	t.hide(max(0, slices.IndexFunc(scopes, func(scope *program.Scope) bool { return scope.Name() == s.Function })))
+	return max(0, slices.IndexFunc(scopes, func(scope *program.Scope) bool { return scope.Name() == s.Function }))
 }

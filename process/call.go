@@ -88,7 +88,7 @@ type call struct {
 	stack      stack
 	hidden     int
 	trapped    uint64
-	placed     *Thread
+	placed     uint64
 	signals    []target.Signal
 	stop       *Stop
 	// errno is put back after a condition, which the program must not notice.
@@ -148,6 +148,11 @@ func (t *Thread) invoke(ctx context.Context, c *call, prepare func() error) (uin
 	}
 	l := &leg{thread: t, goals: []uint64{c.trap}, accept: func() bool { return t.hasReturned(c) }, alone: true, call: c}
 	err := p.run(limited, l)
+	if !l.alone && p.judging == 0 && !p.ended {
+		if failure := p.settleAll(); failure != nil {
+			p.notify("warning: %v", failure)
+		}
+	}
 	if err == nil {
 		result, err := t.word(p.cpu.Result)
 		return result, errors.Join(err, t.restore())
@@ -180,6 +185,11 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 		failure.Failure = CallInterrupted
 	default:
 		failure.Failure = CallTimedOut
+	}
+	if c.StayOnError || failure.Failure == CallHitBreakpoint {
+		if err := p.settleAll(); err != nil {
+			return err
+		}
 	}
 	failure.PC, _ = t.PC()
 	failure.Registers = map[arch.Reg]uint64{}
@@ -225,8 +235,8 @@ func (t *Thread) enterCall(c *call) (err error) {
 		return fmt.Errorf("cannot run code on this thread: %w", err)
 	}
 	c.stack, c.hidden, c.trapped, c.signals = *t.currentStack(), t.hidden, t.trapped, t.signals
-	c.stop, c.placed = p.stop, p.threads.placed
-	t.hidden, t.signals, p.threads.placed = 0, nil, nil
+	c.stop, c.placed = p.stop, t.placed
+	t.hidden, t.signals, t.placed = 0, nil, 0
 	t.calls = append(t.calls, c)
 	return nil
 }
@@ -316,7 +326,10 @@ func (t *Thread) restore() error {
 	}
 	p.epoch++
 	late := t.signals
-	t.signals, t.trapped, p.threads.placed = nil, c.trapped, c.placed
+	t.signals, t.trapped = nil, c.trapped
+	if t.placeAt(c.placed); p.detourOver(c.trapped) != nil {
+		t.placeAt(c.trapped)
+	}
 	for _, s := range append(c.signals, late...) {
 		t.queueSignal(s)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/dbg/dbg/internal/probe/patch"
 	"github.com/dbg/dbg/internal/target"
 )
 
@@ -53,6 +54,11 @@ func (p *Process) end(stop target.Stop) {
 
 func (p *Process) onSignal(l *leg, e event) error {
 	t := e.thread
+	if endsCall(e.Signal) {
+		if own, err := t.onProbeFault(); own || err != nil {
+			return err
+		}
+	}
 	policy := p.settings.Signals.Policy(e.Signal)
 	switch {
 	case l.call != nil && t == l.thread && endsCall(e.Signal):
@@ -79,6 +85,18 @@ func (p *Process) onTrap(ctx context.Context, l *leg, e event) (arrived bool, er
 			return false, err
 		}
 	}
+	if e.Reason == target.Watched || s != nil && len(s.breakpoints) > 0 {
+		if a := t.enclosingProbe(false); a != nil && !(a.live && a.detour.StateAt(a.pc).Phase >= patch.Moved) {
+			return false, nil // what a condition reaches is no hit
+		}
+	}
+	if s != nil && s.detour != nil {
+		t.placeAt(e.PC)
+	}
+	if l.settling && t == l.thread && (e.probed != nil || e.Reason == target.Watched) {
+		p.backlog = append(p.backlog, e)
+		return true, nil
+	}
 	if c := l.call; c != nil && t != l.thread && !l.impatient && (s != nil || e.Reason == target.Watched) {
 		p.backlog = append(p.backlog, e)
 		return false, nil
@@ -88,7 +106,12 @@ func (p *Process) onTrap(ctx context.Context, l *leg, e event) (arrived bool, er
 		stop = p.judgeWatchpoints(ctx, e)
 	}
 	if stop == nil && s != nil && len(s.breakpoints) > 0 && (l.call == nil || l.call.StopAtBreakpoints) {
-		stop = p.judgeBreakpoints(ctx, t, s)
+		if err := p.flushLog(l); err != nil {
+			return false, err
+		}
+		if stop = p.judgeBreakpoints(ctx, e, s); stop == nil && l.call == nil {
+			p.onMiss(ctx, l, t, e.PC)
+		}
 	}
 	switch {
 	case stop == nil:
@@ -112,8 +135,13 @@ func (p *Process) onOwnSite(ctx context.Context, l *leg, t *Thread, pc uint64) e
 			return err
 		}
 	}
+	if l.call == nil {
+		if err := p.onLastCall(pc); err != nil {
+			return err
+		}
+	}
 	p.expireWatchpoints(t, pc)
-	if t.InCall() {
+	if t.InCall() && !l.settling {
 		return t.onCallSite(l, pc)
 	}
 	return nil

@@ -65,6 +65,9 @@ func (t *Thread) Frames(limit int) ([]*Frame, error) {
 		} else {
 			next, err = s.frames[len(s.frames)-1].act.unwind()
 		}
+		for next != nil && next.isInProbe() {
+			next, err = next.unwind()
+		}
 		if next == nil {
 			return s.frames, err
 		}
@@ -77,6 +80,16 @@ func (t *Thread) Frames(limit int) ([]*Frame, error) {
 		}
 	}
 	return s.frames[:limit], nil
+}
+
+// isInProbe reports whether the activation is a trampoline or a probe, as under a signal handler.
+func (a *activation) isInProbe() bool {
+	for ; a != nil && len(a.thread.p.probes.detours) > 0 && a.thread.p.heaps.code.holds(a.pc); a, _ = a.unwind() {
+		if a.detour != nil {
+			return true
+		}
+	}
+	return false
 }
 
 // scopes lists the inlined calls at the activation's PC, innermost first, and then its function.

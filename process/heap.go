@@ -97,12 +97,8 @@ func (p *Process) grow(ctx context.Context, h *heap, size uint64) error {
 		return nil
 	}
 	perm := target.Read | target.Write
-	switch {
-	case h == &p.heaps.data:
-	case p.isEmulated():
-		perm |= target.Execute
-	default:
-		perm = target.Read | target.Execute
+	if h == &p.heaps.code {
+		perm = p.codePerm()
 	}
 	size = alignUp(size, heapChunk)
 	addr, err := p.target.Allocate(size, perm)
@@ -113,6 +109,14 @@ func (p *Process) grow(ctx context.Context, h *heap, size uint64) error {
 		h.add(program.Range{Low: addr, High: addr + size})
 	}
 	return err
+}
+
+// codePerm leaves code unwritable to the program, where the stub can write it even so.
+func (p *Process) codePerm() target.Perm {
+	if p.isEmulated() {
+		return target.Read | target.Write | target.Execute
+	}
+	return target.Read | target.Execute
 }
 
 func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }

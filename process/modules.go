@@ -180,6 +180,12 @@ func (p *Process) syncLibraries(ctx context.Context, loaded []*program.Module) e
 		}
 		p.loader.libraries[i] = library{lib, m}
 	}
+	if len(unloaded) > 0 {
+		// Any probe may use what has gone.
+		if err := p.dropProbes(); err != nil {
+			return err
+		}
+	}
 	if len(loaded)+len(unloaded) > 0 {
 		p.epoch++
 		if p.exits.armed != nil {

@@ -91,6 +91,7 @@ type image struct {
 	sites  map[uint64]*site
 	loader loader
 	heaps  heaps
+	probes probes
 	// exits are the functions through which control leaves a frame without returning.
 	exits exitTable
 	// indirect maps the resolvers of IFUNCs to their answers.
@@ -165,7 +166,9 @@ func (p *Process) ReadMemory(buf []byte, addr uint64) (int, error) {
 	if p.ended {
 		return 0, errEnded
 	}
-	return p.target.ReadMemory(buf, addr)
+	n, err := p.target.ReadMemory(buf, addr)
+	p.probes.hidePatches(buf[:n], addr)
+	return n, err
 }
 
 // WriteMemory stores buf, in read-only text too.
@@ -175,6 +178,11 @@ func (p *Process) WriteMemory(buf []byte, addr uint64) error {
 	}
 	if !p.heaps.holds(addr) {
 		p.epoch++
+		if m := p.program.ModuleAt(addr); p.probes.text != nil && m != nil && p.mayBeCode(addr) {
+			if err := p.dropProbes(); err != nil {
+				return err
+			}
+		}
 	}
 	return p.write(buf, addr)
 }
@@ -206,7 +214,7 @@ func (p *Process) Detach() error {
 	if err := p.checkLive(); err != nil {
 		return err
 	}
-	var failure error
+	failure := p.dropProbes()
 	for _, e := range p.backlog {
 		if e.Reason == target.Signaled {
 			e.thread.queueSignal(e.Signal)

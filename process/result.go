@@ -148,6 +148,3 @@ func (t *Thread) setX87Depth(depth int) error {
 	}
 	return t.setNamedWord("ftag", 0xffff>>(2*depth)) // two bits for each register, both set if it is empty
 }
-
-// argumentAddress returns the address in its own frame that the caller passed in a register, or 0.
-func (a *activation) argumentAddress(arch.Reg) uint64 { return 0 }

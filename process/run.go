@@ -40,9 +40,12 @@ type leg struct {
 	leave func() bool
 	// call is the call that the leg runs.
 	call *call
+	// settling marks a leg that takes a thread out of a probe. It runs as an empty call does.
+	settling bool
 
 	// impatient is set once held threads have been released.
 	impatient bool
+	deadline  time.Time
 	// jumping is the stack pointer on entry to a longjmp that is being followed.
 	jumping uint64
 	// pads are the landing pads of the exceptions in flight.
@@ -54,6 +57,8 @@ type event struct {
 	target.Stop
 	thread *Thread
 	info   target.SignalInfo
+	// probed is set for an arrival that has been through a site's probes.
+	probed *finding
 	// verdict is set once a hit has been counted and found to stop the program.
 	verdict *Stop
 	// spent says that the hit itself removed the verdict's breakpoints, as one-shots.
@@ -80,8 +85,16 @@ func (p *Process) conclude(err error, done *Stop) (*Stop, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	p.stop = done
-	return done, nil
+	if p.stop = done; done.Reason != Exec && !p.ended {
+		if err := p.settleAll(); err != nil {
+			p.notify("warning: %v", err)
+		}
+	}
+	if !p.ended {
+		p.collectProbes()
+		p.probes.closing = p.probes.closing && p.probes.log.reader == nil
+	}
+	return p.stop, nil
 }
 
 // run carries out a leg. It returns nil when the thread has arrived.
@@ -163,18 +176,22 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 	}
 	limited := ctx
 	if waiting {
+		if l.deadline.IsZero() {
+			l.deadline = time.Now().Add(patience)
+		}
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeout(ctx, patience)
+		limited, cancel = context.WithDeadline(ctx, l.deadline)
 		defer cancel()
 	}
 	p.epoch++
 	p.threads.current = false
-	stop, err := p.target.Resume(limited, how)
+	stop, paused, err := p.resumeTarget(limited, how)
 	if err != nil {
 		p.ended = p.ended || errors.Is(err, target.ErrLost)
 		return event{}, err
 	}
-	e := event{Stop: stop}
+	p.hearProbes(stop)
+	e := event{Stop: stop, expired: paused}
 	switch {
 	case stop.Ended():
 		return e, nil
@@ -182,7 +199,7 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 		p.forgetThreads()
 	case waiting && (limited.Err() != nil || stop.Reason == target.ThreadsGone):
 		l.impatient = !l.alone
-		l.alone = false
+		l.alone, l.deadline = false, time.Time{}
 		e.expired = true
 	}
 	e.thread = p.thread(stop.Thread)
@@ -191,10 +208,11 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 	}
 	if stop.Reason == target.Signaled {
 		e.info = e.thread.signalInfo(stop.Signal)
-	} else if e.thread == p.threads.placed {
-		p.threads.placed = nil
+	} else if stop.Reason != target.Interrupted {
+		e.thread.placed = 0
 	}
-	return e, nil
+	err = p.arriveFromProbe(&e)
+	return e, err
 }
 
 // plan decides how each thread runs, and reports whether some are being held back.
@@ -241,29 +259,17 @@ func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
 			how.Actions[i].Step = true
 		}
 	}
+	if err := errors.Join(p.tellProbes(l), p.leavePlaced(&how)); err != nil {
+		return how, false, err
+	}
+	if len(p.probes.patched) > 0 {
+		how.Unpatch = p.probes.originals
+	}
 	if l.call == nil {
-		p.stepOffPlaced(&how)
 		p.showAllInlined()
 		err = p.trace(&how)
 	}
 	return how, waiting, err
-}
-
-// stepOffPlaced starts the placed thread with a step, which passes over a breakpoint.
-func (p *Process) stepOffPlaced(how *target.Resume) {
-	t := p.threads.placed
-	if t == nil {
-		return
-	}
-	i := slices.IndexFunc(how.Actions, func(a target.Action) bool { return a.Thread == t.ID })
-	switch pc, err := t.PC(); {
-	case err != nil || p.sites[pc] == nil:
-		p.threads.placed = nil
-	case i >= 0:
-		how.Actions[i].Step = true
-	case how.Others:
-		how.Actions = append(how.Actions, target.Action{Thread: t.ID, Step: true})
-	}
 }
 
 // showAllInlined ends the hiding of inlined calls, which lasts while a thread stays where it stopped.

@@ -120,6 +120,11 @@ func endsCall(s target.Signal) bool {
 	return s.IsFault() || s == target.SIGABRT || s == target.SIGTRAP || s == sigSys
 }
 
+// isHarmless reports whether a program with no handler for a signal ignores it.
+func isHarmless(s target.Signal) bool {
+	return s < firstRealTime && slices.Contains([]string{"CHLD", "CONT", "URG", "WINCH"}, signalNames[s])
+}
+
 // passSignals tells the target which signals need no round trip.
 func (p *Process) passSignals() error {
 	table := &p.settings.Signals
@@ -129,7 +134,8 @@ func (p *Process) passSignals() error {
 	var quiet []target.Signal
 	for s := target.Signal(1); s <= MaxSignal; s++ {
 		// A fault has to be seen even so, in case it is in code of ours.
-		if table.Policy(s) == (SignalPolicy{Pass: true}) && !endsCall(s) {
+		// So has one that may kill the program before its log is read.
+		if table.Policy(s) == (SignalPolicy{Pass: true}) && !endsCall(s) && (p.probes.log.reader == nil || isHarmless(s)) {
 			quiet = append(quiet, s)
 		}
 	}

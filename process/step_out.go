@@ -113,22 +113,44 @@ func (t *Thread) Jump(addr uint64) error {
 	if err := t.checkLive(); err != nil {
 		return err
 	}
-	// The kernel would move the new PC back to restart an interrupted system call.
-	if t.atSyscall() {
-		if err := t.setNamedWord("orig_rax", ^uint64(0)); err != nil {
+	if d := t.p.detourOver(addr); d != nil && d.plan.Site != addr {
+		if err := t.p.uninstall(d); err != nil {
 			return err
 		}
 	}
+	if err := t.cancelRestart(); err != nil {
+		return err
+	}
 	t.signals = slices.DeleteFunc(t.signals, target.Signal.IsFault)
-	t.trapped, t.p.threads.placed = 0, t
+	t.trapped = 0
+	t.placeAt(addr)
 	t.hide(0)
 	return t.setWord(t.p.cpu.PC, addr)
+}
+
+// cancelRestart keeps the kernel from moving a new PC back, to restart an interrupted system call.
+func (t *Thread) cancelRestart() error {
+	if !t.atSyscall() {
+		return nil
+	}
+	return t.setNamedWord("orig_rax", ^uint64(0))
+}
+
+// preserved reads the registers that a return to the activation has to restore.
+func (a *activation) preserved() (writes []registerWrite) {
+	cpu := a.thread.p.cpu
+	for _, n := range append(slices.Clone(cpu.CalleeSaved), cpu.SP) {
+		if data, err := a.Register(int(n)); err == nil {
+			writes = append(writes, registerWrite{n, data})
+		}
+	}
+	return writes
 }
 
 // Return pops the frame, and those inside it, without running them. The result
 // holds the bytes of a value of the function's result type; nil sets none.
 func (f *Frame) Return(result []byte) error {
-	t, cpu := f.Thread, f.Thread.p.cpu
+	t := f.Thread
 	if err := t.checkLive(); err != nil {
 		return err
 	}
@@ -142,13 +164,7 @@ func (f *Frame) Return(result []byte) error {
 	if caller.calls != len(t.calls) {
 		return errors.New("cannot return across an expression's call; leave it with 'thread return -x'")
 	}
-	// Everything is read before anything is written, as saved registers may lie in one another.
-	var writes []registerWrite
-	for _, n := range append(slices.Clone(cpu.CalleeSaved), cpu.SP) {
-		if data, err := caller.Register(int(n)); err == nil {
-			writes = append(writes, registerWrite{n, data})
-		}
-	}
+	writes := caller.preserved()
 	if result != nil {
 		if err := f.expectResult().write(t, result); err != nil {
 			return err

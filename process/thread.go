@@ -26,6 +26,9 @@ type Thread struct {
 	// trapped is the address of its last event, if that was a trap. The target
 	// takes it off a breakpoint there without a second hit.
 	trapped uint64
+	// placed is an address that the thread can leave without a hit, though the
+	// target does not know that: the user put it there, or a probe has seen it.
+	placed uint64
 
 	// signals have been taken from the thread, and are yet to be delivered.
 	signals []target.Signal
@@ -45,9 +48,8 @@ type threadList struct {
 	signaled []*Thread
 	// hiding are those that hide inlined calls.
 	hiding []*Thread
-	// placed is a thread that came to its PC by no trap, and that the user has
-	// since moved, stepped, or set a breakpoint under. Leaving there is no hit.
-	placed *Thread
+	// placed are those whose field of that name may be set.
+	placed []*Thread
 }
 
 // Threads lists the live threads by index. The caller must not change the result.

@@ -30,6 +30,9 @@ type activation struct {
 	calls    int
 	switches int
 
+	// detour is set in a probe's trampoline, which is no frame of the program's.
+	detour *detour
+
 	row     *program.UnwindRow
 	guessed bool // row comes from no call frame information
 	cfa     uint64
@@ -150,6 +153,14 @@ func (a *activation) setRegister(n arch.Reg, data []byte) error {
 	return errors.New("in this frame the register has no storage to write to")
 }
 
+// setPC changes where an activation goes on, and nothing else.
+func (a *activation) setPC(pc uint64) error {
+	if a.live {
+		return a.thread.setWord(a.thread.p.cpu.PC, pc)
+	}
+	return a.setRegister(a.thread.p.cpu.PC, bytesOf(pc))
+}
+
 // isReturnTrap reports whether a is no frame of the program's, but the place that a call from the debugger returns to.
 func (a *activation) isReturnTrap() bool {
 	return a.calls > 0 && a.pc == a.thread.calls[a.calls-1].trap
@@ -180,6 +191,9 @@ func (a *activation) findCaller() (*activation, error) {
 	if a.isReturnTrap() {
 		return t.calls[a.calls-1].origin(t, a.calls-1), nil
 	}
+	if a.detour != nil {
+		return a.originOf()
+	}
 	if a.cfaErr != nil {
 		return nil, fmt.Errorf("cannot find the frame of %#x: %w", a.pc, a.cfaErr)
 	}
@@ -204,7 +218,7 @@ func (a *activation) findCaller() (*activation, error) {
 	caller.findCFA()
 	// Where a call pushes nothing, a function with no frame shares its caller's CFA.
 	rises := caller.cfa > a.cfa || caller.cfa == a.cfa && a.exact
-	if caller.cfaErr == nil && (!rises || caller.cfa == a.cfa) {
+	if caller.cfaErr == nil && caller.detour == nil && (!rises || caller.cfa == a.cfa) {
 		if caller.switches++; caller.switches > maxStackSwitches || !rises && caller.pc == a.pc {
 			return nil, fmt.Errorf("the frame of %#x leads back to itself: the stack is damaged", a.pc)
 		}
@@ -229,7 +243,8 @@ func (a *activation) restoreInto(caller *activation) savedRegister {
 		s := a.apply(rule)
 		if n == column {
 			returnAddress = s
-		} else {
+		}
+		if n != column || a.row.Signal {
 			saved = append(saved, s)
 		}
 	}

@@ -13,6 +13,11 @@ import (
 // information, or else the best that the code allows.
 func (a *activation) findRow() {
 	p := a.thread.p
+	if a.detour = p.detourAt(a.pc); a.detour != nil {
+		state := a.detour.StateAt(a.pc)
+		a.row = &program.UnwindRow{CFA: cfaAt(state.Base, int64(state.Offset))}
+		return
+	}
 	a.row = p.program.UnwindAt(a.PC())
 	// Only on x86-64 is the trampoline's own information complete.
 	if (a.row == nil || a.row.Signal && p.cpu != arch.X86_64) && p.codeIs(a.pc, p.cpu.Signal.Trampoline) {

@@ -201,11 +201,15 @@ type tracer struct {
 	left   int // steps until the next thread's turn
 }
 
+func (p *Process) isTracing() bool {
+	return slices.ContainsFunc(p.watchpoints, func(w *Watchpoint) bool { return w.Slow })
+}
+
 // trace turns a resume into single steps, if a watchpoint needs that.
 func (p *Process) trace(how *target.Resume) error {
 	const turn = 200
 	tr := &p.tracer
-	if !slices.ContainsFunc(p.watchpoints, func(w *Watchpoint) bool { return w.Slow }) {
+	if !p.isTracing() {
 		tr.runner = nil
 		return nil
 	}
