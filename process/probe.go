@@ -74,13 +74,17 @@ type ignoreCounter struct {
 // Placement returns nil if a breakpoint's condition is evaluated in the
 // program, or will be from its first miss. Otherwise it gives the reason.
 func (p *Process) Placement(ctx context.Context, b *Breakpoint) error {
-	switch s := p.sites[b.Site.Address]; {
-	case p.ended && b.tried:
-	case !p.isArmed(b) || p.ended:
-		return errors.New("the breakpoint is not set in a running program")
-	case s.detour == nil || p.isStale(b.injection):
+	if !p.ended && p.isArmed(b) && (p.sites[b.Site.Address].detour == nil || p.isStale(b.injection) || p.refusesProbes() != nil) {
 		_, _, err := p.prepareSite(ctx, p.anyThread(), b.Site.Address)
 		b.tried, b.refusal = true, err
+	}
+	return b.Refusal()
+}
+
+// Refusal is the last answer of Placement, or the outcome of the last attempt to inject.
+func (b *Breakpoint) Refusal() error {
+	if !b.tried {
+		return errors.New("until the program reaches it")
 	}
 	return b.refusal
 }
@@ -110,7 +114,7 @@ func (p *Process) onMiss(ctx context.Context, l *leg, t *Thread, addr uint64) {
 func (p *Process) refusesProbes() error {
 	switch {
 	case p.settings.TrapConditions:
-		return errors.New("target.inject-conditions is off")
+		return errors.New("target.inject-conditions is false")
 	case p.cpu == arch.RISCV64:
 		return fmt.Errorf("code is not patched on %s", p.cpu)
 	case p.isBareMetal():

@@ -7,7 +7,9 @@ import (
 )
 
 func landingPads(p any, pc uint64) ([]uint64, error) {
-	if l, ok := p.(interface{ LandingPads(uint64) ([]uint64, error) }); ok {
+	if l, ok := p.(interface {
+		LandingPads(uint64) ([]uint64, error)
+	}); ok {
 		return l.LandingPads(pc)
 	}
 	if p.(*program.Program).ScopesAt(pc)[0].Language == 1 {
