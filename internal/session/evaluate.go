@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
@@ -25,6 +26,9 @@ func (s *Session) ExprOptions() expr.Options {
 		StopAtBreakpoints: !set.IgnoreBreakpoints, StayOnError: !set.UnwindOnError,
 	}
 	opts.Engine, _ = ParseEngine(set.ExprEngine)
+	if set.JITBisectLimit >= 0 {
+		opts.Bisect = &compiler.Bisect{Limit: set.JITBisectLimit}
+	}
 	return opts
 }
 

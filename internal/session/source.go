@@ -99,3 +99,23 @@ func decodeLine(line []byte) string {
 	}
 	return text.String()
 }
+
+// RecordedPath returns the path that debug information has for a local source
+// file, which may have moved since the build or be reached through a link.
+func (s *Session) RecordedPath(local string) string {
+	info, err := os.Stat(local)
+	if err != nil {
+		return local
+	}
+	for _, m := range s.program.Modules() {
+		if m != s.program.Main() && len(s.settings.SourceMap) == 0 {
+			continue // Not worth reading a library's debug information for.
+		}
+		for _, recorded := range m.FindSources(filepath.Base(local)) {
+			if other, err := os.Stat(s.program.SourcePath(recorded)); err == nil && os.SameFile(info, other) {
+				return recorded
+			}
+		}
+	}
+	return local
+}
