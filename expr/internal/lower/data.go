@@ -15,6 +15,7 @@ func (m *Module) varSymbol(v *typed.Var) *ir.Symbol {
 		data := &ir.Data{Size: sizeof(v.Type), Align: int(max(v.Align, types.Alignof(v.Type)))}
 		m.IR.NewData(sym.Name, v.Linkage, data)
 		if v.Init != nil {
+			data.ReadOnly = v.ReadOnly
 			m.fill(data, typed.Part{Value: v.Init})
 		}
 	}

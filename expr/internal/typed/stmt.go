@@ -107,6 +107,8 @@ type Var struct {
 	Align  int64 // if more than that of Type
 	Static bool
 	Init   Expr // a static definition's; it satisfies IsStatic, or is nil for zero
+
+	ReadOnly bool // it keeps the value of Init for good
 }
 
 // A Func is a function. One that is not External has a body.

@@ -1,0 +1,95 @@
+package check
+
+import (
+	"github.com/dbg/dbg/expr/internal/libc"
+	"github.com/dbg/dbg/expr/internal/parser"
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// standardTypedef returns a typedef that every supported target's headers agree on, or nil.
+func standardTypedef(name string) types.Type {
+	var t types.Type
+	switch name {
+	case "size_t", "uintptr_t", "uint64_t", "uintmax_t":
+		t = types.ULong
+	case "ssize_t", "ptrdiff_t", "intptr_t", "int64_t", "intmax_t":
+		t = types.Long
+	case "int8_t":
+		t = types.SChar
+	case "uint8_t":
+		t = types.UChar
+	case "int16_t":
+		t = types.Short
+	case "uint16_t":
+		t = types.UShort
+	case "int32_t":
+		t = types.Int
+	case "uint32_t":
+		t = types.UInt
+	default:
+		return nil
+	}
+	return &types.Typedef{Name: name, Type: t}
+}
+
+// lastResort gives a meaning to names that headers define as macros, which debug information seldom has.
+func (c *Checker) lastResort(name string, w want) entity {
+	if w != wantAny {
+		return nil
+	}
+	switch name {
+	case "NULL":
+		if c.cxx {
+			return &alias{x: zero(types.Nullptr)}
+		}
+		return &alias{x: zero(voidPointer)}
+	case "true", "false":
+		return &alias{x: truth(types.Bool, name == "true")}
+	case "bool":
+		return types.Bool
+	case "wchar_t":
+		return c.model.WChar
+	case "va_list":
+		return c.vaList()
+	case "va_start", "va_end", "va_copy", "alloca", "isnan", "isinf", "isfinite", "isnormal", "signbit",
+		"fabs", "fabsf", "fabsl", "sqrt", "sqrtf", "sqrtl", "abs", "labs", "llabs", "memcpy", "memmove", "memset":
+		return c.builtin("__builtin_" + name)
+	}
+	return nil
+}
+
+func isLibraryFunction(name string) bool { return libc.Declaration(name) != "" }
+
+type libraryKey struct {
+	model *types.Model
+	name  string
+}
+
+// libraryType returns the type that the C library declares a name with, or nil.
+func (c *Checker) libraryType(name string) types.Type {
+	key := libraryKey{c.model, name}
+	t, ok := c.session.library[key]
+	if ok {
+		return t
+	}
+	if text := libc.Declaration(name); text != "" {
+		decls, err := parser.File(token.Scan(&token.File{Text: text}, token.C), token.C, func(n *syntax.Name) syntax.NameKind {
+			if n.Ident == "size_t" {
+				return syntax.TypeNameKind
+			}
+			return syntax.UnknownName
+		})
+		if err != nil {
+			panic(err)
+		}
+		d := decls[0].(*syntax.Declaration)
+		c.within(&scope{kind: inQuote, table: table{names: map[string]entity{"size_t": standardTypedef("size_t")}}}, func() {
+			c.cxx = false
+			t = c.declaratorType(c.specifiedType(&d.Specifiers, nil), &d.Items[0].Declarator)
+		})
+	}
+	made(&c.session.library)[key] = t
+	return t
+}

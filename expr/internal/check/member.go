@@ -1,0 +1,236 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A member is a non-static data member, at its offset in owner.
+type member struct {
+	owner *types.Record
+	types.Field
+}
+
+// ownField finds a data member of r or of its anonymous members, but not of its bases.
+func ownField(r *types.Record, name string, depth int) *types.Field {
+	if r == nil || r.Body() == nil || depth > types.MaxDepth {
+		return nil
+	}
+	fields := r.Body().Fields
+	for i := range fields {
+		if f := &fields[i]; f.Name == name {
+			return f
+		} else if f.Name == "" {
+			if inner := ownField(recordOf(f.Type), name, depth+1); inner != nil {
+				found := *inner
+				found.Offset += f.Offset
+				found.Type = types.Qualify(found.Type, cv(f.Type))
+				return &found
+			}
+		}
+	}
+	return nil
+}
+
+func memberNames(r *types.Record, depth int) (names []string) {
+	if r == nil || r.Body() == nil || depth > maxBaseDepth {
+		return nil
+	}
+	for _, f := range r.Body().Fields {
+		if names = append(names, f.Name); f.Name == "" {
+			names = append(names, memberNames(recordOf(f.Type), depth+1)...)
+		}
+	}
+	for _, m := range r.Body().Methods {
+		names = append(names, m.Name)
+	}
+	for _, b := range r.Body().Bases {
+		names = append(names, memberNames(recordOf(b.Type), depth+1)...)
+	}
+	return names
+}
+
+// ownMember finds what r itself declares under a name.
+func (c *Checker) ownMember(r *types.Record, name string, w want) entity {
+	if f := ownField(r, name, 0); f != nil && w == wantAny {
+		return &member{r, *f}
+	}
+	if cl := classOf(r); cl != nil {
+		if cl.scope == nil {
+			return nil
+		}
+		return c.choose(cl.scope.names[name], cl.scope.tags[name], w)
+	}
+	if !c.cxx {
+		return nil
+	}
+	if body := r.Body(); body != nil && w == wantAny {
+		if funcs := c.methodsNamed(r, name); len(funcs) > 0 {
+			return &overloads{funcs: funcs}
+		}
+		for i := range body.Statics {
+			if body.Statics[i].Name == name {
+				return c.fromStatic(r, &body.Statics[i])
+			}
+		}
+	}
+	if strings.HasPrefix(name, "operator") {
+		return nil
+	}
+	return c.fromSymbols(c.program.Nested(r, name), name, w)
+}
+
+// methodsWhere lists the methods that r itself declares, and whose names satisfy match.
+func (c *Checker) methodsWhere(r *types.Record, match func(name string) bool) (funcs []*function) {
+	if cl := classOf(r); cl != nil {
+		for _, f := range cl.methods {
+			if match(f.name) {
+				funcs = append(funcs, f)
+			}
+		}
+	} else if body := r.Body(); body != nil {
+		for i := range body.Methods {
+			if name, _ := cutArgs(body.Methods[i].Name); match(name) && body.Methods[i].Type != nil {
+				funcs = mergeFunctions(funcs, []*function{c.fromMethod(r, &body.Methods[i])})
+			}
+		}
+	}
+	return funcs
+}
+
+func (c *Checker) methodsNamed(r *types.Record, name string) []*function {
+	return c.methodsWhere(r, func(other string) bool { return other == name })
+}
+
+// lookupMember finds a name in a class or else in its bases.
+func (c *Checker) lookupMember(r *types.Record, name string, w want) entity {
+	e, _ := c.searchMember(r, name, w, 0)
+	return e
+}
+
+func (c *Checker) searchMember(r *types.Record, name string, w want, depth int) (found entity, owner *types.Record) {
+	if r == nil || depth > maxBaseDepth {
+		return nil, nil
+	}
+	if name == r.TemplateName() && c.cxx && ownField(r, name, 0) == nil {
+		return r, r
+	}
+	if e := c.ownMember(r, name, w); e != nil {
+		return e, r
+	}
+	for _, b := range basesOf(r) {
+		switch e, from := c.searchMember(recordOf(b.Type), name, w, depth+1); {
+		case e == nil:
+		case found == nil || derives(from, owner):
+			found, owner = e, from
+		case same(from, owner) || derives(owner, from):
+		default:
+			c.errorf("'%s' is ambiguous: it is a member of both '%s' and '%s'", name, owner, from)
+		}
+	}
+	return found, owner
+}
+
+// inClass finds an unqualified name from within a class, where its template's parameters are seen too.
+func (c *Checker) inClass(r *types.Record, name string, w want) entity {
+	if classOf(r) == nil && r.Body() != nil {
+		if e := templateParam(r.Body().TemplateArgs, name); w.accepts(e) {
+			return e
+		}
+	}
+	return c.lookupMember(r, name, w)
+}
+
+func (c *Checker) memberExpr(x *syntax.Member) typed.Expr {
+	return c.selectMember(c.objectOf(x), x.Name)
+}
+
+// objectOf returns the object on the left of . or ->.
+func (c *Checker) objectOf(x *syntax.Member) typed.Expr {
+	object := c.expr(x.X)
+	for steps := 0; x.Arrow && recordOf(object.Type()) != nil; steps++ {
+		next := c.overloaded("->", object)
+		if next == nil || steps > maxDepth {
+			c.errorf("'%s' is not a pointer; did you mean to use '.'?", object.Type())
+		}
+		object = next
+	}
+	switch t := object.Type(); {
+	case x.Arrow:
+		return c.unary(token.Star, object)
+	case recordOf(pointee(t)) != nil:
+		c.errorf("'%s' is a pointer; did you mean to use '->'?", t)
+	}
+	return object
+}
+
+func (c *Checker) selectMember(object typed.Expr, n *syntax.Name) typed.Expr {
+	r := recordOf(object.Type())
+	if r == nil {
+		c.errorf("cannot take member '%s' of '%s', which is not a structure or union", n, object.Type())
+	}
+	c.bodyOf(r)
+	in := r
+	if n.Qualifier != nil {
+		var q entity
+		c.within(&scope{kind: inClass, class: r, parent: c.scope}, func() { q = c.resolveName(n.Qualifier, wantScope) })
+		if t, ok := q.(types.Type); !ok || !relatedTo(r, t) {
+			c.errorf("'%s' is not a base of '%s'", n.Qualifier, r)
+		}
+		in = recordOf(q.(types.Type))
+		object = c.toBase(c.materialize(object), in)
+	}
+	switch e := c.memberNamed(in, n).(type) {
+	case nil:
+		c.pos = n.Pos
+		c.errorf("no member named '%s' in '%s'%s", n.Ident, in, didYouMean(n.Ident, memberNames(in, 0)))
+	case *member, *overloads:
+		return c.entityExpr(e, n, c.materialize(object))
+	default:
+		return seq(c.discard(object), c.entityExpr(e, n, nil))
+	}
+	return nil
+}
+
+func (c *Checker) memberNamed(r *types.Record, n *syntax.Name) entity {
+	if n.Conversion == nil {
+		return c.lookupMember(r, n.Ident, wantAny)
+	}
+	// Compilers spell the type in a conversion function's name each in their own way.
+	t := c.typeName(n.Conversion)
+	funcs := slices.DeleteFunc(c.conversionFunctions(r, 0), func(f *function) bool { return !types.Identical(f.typ.Result, t) })
+	if len(funcs) == 0 {
+		return nil
+	}
+	return &overloads{funcs: funcs}
+}
+
+func (c *Checker) field(object typed.Expr, m *member) typed.Expr {
+	object = c.toBase(object, m.owner)
+	q := cv(object.Type())
+	if cl := classOf(m.owner); cl != nil && slices.Contains(cl.mutable, m.Name) {
+		q &^= types.Const
+	}
+	f := at(object, m.Offset, types.Qualify(m.Type, q), object.Category())
+	f.BitOffset, f.BitSize = m.BitOffset, m.BitSize
+	if f.BitSize != 0 && (!typed.MachineType(f.T).IsInt() || f.BitSize > 8*c.sizeof(f.T) || f.BitSize < 0) {
+		c.errorf("the debug information for the bit-field '%s' is damaged", m.Name)
+	}
+	return c.through(f)
+}
+
+// implicitObject returns the object that a member's bare name belongs to.
+func (c *Checker) implicitObject(owner *types.Record, name string) typed.Expr {
+	if object := c.this(); object != nil && relatedTo(object.Type(), owner) {
+		return object
+	}
+	if !c.unevaluated {
+		c.errorf("'%s' is a non-static member of '%s', and there is no object", name, owner)
+	}
+	return deref(zero(voidPointer), owner)
+}

@@ -1,0 +1,185 @@
+package check
+
+import (
+	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A Unit is a checked text.
+type Unit struct {
+	// Funcs and Vars are the definitions to emit, with the entry function if there is one.
+	Funcs  []*typed.Func
+	Vars   []*typed.Var
+	Result plugin.Result
+}
+
+// Classify tells the parser what a name means that the text does not declare.
+func (c *Checker) Classify(name *syntax.Name) syntax.NameKind {
+	var e entity
+	c.try(func() { e = c.resolveName(name, wantAny) })
+	switch e := e.(type) {
+	case nil:
+		return syntax.UnknownName
+	case types.Type:
+		if r := recordOf(e); r != nil && r.TemplateName() == name.Ident && r.Name != name.Ident && !name.HasArgs {
+			return syntax.TypeTemplateName // the class's own name, which may also take arguments
+		}
+		return syntax.TypeNameKind
+	case namespace:
+		return syntax.NamespaceName
+	case *instances:
+		return syntax.TypeTemplateName
+	case *template:
+		if e.kind == variableTemplate {
+			return syntax.ValueTemplateName
+		}
+		return syntax.TypeTemplateName
+	case libraryTemplate:
+		return syntax.ValueTemplateName
+	case *overloads:
+		for _, f := range e.funcs {
+			if f.instance || f.template != nil {
+				return syntax.ValueTemplateName
+			}
+		}
+	}
+	return syntax.ValueName
+}
+
+// run does the work of an entry point, and then that which it has put off.
+func (c *Checker) run(work func(*Unit)) (*Unit, error) {
+	unit := &Unit{}
+	err := c.try(func() {
+		work(unit)
+		for i := 0; i < len(c.queue); i++ {
+			c.queue[i]()
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	unit.Funcs, unit.Vars = append(unit.Funcs, c.funcs...), c.vars
+	return unit, nil
+}
+
+func entryFunc(buffer *typed.Var, stmts []typed.Stmt) *typed.Func {
+	return &typed.Func{
+		Global: typed.Global{Symbol: plugin.EntryName, Linkage: ir.Exported},
+		Params: []*typed.Var{buffer}, Result: types.Void, Body: &typed.Block{Stmts: stmts},
+	}
+}
+
+// TopLevel checks definitions.
+func (c *Checker) TopLevel(decls []syntax.Decl) (*Unit, error) {
+	return c.run(func(unit *Unit) {
+		for _, d := range decls {
+			c.decl(d)
+		}
+		if len(c.entry.stmts) > 0 {
+			c.resolveJumps()
+			unit.Funcs = append(unit.Funcs, entryFunc(&typed.Var{Type: voidPointer}, c.entry.stmts))
+		}
+	})
+}
+
+// TypeName checks a text that is the name of a type.
+func (c *Checker) TypeName(t *syntax.TypeName) (*Unit, error) {
+	return c.run(func(unit *Unit) { unit.Result.Type = c.typeName(t) })
+}
+
+// Body checks statements, of which the last may give a result.
+func (c *Checker) Body(b *syntax.Block) (*Unit, error) {
+	return c.run(func(unit *Unit) {
+		c.pos, c.fn.result = b.Pos, types.Void
+		c.unevaluated = c.request.Mode == plugin.Describe
+		buffer := &typed.Var{Type: voidPointer}
+		x := c.valued(b.Stmts, func(x typed.Expr) (store typed.Expr) {
+			if c.unevaluated {
+				unit.Result.Type = c.resolve(x).Type()
+				return nothing()
+			}
+			unit.Result, store = c.deliver(x, c.load(ref(buffer)))
+			return store
+		})
+		if unit.Result.Type == nil && c.request.Mode == plugin.Condition {
+			c.errorf("a condition must end with an expression")
+		}
+		c.resolveJumps()
+		unit.Funcs = append(unit.Funcs, entryFunc(buffer, []typed.Stmt{&typed.Eval{X: x}}))
+	})
+}
+
+// deliver returns the description of the result x, and the code that stores it through buffer.
+func (c *Checker) deliver(x, buffer typed.Expr) (plugin.Result, typed.Expr) {
+	x = c.resolve(x)
+	switch t := x.Type(); {
+	case c.request.Mode == plugin.Condition:
+		x = cast(c.condition(x), types.Bool)
+	case types.IsVoid(t) && !isPRValue(x):
+		c.errorAt(x, "cannot dereference a void pointer; cast it to the type that it points to")
+	case types.IsVoid(t):
+		return plugin.Result{}, x
+	case funcOf(t) != nil:
+		x = c.rvalue(x)
+	case isVariable(t):
+		return c.deliverCounted(x, buffer)
+	case isPRValue(x):
+	case c.outlives(x):
+		return plugin.Result{Type: t, Indirect: true}, initAt(deref(buffer, voidPointer), c.addressOf(x))
+	case isNonTrivial(t):
+		x = c.rescue(x)
+	default:
+		c.requireAccessible(x)
+		x = c.load(x)
+	}
+	t := x.Type()
+	c.frameSize(t)
+	return plugin.Result{Type: t, Pinned: isNonTrivial(t)}, initAt(deref(buffer, types.Unqualified(t)), x)
+}
+
+func (c *Checker) deliverCounted(x, buffer typed.Expr) (plugin.Result, typed.Expr) {
+	a := arrayOf(x.Type())
+	if isVariable(a.Elem) || !c.outlives(x) {
+		c.errorAt(x, "cannot show this variable-length array; show its elements, as in 'a[0]@4'")
+	}
+	object := deref(buffer, voidPointer)
+	return plugin.Result{Type: types.ArrayOf(a.Elem, types.UnknownLen), Indirect: true, Counted: true},
+		seq(initAt(object, c.addressOf(x)), initAt(at(object, types.PointerSize, types.ULong, typed.LValue), c.length(a)))
+}
+
+// rescue returns the value of a class object that may die with the expression.
+func (c *Checker) rescue(x typed.Expr) (value typed.Expr) {
+	source := x
+	if isAutomatic(x) {
+		source = moved(x)
+	}
+	err := c.try(func() { value = c.copyObject(source) })
+	switch {
+	case err == nil:
+		return value
+	case isAutomatic(x):
+		panic(bailout{err})
+	}
+	return c.load(x)
+}
+
+// outlives reports whether the object x is sure to exist when the expression has ended.
+func (c *Checker) outlives(x typed.Expr) bool {
+	if bitWidth(x) != 0 {
+		return false
+	}
+	switch x := whole(x).(type) {
+	case *typed.VarRef:
+		return x.Var.Static && x.Var.Linkage != ir.Private
+	case *typed.Deref:
+		return !c.fn.exposed
+	case *typed.Cond:
+		return (types.IsVoid(x.Then.Type()) || c.outlives(x.Then)) && (types.IsVoid(x.Else.Type()) || c.outlives(x.Else))
+	case *typed.Bound:
+		return !c.fn.exposed
+	}
+	return false
+}
