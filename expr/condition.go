@@ -17,8 +17,21 @@ type repeated struct {
 	mode    plugin.Mode
 	options func() Options
 
-	sites map[*program.Scope]*compiled
+	sites map[site]*compiled
 	state state // in which the sites were compiled
+}
+
+// A site identifies a place. Only the scopes that debug information describes can be compared.
+type site struct {
+	pc    uint64
+	scope *program.Scope
+}
+
+func siteOf(where *program.Scope) site {
+	if where.Function == nil {
+		return site{pc: where.PC}
+	}
+	return site{scope: where}
 }
 
 // A state changes whenever a name may have changed its meaning.
@@ -34,7 +47,7 @@ func (r *repeated) evaluate(ctx context.Context, frame *process.Frame) (value.Va
 	if r.state != r.currentState() {
 		r.release(ctx)
 	}
-	c := r.sites[at.where]
+	c := r.sites[siteOf(at.where)]
 	if c == nil {
 		var err error
 		if c, err = r.compile(ctx, at, Source{Text: r.text}, r.mode, opts); err != nil {
@@ -55,9 +68,9 @@ func (r *repeated) currentState() state {
 
 func (r *repeated) keep(where *program.Scope, c *compiled) {
 	if r.sites == nil {
-		r.sites = map[*program.Scope]*compiled{}
+		r.sites = map[site]*compiled{}
 	}
-	r.sites[where], r.state = c, r.currentState()
+	r.sites[siteOf(where)], r.state = c, r.currentState()
 }
 
 func (r *repeated) release(ctx context.Context) {

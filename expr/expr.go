@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/dbg/dbg/compiler"
+	"github.com/dbg/dbg/expr/internal/cfamily"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/internal/arch"
@@ -100,7 +101,7 @@ func New(p *program.Program) *Evaluator {
 }
 
 func newLanguages() map[string]plugin.Language {
-	var c plugin.Language
+	c := cfamily.New()
 	return map[string]plugin.Language{"c": c, "c++": c}
 }
 
