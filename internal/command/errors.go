@@ -1,0 +1,57 @@
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"strings"
+)
+
+// errorRecord is an error as the user sees it.
+type errorRecord struct {
+	Message string `json:"message"`
+	// Detail is any further lines, such as the text with a caret under the fault.
+	Detail   string `json:"detail,omitempty"`
+	Internal bool   `json:"internal,omitempty"`
+}
+
+func describeError(err error) *errorRecord {
+	text := strings.TrimRight(err.Error(), "\n")
+	if errors.Is(err, context.Canceled) {
+		text = strings.Replace(text, context.Canceled.Error(), "interrupted", 1)
+	}
+	_, internal := errors.AsType[*internalError](err)
+	message, detail, _ := strings.Cut(text, "\n")
+	return &errorRecord{message, detail, internal}
+}
+
+func (e *errorRecord) print(p *printer) {
+	p.styled(styleError, "error: ")
+	p.line(e.Message)
+	if e.Detail != "" {
+		p.line(e.Detail)
+	}
+}
+
+// An internalError is a panic, caught at the end of the command that caused it.
+type internalError struct {
+	problem any
+	stack   string
+}
+
+// newInternalError must be called from the deferred function that recovered, while the stack is still there.
+func newInternalError(problem any) error {
+	stack := string(debug.Stack())
+	if _, below, ok := strings.Cut(stack, "\npanic("); ok {
+		stack = "panic(" + below
+	}
+	lines := strings.Split(strings.TrimSpace(stack), "\n")
+	const panicLines, mostLines = 2, 40
+	return &internalError{problem, strings.Join(lines[min(panicLines, len(lines)):min(mostLines, len(lines))], "\n    ")}
+}
+
+func (e *internalError) Error() string {
+	return fmt.Sprintf("internal error: %v\nThis is a bug in dbg %s, and the session goes on. Please report it, with the command, "+
+		"how the program was built, and these lines:\n    %s", e.problem, Version(), e.stack)
+}

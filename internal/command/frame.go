@@ -1,0 +1,101 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/process"
+)
+
+func frameCommand() *command {
+	return &command{name: "frame", operands: "[INDEX]", run: selectFrame,
+		summary: "Select a frame of the stack, and show its variables. 'frame INDEX' selects one.",
+		subcommands: []*command{
+			{name: "info", run: showFrame, summary: "Show one line on the selected frame."},
+			{name: "select", operands: "[INDEX]", run: selectFrame, summary: "Select a frame, and show its source.",
+				options: []option{intOption('r', "relative", "Move this many frames towards the callers.")}},
+			{name: "variable", operands: "[PATH...]", run: frameVariables, takesSuffix: true, complete: completeExpression,
+				summary: "Show the arguments and local variables, or those named. Nothing runs in the program.",
+				details: "A path is a variable's name with members, subscripts, * and &, such as *list->items[2].name.",
+				options: slices.Concat([]option{
+					flag('a', "no-args", "Leave out the arguments."),
+					flag('l', "no-locals", "Leave out the local variables."),
+					flag('g', "show-globals", "Add the globals of the frame's source file."),
+					flag(0, "out-of-scope", "Add the variables of the blocks that the frame is not in."),
+				}, variableOptions, displayOptions)},
+		}}
+}
+
+func showFrame(c *call) (result, error) {
+	f, err := c.session.Frame()
+	if err != nil {
+		return nil, err
+	}
+	return new(c.in.describeFrame(f)), nil
+}
+
+func selectFrame(c *call) (result, error) {
+	if c.command.name == "frame" && len(c.Words) > 0 && !isDigits(c.Words[0]) {
+		_, err := c.command.subcommand(c.Words[0])
+		return nil, err
+	}
+	f, err := c.session.Frame()
+	switch {
+	case err != nil:
+	case len(c.Words) > 0 && c.Has("relative"):
+		err = errors.New("give a frame's index or --relative, not both")
+	case len(c.Words) > 0:
+		var index int
+		if index, err = number(c.Words[0], "a frame's index"); err == nil {
+			f, err = f.Thread.Frame(index)
+		}
+	case c.Int("relative", 0) != 0:
+		f, err = relativeFrame(f, c.Int("relative", 0))
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.session.SelectFrame(f)
+	return c.in.viewFrame(f), nil
+}
+
+// relativeFrame goes as far as the stack allows, and fails only if that is nowhere.
+func relativeFrame(f *process.Frame, by int) (*process.Frame, error) {
+	index := max(0, f.Index+min(by, 1<<30))
+	frames, err := f.Thread.Frames(index + 1)
+	if index = min(index, len(frames)-1); index >= 0 && index != f.Index {
+		return frames[index], nil
+	}
+	switch {
+	case by < 0:
+		return nil, errors.New("already at the innermost frame")
+	case err != nil:
+		return nil, fmt.Errorf("cannot go further up the stack: %w", err)
+	}
+	return nil, errors.New("already at the outermost frame")
+}
+
+func frameVariables(c *call) (result, error) {
+	f, err := c.session.Frame()
+	if err != nil {
+		return nil, err
+	}
+	if len(c.Words) > 0 && !c.Has("regex") {
+		return c.showPaths(session.Variables(f, session.Arguments|session.Locals), c.session.Variable)
+	}
+	if f.Scope.Function == nil {
+		return nil, fmt.Errorf("frame #%d has no debug information, so its variables are not known", f.Index)
+	}
+	var kinds session.VariableKinds
+	for kind, wanted := range map[session.VariableKinds]bool{
+		session.Arguments: !c.Has("no-args"), session.Locals: !c.Has("no-locals"),
+		session.FileGlobals: c.Has("show-globals"), session.OutOfScope: c.Has("out-of-scope"),
+	} {
+		if wanted {
+			kinds |= kind
+		}
+	}
+	return c.showVariables(session.Variables(f, kinds))
+}

@@ -1,0 +1,256 @@
+// Package command is dbg's command language: the table of commands with their
+// syntax, help and completion, and their output as text or as JSON.
+//
+// A command asks the session for data and returns a result, which can print
+// itself and whose fields are its JSON form. No control character from a program
+// reaches the output raw, and a panic ends only the command that caused it.
+// An Interpreter belongs to one goroutine, but for Interrupt and Flush.
+package command
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/session"
+)
+
+// A Console is the user at a terminal.
+type Console interface {
+	// ReadLines edits lines until one is the terminator. complete is as Interpreter.Complete.
+	ReadLines(terminator string, complete func(line string) (int, []string)) ([]string, error)
+	Confirm(question string) bool
+	// ProgramTerminal returns the terminal for a program that is about to be launched.
+	ProgramTerminal() (*os.File, error)
+	// ProgramResumed gives the keyboard to the program until the console next needs it.
+	ProgramResumed()
+	// Lend runs f, which hands the terminal to another program.
+	Lend(f func())
+	// Progress shows a line that the next output replaces. Empty text removes it.
+	Progress(text string)
+}
+
+// Options set up an Interpreter.
+type Options struct {
+	Stdout, Stderr io.Writer
+	JSON           bool
+	Color          bool
+	// Console is nil if there is no terminal.
+	Console Console
+	// ProgramOutput, if set, takes what a launched or remote program writes to "stdout" and "stderr",
+	// from any goroutine. Otherwise that goes to the console, to JSON events, or to dbg's own streams.
+	ProgramOutput func(stream, text string)
+	// Session configures the session. The interpreter supplies Output, Running and RunCommands,
+	// and shows the events itself unless Notify is set.
+	Session session.Config
+}
+
+// An Interpreter runs commands against a session of its own.
+type Interpreter struct {
+	session *session.Session
+	table   *command
+	console Console
+	sink    *sink
+	out     *printer
+	json    bool
+	color   bool // allowed by the terminal; a setting may still turn it off
+	output  *programOutput
+
+	script       *script // where the running command came from; nil at the prompt
+	depth        int     // how many commands are running, one inside the other
+	hooksRunning int     // breakpoint commands and stop hooks among them
+	cancel       atomic.Pointer[context.CancelFunc]
+	running      runState
+
+	typed      bool // the outermost command came from the prompt
+	history    []string
+	repeat     string // what an empty line at the prompt runs
+	quitting   bool
+	exitStatus int
+
+	stops      int // counts the stops that have been shown
+	hooks      stopHooks
+	listing    listing
+	lastMemory *memoryRequest
+	packetLog  io.Closer
+}
+
+// New returns an interpreter with a new session.
+func New(opts Options) *Interpreter {
+	in := &Interpreter{
+		table: newTable(), console: opts.Console, sink: newSink(opts.Stdout, opts.Stderr),
+		json: opts.JSON, color: opts.Color,
+	}
+	in.out = &printer{sink: in.sink, color: opts.Color}
+	in.running.resumed = make(chan struct{}, 1)
+	in.output = in.newProgramOutput(opts.ProgramOutput)
+	config := opts.Session
+	config.Output, config.Running, config.RunCommands = in.output, in.programResumed, in.runHitCommands
+	if config.Notify == nil {
+		config.Notify = in.showEvent
+	}
+	in.session = session.New(config)
+	return in
+}
+
+// Session returns the session that the commands drive.
+func (in *Interpreter) Session() *session.Session { return in.session }
+
+// Close ends the session: a launched program is killed, and an attached one let go.
+func (in *Interpreter) Close() error {
+	err := in.session.Close()
+	in.output.close()
+	in.stopPacketLog()
+	in.Flush()
+	return err
+}
+
+// Quote spells words so that a command reads them back unchanged.
+func Quote(words ...string) string { return cmdline.Join(words...) }
+
+// Flush writes out what is buffered. Output is otherwise held back for a moment, to save writes.
+func (in *Interpreter) Flush() { in.sink.flush() }
+
+// Prompt returns the text that goes in front of a command.
+func (in *Interpreter) Prompt() string {
+	return string(appendVisible(nil, in.session.Settings().Prompt, false))
+}
+
+// Quitting reports whether a command has asked dbg to exit.
+func (in *Interpreter) Quitting() bool { return in.quitting }
+
+// ExitStatus returns the status that "quit" was given, or 0.
+func (in *Interpreter) ExitStatus() int { return in.exitStatus }
+
+// Interrupt cancels the running command, which stops the program if that is running.
+func (in *Interpreter) Interrupt() {
+	if cancel := in.cancel.Load(); cancel != nil {
+		(*cancel)()
+	}
+}
+
+// interruptible returns the context that Interrupt cancels, until done is called.
+func (in *Interpreter) interruptible(parent context.Context) (ctx context.Context, done func()) {
+	ctx, cancel := context.WithCancel(parent)
+	outer := in.cancel.Swap(&cancel)
+	return ctx, func() {
+		in.cancel.Store(outer)
+		cancel()
+	}
+}
+
+// Echo shows a command that was not typed, behind the prompt.
+func (in *Interpreter) Echo(line string) {
+	if line = strings.TrimSpace(line); line != "" && !in.json {
+		in.out.name(in.session.Settings().Prompt)
+		in.out.line(line)
+		in.out.commit()
+	}
+}
+
+// Execute runs one line, shows its outcome, and reports whether it succeeded.
+func (in *Interpreter) Execute(ctx context.Context, line string) bool {
+	return in.execute(ctx, line, true) == nil
+}
+
+// Capture runs one line, and returns its text and its error rather than showing them.
+func (in *Interpreter) Capture(ctx context.Context, line string) (string, error) {
+	out, json, script, typed := in.out, in.json, in.script, in.typed
+	defer func() { in.out, in.json, in.script, in.typed = out, json, script, typed }()
+	in.out, in.json, in.script, in.typed = &printer{}, false, nil, false
+	err := in.execute(ctx, line, false)
+	return string(in.out.buf), err
+}
+
+func (in *Interpreter) execute(ctx context.Context, line string, showError bool) (err error) {
+	if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		return nil
+	}
+	// An interrupt during a hook is meant for the command that let the program run.
+	if in.hooksRunning == 0 {
+		var done func()
+		ctx, done = in.interruptible(ctx)
+		defer done()
+	}
+	depth := in.depth
+	defer func() {
+		in.depth = depth
+		if problem := recover(); problem != nil {
+			in.out.buf = in.out.buf[:strings.LastIndexByte(string(in.out.buf), '\n')+1]
+			if err = newInternalError(problem); showError {
+				in.report(line, "", nil, err)
+			}
+		}
+	}()
+
+	in.depth++
+	r, path, err := in.dispatch(ctx, line)
+	in.depth--
+	in.output.drain()
+	if showError {
+		in.report(line, path, r, err)
+	} else {
+		in.report(line, path, r, nil)
+	}
+	return err
+}
+
+// ExecuteTyped runs a line from the prompt, where an empty one repeats a step and "!N" recalls an earlier one.
+func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
+	switch {
+	case line == "":
+		line = in.repeat
+	case line[0] == '!':
+		recalled, err := in.recall(line)
+		if err != nil {
+			in.report(line, "", nil, err)
+			return
+		}
+		line = recalled
+		in.out.line(line)
+		fallthrough
+	default:
+		in.history = append(in.history, line)
+	}
+	in.repeat, in.typed = "", true
+	defer func() { in.typed = false }()
+	if c, _, _, err := in.table.resolve(line); in.Execute(ctx, line) && err == nil && c.repeats {
+		in.repeat = line
+	}
+}
+
+// dispatch runs one line, and returns its outcome with the full name of the command that gave it.
+func (in *Interpreter) dispatch(ctx context.Context, line string) (r result, path string, err error) {
+	if in.depth > maxNesting {
+		return nil, "", fmt.Errorf("commands are nested more than %d deep; does a command file run itself?", maxNesting)
+	}
+	cmd, rest, suffix, err := in.table.resolve(line)
+	if err != nil {
+		return nil, "", err
+	}
+	if suffix != "" && !cmd.takesSuffix {
+		return nil, cmd.path, fmt.Errorf("'%s' takes no format after a slash", cmd.path)
+	}
+	if cmd.run == nil {
+		return cmd.help(), cmd.path, nil
+	}
+	c := &call{ctx: ctx, in: in, session: in.session, command: cmd, path: cmd.path, suffix: suffix}
+	if err := c.parse(rest); err != nil {
+		return nil, cmd.path, err
+	}
+	r, err = cmd.run(c)
+	return r, c.path, err
+}
+
+func builtinCommands() []*command {
+	return slices.Concat(helpCommands(), metaCommands(), []*command{
+		breakpointCommand(), disassembleCommand(), expressionCommand(), frameCommand(), gdbRemoteCommand(), logCommand(),
+		memoryCommand(), processCommand(), registerCommand(), settingsCommand(), sourceListCommand(), targetCommand(),
+		threadCommand(), typeCommand(), watchpointCommand(),
+	})
+}

@@ -1,0 +1,327 @@
+package command
+
+import (
+	"debug/elf"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/program"
+)
+
+func modulesCommand() *command {
+	return &command{name: "modules", summary: "Look at the executable and its libraries.", subcommands: []*command{
+		{name: "list", operands: "[MODULE...]", run: listModules, complete: completeModule,
+			summary: "List the modules, with their build IDs, load addresses and separate debug files.",
+			options: []option{
+				textOption('a', "address", "ADDRESS", "Only the one that holds this address."),
+				flag('b', "basename", "Show only their names."),
+				flag('f', "fullpath", "Show only their paths."),
+				flag('o', "offset", "Show only their load offsets, with the above."),
+			}},
+		{name: "lookup", operands: "[MODULE...]", run: lookUp, complete: completeModule,
+			summary: "Find an address, a function, a symbol, a line or a type; in all modules, or those named.",
+			options: []option{
+				textOption('a', "address", "ADDRESS", "Say what is at an address."),
+				textOption('n', "name", "FUNCTION", "Find a function or, failing that, a symbol."),
+				textOption('F', "function", "FUNCTION", "Find a function."),
+				textOption('s', "symbol", "FUNCTION", "Find an ELF symbol."),
+				flag('r', "regex", "Take the name as a regular expression."),
+				textOption('f', "file", "FILE", "With --line, find the code of a line."),
+				countOption('l', "line", "The line."),
+				textOption('t', "type", "TYPE", "Find a type."),
+				flag('v', "verbose", "For an address, also list the variables in scope there."),
+				flag('A', "all", "Accepted for lldb's sake: every match is shown."),
+			}},
+		{name: "dump", summary: "Show a module's tables.", subcommands: []*command{
+			{name: "sections", operands: "[MODULE...]", run: listSections, complete: completeModule, summary: "List the sections that are loaded."},
+			{name: "symtab", expansion: "target modules lookup --regex --symbol .", summary: "List the ELF symbols."},
+		}},
+		{name: "load", run: loadModule, summary: "Write a program into the target's memory, or move its symbols, as on bare metal.",
+			options: []option{
+				textOption('f', "file", "MODULE", "The module. Default: the executable."),
+				flag('l', "load", "Write its segments to their physical addresses."),
+				flag('p', "set-pc-to-entry", "Then set the program counter to its entry point."),
+				textOption('s', "slide", "ADDRESS", "Add this to all of its addresses."),
+			}},
+	}}
+}
+
+func completeModule(c *completion) (int, []string) {
+	var names []string
+	for _, m := range c.in.session.Program().Modules() {
+		names = append(names, m.Name)
+	}
+	return 0, names
+}
+
+// modules returns those with the given names or paths, or all that come from files if there is none.
+func (c *call) modules(names []string) ([]*program.Module, error) {
+	prog, err := c.program()
+	if err != nil {
+		return nil, err
+	}
+	if len(names) == 0 {
+		return slices.DeleteFunc(slices.Clone(prog.Modules()), func(m *program.Module) bool { return m.Synthetic }), nil
+	}
+	var found []*program.Module
+	for _, name := range names {
+		at := slices.IndexFunc(prog.Modules(), func(m *program.Module) bool { return endsInPath(m.Path, name) || m.Name == name })
+		if at < 0 {
+			return nil, fmt.Errorf("no module is named '%s'; see 'image list'", name)
+		}
+		found = append(found, prog.Modules()[at])
+	}
+	return found, nil
+}
+
+type moduleList struct {
+	Modules            []moduleInfo `json:"modules"`
+	name, path, offset bool
+}
+
+type moduleInfo struct {
+	Name      string  `json:"name"`
+	Path      string  `json:"path"`
+	BuildID   string  `json:"build_id,omitempty"`
+	Address   address `json:"address"`
+	Bias      address `json:"bias"`
+	DebugPath string  `json:"debug_path,omitempty"`
+}
+
+func listModules(c *call) (result, error) {
+	modules, err := c.modules(c.Words)
+	if err == nil && c.Has("address") {
+		var addr uint64
+		if addr, err = c.address(c.Text("address")); err == nil {
+			if modules = []*program.Module{c.session.Program().ModuleAt(addr)}; modules[0] == nil {
+				err = fmt.Errorf("no module holds the address %#x", addr)
+			}
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	list := &moduleList{name: c.Has("basename"), path: c.Has("fullpath"), offset: c.Has("offset")}
+	for _, m := range modules {
+		list.Modules = append(list.Modules,
+			moduleInfo{m.Name, m.Path, hex.EncodeToString(m.BuildID), address(m.Extent().Low), address(m.Bias()), m.DebugPath()})
+	}
+	return list, nil
+}
+
+func (l *moduleList) print(p *printer) {
+	whole := !l.name && !l.path && !l.offset
+	for i, m := range l.Modules {
+		p.printf("[%3d]", i)
+		if whole {
+			p.printf(" %-40s 0x%016x", m.BuildID, m.Address)
+		}
+		if l.offset {
+			p.printf(" 0x%016x", m.Bias)
+		}
+		if l.name {
+			p.name(" " + m.Name)
+		}
+		if l.path || whole {
+			p.name(" " + m.Path)
+		}
+		if whole && m.DebugPath != "" && m.DebugPath != m.Path {
+			p.text("\n      ")
+			p.name(m.DebugPath)
+		}
+		p.endLine()
+	}
+}
+
+type sectionList struct {
+	Sections []sectionInfo `json:"sections"`
+}
+
+type sectionInfo struct {
+	Module string  `json:"module"`
+	Name   string  `json:"name"`
+	Start  address `json:"start"`
+	End    address `json:"end"`
+}
+
+func listSections(c *call) (result, error) {
+	modules, err := c.modules(c.Words)
+	list := &sectionList{}
+	for _, m := range modules {
+		for _, s := range m.Sections() {
+			list.Sections = append(list.Sections, sectionInfo{m.Name, s.Name, address(s.Low), address(s.High)})
+		}
+	}
+	return list, err
+}
+
+func (l *sectionList) print(p *printer) {
+	for _, s := range l.Sections {
+		p.name(fmt.Sprintf("[0x%016x-0x%016x) %s %s", s.Start, s.End, s.Module, s.Name))
+		p.endLine()
+	}
+}
+
+type matchList struct {
+	Matches []match `json:"matches"`
+	counted bool
+}
+
+type match struct {
+	Address     address `json:"address"`
+	FileAddress address `json:"file_address"`
+	Section     string  `json:"section,omitempty"`
+	place
+	Variables     []string `json:"variables,omitempty"`
+	path          string
+	sectionOffset uint64
+}
+
+func matchAt(m *program.Module, addr uint64, pl place) match {
+	found := match{Address: address(addr), FileAddress: address(addr - m.Bias()), place: pl, path: m.Path}
+	if s, ok := m.SectionAt(addr); ok {
+		found.Section, found.sectionOffset = s.Name, addr-s.Low
+	}
+	found.Module = m.Name
+	return found
+}
+
+func lookUp(c *call) (result, error) {
+	by, err := c.exactlyOne("address", "name", "function", "symbol", "line", "type")
+	if err != nil {
+		return nil, err
+	}
+	modules, err := c.modules(c.Words)
+	switch {
+	case err != nil:
+		return nil, err
+	case by == "type":
+		return c.forward("type lookup " + c.Text(by))
+	case by == "address":
+		return c.lookUpAddress()
+	}
+	list := &matchList{counted: true}
+	if by != "symbol" {
+		list.Matches, err = c.lookUpCode(modules, by)
+	}
+	if err == nil && (by == "symbol" || by == "name" && len(list.Matches) == 0) {
+		list.Matches, err = c.lookUpSymbols(modules, c.Text(by))
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(list.Matches) > 0:
+		return list, nil
+	case by == "line":
+		return nil, fmt.Errorf("no code is from line %s of '%s'", c.Text("line"), c.Text("file"))
+	case by == "symbol" || c.Has("regex"):
+		return nil, fmt.Errorf("nothing matches '%s'", c.Text(by))
+	}
+	return nil, c.noFunction(c.Text(by))
+}
+
+func (c *call) lookUpAddress() (result, error) {
+	addr, err := c.address(c.Text("address"))
+	if err != nil {
+		return nil, err
+	}
+	prog := c.session.Program()
+	m := prog.ModuleAt(addr)
+	if m == nil {
+		return nil, fmt.Errorf("no module holds the address %#x", addr)
+	}
+	found := matchAt(m, addr, placeOf(prog, addr))
+	if c.Has("verbose") {
+		for _, v := range prog.ScopesAt(addr)[0].Variables() {
+			found.Variables = append(found.Variables, declaration(v.Type(), v.Name))
+		}
+	}
+	return &matchList{Matches: []match{found}}, nil
+}
+
+func (c *call) lookUpCode(modules []*program.Module, by string) (matches []match, err error) {
+	var re *regexp.Regexp
+	if c.Has("regex") {
+		if re, err = compileRegexp(c.Text(by)); err != nil {
+			return nil, err
+		}
+	}
+	for _, m := range modules {
+		var sites []program.Site
+		switch {
+		case by == "line":
+			sites, err = m.LineSites(c.ctx, c.Text("file"), c.Int("line", 0), false)
+		case re != nil:
+			sites, err = m.RegexSites(c.ctx, re, false)
+		default:
+			sites, err = m.FunctionSites(c.ctx, c.Text(by), false)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, site := range sites {
+			matches = append(matches, matchAt(m, site.Address, placeOfSite(c.session.Program(), site)))
+		}
+	}
+	return matches, nil
+}
+
+func (c *call) lookUpSymbols(modules []*program.Module, pattern string) ([]match, error) {
+	if !c.Has("regex") {
+		pattern = "^" + regexp.QuoteMeta(pattern) + `($|\()`
+	}
+	re, err := compileRegexp(pattern)
+	if err != nil {
+		return nil, err
+	}
+	var matches []match
+	for _, s := range c.session.Program().MatchSymbols(re) {
+		if slices.Contains(modules, s.Module) && s.Kind != program.SymbolStub {
+			matches = append(matches, matchAt(s.Module, s.Address, place{Function: program.Demangle(s.Name, true)}))
+		}
+	}
+	return matches, nil
+}
+
+func (l *matchList) print(p *printer) {
+	for i, m := range l.Matches {
+		if l.counted && (i == 0 || l.Matches[i-1].path != m.path) {
+			n := 1
+			for i+n < len(l.Matches) && l.Matches[i+n].path == m.path {
+				n++
+			}
+			p.name(fmt.Sprintf("%d %s found in %s:", n, map[bool]string{true: "match", false: "matches"}[n == 1], m.path))
+			p.endLine()
+		}
+		p.name(fmt.Sprintf("      Address: %s[0x%016x]", m.Module, m.FileAddress))
+		if m.Section != "" {
+			p.name(fmt.Sprintf(" (%s%s + %d)", m.Module, m.Section, m.sectionOffset))
+		}
+		p.text("\n      Summary: ")
+		m.place.print(p)
+		p.endLine()
+		for _, v := range m.Variables {
+			p.name("     Variable: " + v)
+			p.endLine()
+		}
+	}
+}
+
+func loadModule(c *call) (result, error) {
+	modules, err := c.modules(c.All("file"))
+	if err != nil {
+		return nil, err
+	}
+	if !c.Has("load") && !c.Has("slide") {
+		return nil, errors.New("'target modules load' needs --load or --slide")
+	}
+	_ = modules
+	_, _, _, _ = elf.PT_LOAD, io.EOF, os.Stdin, cmdline.Join
+	return nil, errors.New("loading a module is not built yet")
+}

@@ -1,0 +1,183 @@
+package command
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	bufferSize = 64 << 10
+	// flushDelay bounds how long output waits in the buffer, so that a script pays
+	// for few writes and yet a slow command never hides what came before it.
+	flushDelay = 20 * time.Millisecond
+)
+
+// A sink is the buffered way out to the user. It is safe for concurrent use.
+type sink struct {
+	mu      sync.Mutex
+	out     *bufio.Writer
+	errs    io.Writer
+	pending bool // a delayed flush is on its way
+}
+
+func newSink(out, errs io.Writer) *sink {
+	return &sink{out: bufio.NewWriterSize(out, bufferSize), errs: errs}
+}
+
+func (s *sink) Write(b []byte) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.pending {
+		s.pending = true
+		time.AfterFunc(flushDelay, func() {
+			s.mu.Lock()
+			defer s.mu.Unlock()
+			s.pending = false
+			s.out.Flush()
+		})
+	}
+	return s.out.Write(b)
+}
+
+func (s *sink) flush() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out.Flush()
+}
+
+// writeError keeps the two streams in order, for when they lead to the same place.
+func (s *sink) writeError(b []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.out.Flush()
+	s.errs.Write(b)
+}
+
+// A style is the parameter list of an SGR escape sequence.
+type style string
+
+const (
+	plain         style = ""
+	styleError    style = "1;31"
+	styleWarning  style = "1;35"
+	styleReason   style = "31"
+	styleName     style = "32"
+	styleNumber   style = "33"
+	styleFile     style = "36"
+	styleMarker   style = "1;33"
+	styleCaret    style = "1;32"
+	styleEmphasis style = "1"
+)
+
+// A printer builds text for one goroutine. Everything but its own styles passes through
+// appendVisible, so no control character from a program or a stub reaches the terminal.
+type printer struct {
+	buf   []byte
+	color bool
+	sink  *sink // nil keeps all the text in buf
+}
+
+// text prints s, which may hold line breaks and tabs.
+func (p *printer) text(s string) { p.buf = appendVisible(p.buf, s, true) }
+
+// name prints s, which came from the target and must stay on its line.
+func (p *printer) name(s string) { p.buf = appendVisible(p.buf, s, false) }
+
+func (p *printer) printf(format string, args ...any) { p.text(fmt.Sprintf(format, args...)) }
+
+func (p *printer) linef(format string, args ...any) {
+	p.printf(format, args...)
+	p.endLine()
+}
+
+func (p *printer) line(s string) {
+	p.text(s)
+	p.endLine()
+}
+
+func (p *printer) endLine() {
+	p.buf = append(p.buf, '\n')
+	if len(p.buf) >= bufferSize {
+		p.commit()
+	}
+}
+
+func (p *printer) int(n int) { p.buf = strconv.AppendInt(p.buf, int64(n), 10) }
+
+// address prints all sixteen digits.
+func (p *printer) address(a address) {
+	p.buf = append(p.buf, "0x"...)
+	for shift := 60; shift >= 0; shift -= 4 {
+		p.buf = append(p.buf, "0123456789abcdef"[a>>shift&15])
+	}
+}
+
+func (p *printer) style(s style) {
+	if p.color {
+		p.buf = append(append(append(p.buf, "\x1b["...), s...), 'm')
+	}
+}
+
+func (p *printer) styled(s style, name string) {
+	p.style(s)
+	p.name(name)
+	p.style(plain)
+}
+
+// commit hands the text so far to the sink.
+func (p *printer) commit() {
+	if p.sink != nil && len(p.buf) > 0 {
+		p.sink.Write(p.buf)
+		p.buf = p.buf[:0]
+	}
+}
+
+// appendVisible appends s with escapes in place of control characters, of characters
+// that reorder text, and of bytes that are not UTF-8. With layout, newlines and tabs stay.
+func appendVisible(buf []byte, s string, layout bool) []byte {
+	start := 0
+	for i := 0; i < len(s); {
+		if c := s[i]; c >= ' ' && c < 0x7f || layout && (c == '\n' || c == '\t') {
+			i++
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		switch {
+		case size == 1:
+			buf = fmt.Appendf(append(buf, s[start:i]...), `\x%02x`, s[i])
+			start = i + size
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			buf = fmt.Appendf(append(buf, s[start:i]...), `\u%04x`, r)
+			start = i + size
+		}
+		i += size
+	}
+	return append(buf, s[start:]...)
+}
+
+// An address is a hexadecimal string in JSON, where many readers round numbers above 2^53.
+type address uint64
+
+func (a address) MarshalText() ([]byte, error) {
+	return strconv.AppendUint([]byte("0x"), uint64(a), 16), nil
+}
+
+func (a *address) UnmarshalText(text []byte) error {
+	n, err := strconv.ParseUint(string(text), 0, 64)
+	*a = address(n)
+	return err
+}
+
+// plural returns "1 thread" or "2 threads".
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

@@ -1,0 +1,295 @@
+package command
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dbg/dbg/internal/command/internal/cmdline"
+)
+
+const locationHelp = "A location is FUNCTION, FILE:LINE, FILE:LINE:COLUMN, FILE:FUNCTION, LINE (in the current file), +N or -N (lines from the current one), " +
+	"0xADDRESS, *EXPRESSION, &FUNCTION (before its prologue), MODULE`FUNCTION, or /REGEX/ (lines of the current file)."
+
+// shorthands are LLDB's aliases, and its commands that rewrite their arguments for a longer one.
+func shorthands() []*command {
+	return []*command{
+		{name: "b", operands: "[LOCATION] [if CONDITION]", syntax: verbatim, run: shortBreak, complete: completeLocation,
+			summary: "Set a breakpoint at a location; with none, list the breakpoints.",
+			details: locationHelp + " Options are those of 'breakpoint set'.\n    b demo.c:20 if count > 3"},
+		{name: "tbreak", operands: "[LOCATION] [if CONDITION]", syntax: verbatim, complete: completeLocation,
+			run:     func(c *call) (result, error) { return setShortBreakpoint(c, "--one-shot true") },
+			summary: "Set a breakpoint that is deleted when it is hit.", details: locationHelp},
+		{name: "bt", operands: "[N|-N|all|unique|full]", syntax: verbatim, run: shortBacktrace, complete: oneOf("all", "unique", "full"),
+			summary: "Show the stack: all of it, N innermost or outermost frames, every thread's, or with local variables."},
+		{name: "up", operands: "[N]", repeats: true, run: func(c *call) (result, error) { return moveFrames(c, 1) },
+			summary: "Select the caller of the current frame, or the Nth."},
+		{name: "down", operands: "[N]", repeats: true, run: func(c *call) (result, error) { return moveFrames(c, -1) },
+			summary: "Select the frame that the current one called, or the Nth."},
+		{name: "list", operands: "[WHERE]", syntax: verbatim, run: shortList, complete: completeLocation,
+			summary: "Show source: from LINE, FILE:LINE, FUNCTION or 0xADDRESS; FIRST,LAST; more with nothing; backwards with '-'."},
+		{name: "jump", operands: "LOCATION", run: shortJump,
+			summary: "Move the program counter to LINE, FILE:LINE, +N, -N or *ADDRESS, without running."},
+		{name: "attach", operands: "PID|NAME", syntax: verbatim, run: shortAttach, summary: "Attach to a process."},
+		{name: "x", operands: "[ADDRESS]", syntax: verbatim, run: examine, takesSuffix: true, complete: completeExpression,
+			summary: "Show memory. 'x/4gx' gives a count, a size (b h w g) and a format (x d u o t c s f a i)."},
+		{name: "display", operands: "[EXPRESSION]", syntax: verbatim, run: display, takesSuffix: true, complete: completeExpression,
+			summary: "Print an expression now, and at every stop."},
+		{name: "env", operands: "[NAME=VALUE...]", syntax: verbatim, run: shortEnvironment,
+			summary: "Show or set the variables that are added to the program's environment."},
+		{name: "parray", operands: "COUNT EXPRESSION", syntax: verbatim, run: printArray, complete: completeExpression,
+			summary: "Print a pointer as an array of COUNT elements."},
+		alias("c", "process continue"),
+		alias("call", "expression --"),
+		alias("continue", "process continue"),
+		alias("detach", "process detach"),
+		alias("di", "disassemble"),
+		alias("dis", "disassemble"),
+		alias("dwim-print", "expression"),
+		alias("e", "expression"),
+		alias("exit", "quit"),
+		alias("f", "frame select"),
+		alias("file", "target create"),
+		alias("finish", "thread step-out"),
+		alias("h", "help"),
+		alias("history", "command history"),
+		alias("image", "target modules"),
+		alias("j", "jump"),
+		alias("kill", "process kill"),
+		alias("l", "list"),
+		alias("n", "thread step-over"),
+		alias("next", "thread step-over"),
+		alias("nexti", "thread step-inst-over"),
+		alias("ni", "thread step-inst-over"),
+		alias("p", "expression --"),
+		alias("po", "expression --"),
+		alias("print", "expression --"),
+		alias("q", "quit"),
+		alias("r", "process launch --"),
+		alias("rbreak", "breakpoint set --func-regex"),
+		alias("re", "register"),
+		alias("run", "process launch --"),
+		alias("s", "thread step-in"),
+		alias("shell", "platform shell"),
+		alias("si", "thread step-inst"),
+		alias("sif", "thread step-in --step-in-target"),
+		alias("step", "thread step-in"),
+		alias("stepi", "thread step-inst"),
+		alias("t", "thread"),
+		alias("undisplay", "target stop-hook delete"),
+		alias("v", "frame variable"),
+		alias("var", "frame variable"),
+	}
+}
+
+func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
+
+func isHex(s string) bool {
+	_, err := strconv.ParseUint(s, 0, 64)
+	return err == nil && strings.HasPrefix(strings.ToLower(s), "0x")
+}
+
+func isOffset(s string) bool { return s != "" && (s[0] == '+' || s[0] == '-') && isDigits(s[1:]) }
+
+// unquote removes quotes and escapes from text that is one word. Several, as in "f(int, char)", stay as typed.
+func unquote(text string) string {
+	if words, err := cmdline.Split(text); err == nil && len(words) == 1 {
+		return words[0].Text
+	}
+	return text
+}
+
+// cutFileLine splits "FILE:LINE" or "FILE:LINE:COLUMN". Line tables place statements by line, so a column is dropped.
+func cutFileLine(location string) (file, line string, ok bool) {
+	for file = location; ; {
+		colon := strings.LastIndexByte(file, ':')
+		if colon <= 0 || !isDigits(strings.TrimSpace(file[colon+1:])) {
+			return unquote(strings.TrimSpace(file)), line, line != ""
+		}
+		file, line = file[:colon], strings.TrimSpace(file[colon+1:])
+	}
+}
+
+// locationOptions turns a location into the options of "breakpoint set".
+func (c *call) locationOptions(text string) ([]string, error) {
+	switch {
+	case len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/':
+		return []string{"--source-pattern-regexp", text[1 : len(text)-1]}, nil
+	case text[0] == '*':
+		return []string{"--address", text[1:]}, nil
+	case isHex(text):
+		return []string{"--address", text}, nil
+	case isDigits(text):
+		return []string{"--line", text}, nil
+	case isOffset(text):
+		here, err := c.session.DefaultPosition(c.ctx)
+		offset, _ := strconv.Atoi(text)
+		return []string{"--file", here.File, "--line", strconv.Itoa(here.Line + offset)}, err
+	case text[0] == '&':
+		return []string{"--name", text[1:], "--skip-prologue", "false"}, nil
+	}
+	text = unquote(text)
+	if file, line, ok := cutFileLine(text); ok {
+		return []string{"--file", file, "--line", line}, nil
+	}
+	if module, name, ok := strings.Cut(text, "`"); ok {
+		return []string{"--shlib", module, "--name", name}, nil
+	}
+	if file, name, ok := strings.Cut(text, ":"); ok && strings.Contains(file, ".") && !strings.HasPrefix(name, ":") {
+		return []string{"--file", file, "--name", name}, nil
+	}
+	return []string{"--name", text}, nil
+}
+
+func shortBreak(c *call) (result, error) {
+	if c.operand == "" {
+		return c.forward("breakpoint list")
+	}
+	return setShortBreakpoint(c, "")
+}
+
+// setShortBreakpoint takes "LOCATION [OPTIONS] [thread N] [if CONDITION]".
+func setShortBreakpoint(c *call, options string) (result, error) {
+	location, condition, conditional := cmdline.CutKeyword(c.operand, "if")
+	if at := strings.Index(location, " if("); !conditional && at >= 0 {
+		location, condition, conditional = location[:at], location[at+len(" if"):], true
+	}
+	if conditional {
+		if condition == "" {
+			return nil, fmt.Errorf("'if' needs a condition after it")
+		}
+		options += " --condition " + cmdline.Join(condition)
+	}
+	if before, thread, ok := cmdline.CutKeyword(location, "thread"); ok && isDigits(thread) {
+		location, options = before, options+" --thread-index "+thread
+	}
+	for _, w := range cmdline.SplitPartial(location) {
+		if cmdline.IsOption(w) && w.Text != "->" {
+			location, options = strings.TrimSpace(location[:w.Start]), location[w.Start:]+" "+options
+			if location == "" {
+				return c.forward("breakpoint set " + options)
+			}
+			break
+		}
+	}
+	if location == "" {
+		location = "*$pc"
+	}
+	where, err := c.locationOptions(location)
+	if err != nil {
+		return nil, err
+	}
+	return c.forward("breakpoint set " + cmdline.Join(where...) + " " + options)
+}
+
+func shortBacktrace(c *call) (result, error) {
+	return c.forward("thread backtrace " + backtraceOptions(c.operand))
+}
+
+// backtraceOptions rewrites the arguments of bt for "thread backtrace".
+func backtraceOptions(text string) string {
+	line, words := "", strings.Fields(text)
+	for i, word := range words {
+		isValue := i > 0 && strings.HasPrefix(words[i-1], "-") && words[i-1] != "-full"
+		switch {
+		case word == "full" || word == "-full":
+			word = "--locals"
+		case isValue:
+		case isDigits(word):
+			word = "--count " + word
+		case isOffset(word):
+			word = "--start " + word
+		}
+		line += " " + word
+	}
+	return line
+}
+
+func moveFrames(c *call, direction int) (result, error) {
+	n := 1
+	if len(c.Words) > 0 {
+		var err error
+		if n, err = strconv.Atoi(c.Words[0]); err != nil {
+			return nil, fmt.Errorf("'%s' is not a number of frames", c.Words[0])
+		}
+	}
+	return c.forward("frame select --relative " + strconv.Itoa(direction*n))
+}
+
+func shortList(c *call) (result, error) {
+	where, options := c.operand, ""
+	if before, last, ok := strings.Cut(where, ","); ok && isDigits(strings.TrimSpace(last)) {
+		where = strings.TrimSpace(before)
+		first, _ := strconv.Atoi(where[strings.LastIndexByte(where, ':')+1:])
+		end, _ := strconv.Atoi(strings.TrimSpace(last))
+		options = " --count " + strconv.Itoa(max(end-first+1, 1))
+	}
+	switch {
+	case where == "-":
+		return c.forward("source list --reverse")
+	case isOffset(where) && where[0] == '-':
+		return c.forward("source list --reverse --count " + where[1:])
+	case where == "" || where[0] == '-':
+		return c.forward("source list " + where)
+	}
+	location, err := c.locationOptions(where)
+	if err != nil {
+		return nil, err
+	}
+	return c.forward("source list " + cmdline.Join(location...) + options)
+}
+
+func shortJump(c *call) (result, error) {
+	if isOffset(c.Words[0]) {
+		return c.forward("thread jump --by " + c.Words[0])
+	}
+	location, err := c.locationOptions(c.Words[0])
+	if err != nil {
+		return nil, err
+	}
+	if location[0] == "--name" {
+		location[0] = "--address"
+	}
+	return c.forward("thread jump " + cmdline.Join(location...))
+}
+
+func shortAttach(c *call) (result, error) {
+	switch {
+	case isDigits(c.operand):
+		return c.forward("process attach --pid " + c.operand)
+	case strings.HasPrefix(c.operand, "-"):
+		return c.forward("process attach " + c.operand)
+	}
+	return c.forward("process attach --name " + c.operand)
+}
+
+// examine is "memory read", but as in gdb its address may be an expression with spaces in it.
+func examine(c *call) (result, error) {
+	line := "memory read "
+	if c.suffix != "" {
+		line += "--gdb-format " + cmdline.Join(c.suffix) + " "
+	}
+	// Two operands that could each stand alone are a start and an end.
+	startAndEnd := regexp.MustCompile(`^[^ ]*\w[\])]* +[\w$&][^ ]*$`)
+	if c.operand == "" || strings.Contains(" "+c.operand, " -") && !strings.Contains(c.operand, " - ") ||
+		c.operand[0] == '`' || c.operand[0] != '(' && startAndEnd.MatchString(c.operand) {
+		return c.forward(line + c.operand)
+	}
+	return c.forward(line + "-- " + cmdline.Join(c.operand))
+}
+
+func shortEnvironment(c *call) (result, error) {
+	if c.operand == "" {
+		return c.forward("settings show target.env-vars")
+	}
+	return c.forward("settings append target.env-vars " + c.operand)
+}
+
+func printArray(c *call) (result, error) {
+	count, expression := cmdline.Cut(c.operand)
+	if expression == "" {
+		return nil, c.command.usageError()
+	}
+	return c.forward("expression --element-count " + cmdline.Join(count) + " -- " + expression)
+}

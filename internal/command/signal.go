@@ -1,0 +1,87 @@
+package command
+
+import (
+	"slices"
+
+	"github.com/dbg/dbg/internal/target"
+	"github.com/dbg/dbg/process"
+)
+
+func allSignals() []target.Signal {
+	var signals []target.Signal
+	for s := target.Signal(1); s <= process.MaxSignal; s++ {
+		signals = append(signals, s)
+	}
+	return signals
+}
+
+func completeSignal(*completion) (int, []string) {
+	var names []string
+	for _, s := range allSignals() {
+		names = append(names, process.SignalName(s))
+	}
+	return 0, names
+}
+
+func sendSignal(c *call) (result, error) {
+	signal, err := process.ParseSignal(c.Words[0])
+	if err != nil {
+		return nil, err
+	}
+	t, err := c.session.Thread()
+	if err == nil {
+		err = t.Signal(signal)
+	}
+	if err != nil {
+		return nil, err
+	}
+	name := process.SignalName(signal)
+	return say(fields{"signal": name, "thread": t.Index}, "Thread #%d gets %s when it next runs.", t.Index, name), nil
+}
+
+type signalTable struct {
+	Signals []signalRow `json:"signals"`
+}
+
+type signalRow struct {
+	Name   string `json:"name"`
+	Pass   bool   `json:"pass"`
+	Stop   bool   `json:"stop"`
+	Notify bool   `json:"notify"`
+}
+
+func handleSignals(c *call) (result, error) {
+	signals := allSignals()
+	if len(c.Words) > 0 && !slices.Contains(c.Words, "all") {
+		signals = nil
+		for _, word := range c.Words {
+			s, err := process.ParseSignal(word)
+			if err != nil {
+				return nil, err
+			}
+			signals = append(signals, s)
+		}
+	} else if c.HasOptions() && !c.confirm("Change all the signals?") {
+		return nil, nil
+	}
+	table, policies := &signalTable{}, c.session.Signals()
+	for _, s := range signals {
+		policy := policies.Policy(s)
+		if c.Has("clear") {
+			policy = new(process.Signals).Policy(s)
+		}
+		policy = process.SignalPolicy{Stop: c.Bool("stop", policy.Stop), Pass: c.Bool("pass", policy.Pass), Notify: c.Bool("notify", policy.Notify)}
+		if c.HasOptions() {
+			policies.SetPolicy(s, policy)
+		}
+		table.Signals = append(table.Signals, signalRow{process.SignalName(s), policy.Pass, policy.Stop, policy.Notify})
+	}
+	return table, nil
+}
+
+func (t *signalTable) print(p *printer) {
+	p.line("NAME         PASS   STOP   NOTIFY\n===========  =====  =====  ======")
+	for _, s := range t.Signals {
+		p.linef("%-11s  %-5t  %-5t  %t", s.Name, s.Pass, s.Stop, s.Notify)
+	}
+}

@@ -1,0 +1,167 @@
+package command
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/process"
+)
+
+func stepCommands() []*command {
+	step := func(name string, kind session.StepKind, summary string, options ...option) *command {
+		return &command{name: name, operands: "[N]", repeats: true, resumes: true, summary: summary,
+			run:     func(c *call) (result, error) { return c.step(kind) },
+			options: append(options, countOption('c', "count", "Step this many times, as N does."))}
+	}
+	return []*command{
+		step("step-in", session.StepIn, "Run to the next line, or into a function that this one calls.",
+			textOption('t', "step-in-target", "FUNCTION", "Pass over the line's other calls, and stop in this one."),
+			boolOption('a', "step-in-avoids-no-debug", "Pass over functions that have no lines. Default: true.")),
+		step("step-over", session.StepOver, "Run to the next line of this function."),
+		step("step-out", session.StepOut, "Run until the selected frame returns, and show its result."),
+		step("step-inst", session.StepInstruction, "Run one instruction."),
+		step("step-inst-over", session.StepOverInstruction, "Run one instruction, counting a call as one."),
+		{name: "continue", expansion: "process continue", summary: "Let the program run. All of its threads do."},
+		{name: "until", operands: "[LINE...]", run: until, resumes: true,
+			summary: "Run until the selected frame reaches one of the lines, or returns.",
+			options: []option{textOption('a', "address", "ADDRESS", "Stop at this address. May be repeated.")}},
+		{name: "return", operands: "[EXPRESSION]", syntax: verbatim, run: returnFromFrame, resumes: true, complete: completeExpression,
+			summary: "Pop the selected frame without running the rest of it, and return a value.",
+			details: "'thread return -x' leaves an expression that the thread has stopped inside."},
+		{name: "jump", run: jump, summary: "Move the program counter, without running.",
+			options: []option{
+				countOption('l', "line", "To this line."),
+				textOption('f', "file", "FILE", "The line's file, if not the current one."),
+				intOption('b', "by", "By this many lines."),
+				textOption('a', "address", "ADDRESS", "To this address."),
+				flag('r', "force", "Allow a line in another function."),
+			}},
+	}
+}
+
+func (c *call) step(kind session.StepKind) (result, error) {
+	count := c.Int("count", 1)
+	if len(c.Words) > 0 {
+		var err error
+		if count, err = number(c.Words[0], "a number of steps"); err != nil {
+			return nil, err
+		}
+	}
+	if c.Has("step-in-avoids-no-debug") {
+		restore, err := c.override("target.process.thread.step-in-avoid-nodebug", c.Text("step-in-avoids-no-debug"))
+		if err != nil {
+			return nil, err
+		}
+		defer restore()
+	}
+	if name := c.Text("step-in-target"); name != "" {
+		return c.stopped(c.stepInto(name))
+	}
+	return c.stopped(c.session.Step(c.ctx, kind, max(count, 1)))
+}
+
+// stepInto steps into each call on the line, and out again of those that are not the one wanted.
+func (c *call) stepInto(name string) (*process.Stop, error) {
+	t, err := c.session.Thread()
+	if err != nil {
+		return nil, err
+	}
+	frame, err := t.Frame(0)
+	if err != nil {
+		return nil, err
+	}
+	start := frame.Scope
+	for {
+		stop, err := c.session.Step(c.ctx, session.StepIn, 1)
+		if err != nil || stop.Reason != process.SteppedIn {
+			return stop, err
+		}
+		frames, _ := t.Frames(2)
+		if len(frames) < 2 || !frames[1].Scope.Same(start) || frames[1].Scope.Position.Line != start.Position.Line ||
+			strings.Contains(frames[0].Scope.Name(), name) {
+			return stop, nil
+		}
+		if stop, err = c.session.Step(c.ctx, session.StepOut, 1); err != nil || stop.Reason != process.SteppedOut {
+			return stop, err
+		}
+		if frame, err := t.Frame(0); err != nil || frame.Scope.Position.Line != start.Position.Line {
+			return stop, err
+		}
+	}
+}
+
+func until(c *call) (result, error) {
+	var addrs []uint64
+	for _, text := range c.All("address") {
+		addr, err := c.address(text)
+		if err != nil {
+			return nil, err
+		}
+		addrs = append(addrs, addr)
+	}
+	for _, word := range c.Words {
+		line, err := number(word, "a line number")
+		if err != nil {
+			return nil, err
+		}
+		found, err := c.session.LineAddresses(c.ctx, "", line, false)
+		if err != nil {
+			return nil, err
+		}
+		addrs = append(addrs, found...)
+	}
+	if len(addrs) == 0 {
+		return nil, errors.New("'thread until' needs a line, or --address")
+	}
+	return c.stopped(c.session.Until(c.ctx, addrs))
+}
+
+func returnFromFrame(c *call) (result, error) {
+	var err error
+	if c.operand == "-x" || c.operand == "--from-expression" {
+		err = c.session.AbandonCall()
+	} else {
+		err = c.session.Return(c.ctx, strings.TrimPrefix(c.operand, "-- "))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return orNil(c.in.viewThread())
+}
+
+func jump(c *call) (result, error) {
+	addr, err := c.jumpTarget()
+	if err == nil {
+		err = c.session.Jump(addr)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return orNil(c.in.viewThread())
+}
+
+func (c *call) jumpTarget() (uint64, error) {
+	how, err := c.exactlyOne("line", "by", "address")
+	if err != nil {
+		return 0, err
+	}
+	if how == "address" {
+		return c.address(c.Text("address"))
+	}
+	f, err := c.session.Frame()
+	if err != nil {
+		return 0, err
+	}
+	line := cmp.Or(c.Int("line", 0), f.Scope.Position.Line+c.Int("by", 0))
+	addrs, err := c.session.LineAddresses(c.ctx, c.Text("file"), line, c.Has("force"))
+	if err != nil {
+		return 0, err
+	}
+	if len(addrs) == 0 {
+		return 0, fmt.Errorf("line %d has no code", line)
+	}
+	return addrs[0], nil
+}

@@ -1,0 +1,226 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/dbg/dbg/formatters"
+	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/types"
+)
+
+func typeCommand() *command {
+	ruleOptions := func(own ...option) []option {
+		return append(own,
+			flag('x', "regex", "Take the types' names as regular expressions."),
+			boolOption('C', "cascade", "Apply to typedefs of the types too. Default: true."),
+			flag('p', "skip-pointers", "Do not apply to pointers to them."),
+			flag('r', "skip-references", "Do not apply to references to them."))
+	}
+	return &command{name: "type", summary: "Show types, and choose how their values are shown.", subcommands: []*command{
+		{name: "lookup", operands: "TYPE", syntax: verbatim, run: lookUpType, complete: completeType, summary: "Show the definition of a type."},
+		ruleCommand("summary", formatters.SummaryRule, &command{
+			summary: "Show the values of types as a line of your own.",
+			details: "In the summary string, ${var} is the value, ${var.x} a member, and ${var.x%x} that in a format.\n" +
+				`    type summary add -s "(${var.x}, ${var.y})" Point`,
+			options: ruleOptions(
+				textOption('s', "summary-string", "TEXT", "The summary."),
+				flag('e', "expand", "Show the members too."))}),
+		ruleCommand("format", formatters.FormatRule, &command{
+			summary: "Show the values of types in a format.",
+			options: ruleOptions(textOption('f', "format", "FORMAT", "The format, such as hex."))}),
+	}}
+}
+
+func completeType(c *completion) (int, []string) {
+	start := strings.LastIndexByte(c.word, ' ') + 1
+	return start, c.in.session.Program().Complete(c.ctx, c.word[start:], program.WantType, maxCompletions)
+}
+
+type typeList struct {
+	Types []typeInfo `json:"types"`
+	gdb   bool
+}
+
+type typeInfo struct {
+	Name       string `json:"name"`
+	Size       *int64 `json:"size,omitempty"`
+	Definition string `json:"definition,omitempty"`
+}
+
+func infoOf(t types.Type, definition string) typeInfo {
+	info := typeInfo{Name: t.String(), Definition: strings.TrimSuffix(definition, "\n")}
+	if size, ok := types.Sizeof(t); ok {
+		info.Size = &size
+	}
+	return info
+}
+
+func (l *typeList) print(p *printer) {
+	for _, t := range l.Types {
+		if l.gdb {
+			p.text("type = ")
+		}
+		if t.Definition != "" {
+			p.line(t.Definition)
+		} else {
+			p.line(t.Name)
+		}
+	}
+}
+
+func declaration(t types.Type, name string) string {
+	if t == nil {
+		return name
+	}
+	return types.Declare(t, name)
+}
+
+// findTypes finds the types with a name, which in C may be a tag alone. Failing that, it reads the text as a type.
+func (c *call) findTypes(name string) ([]types.Type, error) {
+	found, err := c.session.Program().Types(c.ctx, name)
+	if err != nil || len(found) > 0 {
+		return found, err
+	}
+	t, err := c.session.TypeOf(c.ctx, name)
+	if err == nil {
+		return []types.Type{t}, nil
+	}
+	if near := c.session.Program().Suggest(c.ctx, nil, name, program.WantType); near != "" && near != name {
+		return nil, fmt.Errorf("no type is named '%s'; did you mean '%s'?", name, near)
+	}
+	return nil, fmt.Errorf("no type is named '%s'", name)
+}
+
+func (c *call) findType(name string) (types.Type, error) {
+	found, err := c.findTypes(name)
+	if err != nil {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+func lookUpType(c *call) (result, error) {
+	if c.operand == "" {
+		return nil, c.command.usageError()
+	}
+	found, err := c.findTypes(unquote(c.operand))
+	if err != nil {
+		return nil, err
+	}
+	list := &typeList{}
+	for _, t := range found {
+		list.Types = append(list.Types, infoOf(t, formatters.Definition(t)))
+	}
+	return list, nil
+}
+
+// describeType is gdb's whatis or, in full, its ptype.
+func describeType(c *call, full bool) (result, error) {
+	if c.operand == "" {
+		return nil, c.command.usageError()
+	}
+	t, err := c.session.TypeOf(c.ctx, c.operand)
+	if err != nil {
+		if found, _ := c.session.Program().Types(c.ctx, c.operand); len(found) > 0 {
+			t, err = found[0], nil
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if typedef, ok := t.(*types.Typedef); ok && typedef.String() == c.operand {
+		t = typedef.Type
+	}
+	info := infoOf(t, "")
+	if full {
+		// As gdb does, spell out what a pointer leads to.
+		inner, stars := types.Underlying(t), " "
+		for depth := 0; types.As[*types.Pointer](inner) != nil && depth < types.MaxDepth; depth++ {
+			inner, stars = types.Underlying(types.As[*types.Pointer](inner).Elem), stars+"*"
+		}
+		if info = infoOf(t, types.Underlying(t).String()); types.As[*types.Record](inner) != nil || types.As[*types.Enum](inner) != nil {
+			info.Definition = strings.TrimSpace(strings.TrimRight(formatters.Definition(inner), ";\n") + stars)
+		}
+	}
+	return &typeList{Types: []typeInfo{info}, gdb: true}, nil
+}
+
+// ruleCommand makes "type summary" or "type format" around its "add".
+func ruleCommand(name string, kind formatters.RuleKind, add *command) *command {
+	add.name, add.operands, add.complete = "add", "TYPE...", completeType
+	add.run = func(c *call) (result, error) { return nil, c.addRules(kind) }
+	return &command{name: name, summary: add.summary, subcommands: []*command{
+		add,
+		{name: "delete", operands: "TYPE...", complete: completeType, summary: "Remove the " + name + " of types.",
+			run: func(c *call) (result, error) {
+				for _, typeName := range c.Words {
+					if !c.session.Formatter().DeleteRule(kind, typeName) {
+						return nil, fmt.Errorf("'%s' has no %s of yours", typeName, name)
+					}
+				}
+				return nil, nil
+			}},
+		{name: "clear", summary: "Remove every " + name + " of yours.", run: func(c *call) (result, error) {
+			for _, rule := range listRules(c, kind).Rules {
+				c.session.Formatter().DeleteRule(kind, rule.Type)
+			}
+			return nil, nil
+		}},
+		{name: "list", summary: "List every " + name + " of yours.", run: func(c *call) (result, error) { return listRules(c, kind), nil }},
+	}}
+}
+
+func (c *call) addRules(kind formatters.RuleKind) (err error) {
+	rule := formatters.Rule{Kind: kind, Regex: c.Has("regex"), NoCascade: !c.Bool("cascade", true), Expand: c.Has("expand"),
+		SkipPointers: c.Has("skip-pointers"), SkipReferences: c.Has("skip-references"), Summary: c.Text("summary-string")}
+	if kind == formatters.SummaryRule {
+		_, err = c.exactlyOne("summary-string")
+	} else if _, err = c.exactlyOne("format"); err == nil {
+		rule.Format, err = formatters.ParseFormat(c.Text("format"))
+	}
+	if err != nil {
+		return err
+	}
+	for _, rule.Type = range c.Words {
+		err = errors.Join(err, c.session.Formatter().AddRule(rule))
+	}
+	return err
+}
+
+type ruleList struct {
+	Rules []ruleInfo `json:"rules"`
+}
+
+type ruleInfo struct {
+	Type    string `json:"type"`
+	Regex   bool   `json:"regex,omitempty"`
+	Summary string `json:"summary,omitempty"`
+	Format  string `json:"format,omitempty"`
+}
+
+func listRules(c *call, kind formatters.RuleKind) *ruleList {
+	list := &ruleList{Rules: []ruleInfo{}}
+	for _, rule := range c.session.Formatter().Rules(kind) {
+		info := ruleInfo{Type: rule.Type, Regex: rule.Regex, Summary: rule.Summary}
+		if kind == formatters.FormatRule {
+			info.Format = rule.Format.String()
+		}
+		list.Rules = append(list.Rules, info)
+	}
+	return list
+}
+
+func (l *ruleList) print(p *printer) {
+	for _, r := range l.Rules {
+		switch {
+		case r.Format != "":
+			p.linef("%s: %s", r.Type, r.Format)
+		case r.Summary != "":
+			p.linef("%s: `%s`", r.Type, r.Summary)
+		default:
+			p.linef("%s: a script's function", r.Type)
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package terminal
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-delve/liner"
+
+	"github.com/dbg/dbg/internal/command"
+)
+
+// Run prompts for commands until the user quits, the input ends or ctx is cancelled.
+func (t *Terminal) Run(ctx context.Context, in *command.Interpreter) {
+	complete := completer(func(line string) (int, []string) { return in.Complete(ctx, line) })
+	last := ""
+	for ctx.Err() == nil && !in.Quitting() {
+		in.Flush()
+		t.lineEditor().SetWordCompleter(complete)
+		line, err := t.readLine(in.Prompt(), "")
+		if errors.Is(err, liner.ErrPromptAborted) {
+			continue
+		}
+		if err != nil {
+			fmt.Println("quit")
+			return
+		}
+		if line = strings.TrimSpace(line); line != "" && line != last {
+			t.editor.AppendHistory(line)
+			saveHistory(line)
+			last = line
+		}
+		in.ExecuteTyped(ctx, line)
+	}
+}
+
+// completer adapts a function of the text before the cursor to the line editor, which counts in runes.
+func completer(complete func(line string) (start int, candidates []string)) liner.WordCompleter {
+	return func(line string, cursor int) (string, []string, string) {
+		typed := string([]rune(line)[:cursor])
+		start, candidates := complete(typed)
+		return typed[:start], candidates, line[len(typed):]
+	}
+}
+
+func (t *Terminal) lineEditor() *liner.State {
+	if t.editor == nil {
+		t.takeKeyboard()
+		t.editor = liner.NewLiner()
+		t.editor.SetCtrlCAborts(true)
+		t.editor.SetCtrlZStop(true)
+		t.editor.SetMultiLineMode(true)
+		t.editor.SetTabCompletionStyle(liner.TabPrints)
+		saved, _ := os.ReadFile(historyPath())
+		for line := range strings.Lines(string(saved)) {
+			t.editor.AppendHistory(strings.TrimSpace(line))
+		}
+	}
+	return t.editor
+}
+
+// readLine edits one line, which starts out as the given text.
+func (t *Terminal) readLine(prompt, text string) (string, error) {
+	editor := t.lineEditor()
+	t.takeKeyboard()
+	typed, rest, whole := strings.Cut(t.typeahead, "\n")
+	t.typeahead = rest
+	if whole {
+		fmt.Println(prompt + text + typed)
+		return text + typed, nil
+	}
+	return editor.PromptWithSuggestion(prompt, text+typed, -1)
+}
+
+// ReadLines edits numbered lines, indented by their braces, up to one that is the terminator
+// or to Ctrl-D. Ctrl-C abandons them all.
+func (t *Terminal) ReadLines(terminator string, complete func(line string) (int, []string)) ([]string, error) {
+	t.lineEditor().SetWordCompleter(completer(complete))
+	var lines []string
+	for depth := 0; ; {
+		line, err := t.readLine(fmt.Sprintf("%3d: ", len(lines)+1), strings.Repeat("  ", depth))
+		switch {
+		case errors.Is(err, liner.ErrPromptAborted):
+			return nil, context.Canceled
+		case err != nil:
+			fmt.Println()
+			return lines, nil
+		case strings.TrimSpace(line) == terminator:
+			return lines, nil
+		}
+		lines = append(lines, line)
+		t.editor.AppendHistory(strings.TrimSpace(line))
+		depth = max(0, depth+strings.Count(line, "{")-strings.Count(line, "}"))
+	}
+}
+
+// Confirm asks until it gets a yes or a no. Enter alone and the end of input are a yes, Ctrl-C a no.
+func (t *Terminal) Confirm(question string) bool {
+	for {
+		answer, err := t.readLine(question+" [Y/n] ", "")
+		if errors.Is(err, liner.ErrPromptAborted) {
+			return false
+		}
+		if err != nil {
+			fmt.Println()
+			return true
+		}
+		switch strings.ToLower(strings.TrimSpace(answer)) {
+		case "", "y", "yes":
+			return true
+		case "n", "no":
+			return false
+		}
+	}
+}
+
+// historyPath names a text file of commands, one to a line. It is "" if the user has no home.
+func historyPath() string {
+	state := os.Getenv("XDG_STATE_HOME")
+	if !filepath.IsAbs(state) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return ""
+		}
+		state = filepath.Join(home, ".local", "state")
+	}
+	return filepath.Join(state, "dbg", "history")
+}
+
+// saveHistory only ever appends, so that sessions side by side and crashes lose nothing.
+// Failing to is no reason to trouble the user.
+func saveHistory(line string) {
+	path := historyPath()
+	if path == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
+		return
+	}
+	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
+		f.WriteString(line + "\n")
+		f.Close()
+	}
+}
