@@ -205,7 +205,7 @@ func (p *Process) judgeBreakpoints(ctx context.Context, e event, s *site) *Stop 
 				condition = nil
 			}
 		}
-		t.hide(p.depthOf(b.Site))
+		t.hide(b.Site.Depth)
 		hit := &Stop{Reason: HitBreakpoint, Thread: t, Breakpoints: []*Breakpoint{b}}
 		if !p.judge(ctx, hit, b.Trigger, condition, t.frameOrNil, &b.Hits) {
 			continue
@@ -262,13 +262,4 @@ func (p *Process) judge(ctx context.Context, hit *Stop, trigger *Trigger, condit
 func (t *Thread) frameOrNil() *Frame {
 	f, _ := t.Frame(0)
 	return f
-}
-
-// depthOf counts the inlined calls at a site's address that lie inside the function it was meant for.
-func (p *Process) depthOf(s program.Site) int {
-	scopes := p.program.ScopesAt(s.Address)
-	if len(scopes) == 1 {
-		return 0
-	}
-	return max(0, slices.IndexFunc(scopes, func(scope *program.Scope) bool { return scope.Name() == s.Function }))
 }

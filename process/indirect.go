@@ -52,7 +52,7 @@ func (p *Process) retarget(ctx context.Context, t *Thread, b *Breakpoint) {
 	if err != nil {
 		return
 	}
-	b.Site.Address, b.Site.Indirect = addr, false
+	b.Site.Address, b.Site.Indirect, b.Site.Depth = addr, false, 0
 	b.Site.Module = p.program.ModuleAt(addr)
 	line, _ := p.program.LineAt(addr)
 	b.Site.Position = line.Position

@@ -224,7 +224,7 @@ func (p *Process) describeSite(ctx context.Context, t *Thread, b *Breakpoint) (s
 		}
 	}
 	site = &probe.Site{
-		CPU: p.cpu, Scope: p.program.ScopesAt(b.Site.Address)[p.depthOf(b.Site)],
+		CPU: p.cpu, Scope: p.program.ScopesAt(b.Site.Address)[b.Site.Depth],
 		Shared: p.probes.shared, ID: uint32(len(p.probes.compiled) + 1),
 	}
 	if row := p.program.UnwindAt(b.Site.Address); row != nil {

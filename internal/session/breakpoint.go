@@ -238,6 +238,7 @@ func (s *Session) arm(ctx context.Context, b *Breakpoint) error {
 			l.condition = &siteCondition{Condition: b.condition, session: s, location: l}
 			l.point.Condition = l.condition
 		}
+		l.point.Injector = s.injector(b)
 		err := s.process.AddBreakpoint(ctx, &l.point)
 		if l.armed = err == nil; err != nil && l.Err == nil {
 			failures = errors.Join(failures, fmt.Errorf("breakpoint %s: %w", l, err))

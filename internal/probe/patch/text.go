@@ -135,7 +135,7 @@ func (t *Text) findEntries(b *body) error {
 	}
 	entries := map[uint64]bool{b.Low: true}
 	for _, part := range parts {
-		pads, err := landingPads(t.program, part.Low)
+		pads, err := t.program.LandingPads(part.Low)
 		if err != nil {
 			return err
 		}
