@@ -32,11 +32,13 @@ type client struct {
 	busy       []*thread       // those that may have a position or signals
 	saves      uint64          // checkpoints made so far
 
-	memory      memoryCache
-	breakpoints map[uint64]byte // the type of Z packet, by address
-	watchpoints []target.Watchpoint
-	auxv        target.Auxv
-	files       map[string]string // results of LocalFile
+	memory         memoryCache
+	breakpoints    map[uint64]byte // the type of Z packet, by address
+	unloaded       map[uint64]bool // breakpoints removed just after Libraries, so perhaps from unmapped memory
+	librariesEpoch uint64          // of the last call of Libraries
+	watchpoints    []target.Watchpoint
+	auxv           target.Auxv
+	files          map[string]string // results of LocalFile
 
 	kept           []target.Stop // events that the stub will not report again
 	vfork          vforkState

@@ -50,7 +50,8 @@ const offer = "qSupported:xmlRegisters=i386;multiprocess+;swbreak+;hwbreak+;fork
 
 func connect(ctx context.Context, l link, opts Options, local bool) (target.Target, error) {
 	c := &client{link: l, output: opts.Output, info: target.Info{Local: local}, epoch: 1,
-		threads: map[target.ThreadID]*thread{}, breakpoints: map[uint64]byte{}, files: map[string]string{}}
+		threads: map[target.ThreadID]*thread{}, breakpoints: map[uint64]byte{}, unloaded: map[uint64]bool{},
+		files: map[string]string{}}
 	if s, ok := l.(*streamLink); ok {
 		defer context.AfterFunc(ctx, func() { s.fail(errors.New("interrupted")) })()
 	}

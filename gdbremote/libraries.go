@@ -22,6 +22,7 @@ func (c *client) Auxv() (target.Auxv, error) {
 }
 
 func (c *client) Libraries() (libs []target.Library, err error) {
+	c.librariesEpoch = c.epoch
 	doc, err := c.transfer("libraries-svr4", "")
 	switch {
 	case refused(err) && !c.can.extensions: // lldb-server's way to say "none yet"

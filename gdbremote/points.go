@@ -37,6 +37,9 @@ func (c *client) InsertBreakpoint(addr uint64) error {
 	if c.hasBreakpoint(addr) {
 		return nil
 	}
+	if c.unloaded[addr] {
+		c.purgeBreakpoint(addr)
+	}
 	c.noteVForkTrap(addr)
 	kind := byte(softwareBreakpoint)
 	var err error
@@ -56,9 +59,22 @@ func (c *client) InsertBreakpoint(addr uint64) error {
 func (c *client) RemoveBreakpoint(addr uint64) error {
 	if kind := c.breakpoints[addr]; kind != 0 && !c.over && !c.vfork.trapsLifted {
 		c.post(c.breakpointPacket('z', kind, addr))
+		if c.librariesEpoch == c.epoch && (c.info.Stub == gdbserver || c.info.Stub == lldbServer) {
+			c.unloaded[addr] = true
+		}
 	}
 	delete(c.breakpoints, addr)
 	return nil
+}
+
+// purgeBreakpoint clears the record that a stub keeps when it cannot remove a
+// breakpoint from unmapped memory, and that would make a new one there a no-op.
+// gdbserver drops it when a read finds no trap, and lldb-server on a removal.
+func (c *client) purgeBreakpoint(addr uint64) {
+	delete(c.unloaded, addr)
+	c.readOnce(make([]byte, 1), addr)
+	c.post(c.breakpointPacket('Z', softwareBreakpoint, addr))
+	c.post(c.breakpointPacket('z', softwareBreakpoint, addr))
 }
 
 // sendBreakpoints tells the stub to insert (Z) or remove (z) every breakpoint.

@@ -154,6 +154,7 @@ func (c *client) stepOver(ctx context.Context, r *request, id target.ThreadID) (
 		defer func() { th.signals = append(signals, th.signals...) }()
 	}
 	c.RemoveBreakpoint(pc)
+	delete(c.unloaded, pc)
 	stop, err := c.stepAlone(ctx, r, id)
 	if err != nil || stop.Ended() || stop.Reason == target.Exec {
 		return stop, true, err
