@@ -150,7 +150,7 @@ func (d driver) run(t testing.TB, o *Object, entry *ir.Symbol, memory []byte) []
 	}
 	argv := append(append([]string{"timeout", "60"}, d.emulator...), d.path)
 	cmd := exec.Command(argv[0], argv[1:]...)
-	cmd.Stdin = bytes.NewReader(input)
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), t.Output()
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("the compiled code failed: %v", err)

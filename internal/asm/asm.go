@@ -4,12 +4,13 @@
 // Decode is the project's own, so that lengths and control flow are right for
 // instructions that have no text yet. Disassemble takes its text from
 // golang.org/x/arch and fills that module's gaps. Code bytes are untrusted:
-// bad ones give an error. The package has no mutable state.
+// bad ones give an error. Everything is safe for concurrent use.
 package asm
 
 import (
 	"errors"
 	"strings"
+	"sync"
 
 	"github.com/dbg/dbg/internal/arch"
 )
@@ -77,6 +78,9 @@ type Line struct {
 
 func (l Line) String() string { return strings.TrimSpace(l.Mnemonic + " " + l.Operands) }
 
+// xarchMu guards the coverage tables that x/arch's decoders write to.
+var xarchMu sync.Mutex
+
 // Disassemble decodes and spells the instruction at the start of code.
 // Bytes that are no known instruction come back as a data directive, so Len is
 // positive unless code is empty.
@@ -88,6 +92,8 @@ func Disassemble(cpu *arch.CPU, code []byte, pc uint64) Line {
 	}
 	line := Line{Inst: inst}
 	code = code[:inst.Len]
+	xarchMu.Lock()
+	defer xarchMu.Unlock()
 	switch cpu {
 	case arch.AArch64:
 		line.Mnemonic, line.Operands = textA64(code, inst)

@@ -6,129 +6,138 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/asm/a64enc"
+	"github.com/dbg/dbg/internal/asm/x86enc"
 )
 
 // Errors from Move and AppendJump.
 var (
-	ErrUnmovable  = errors.New("the instruction works only where it is")
 	ErrOutOfReach = errors.New("the destination is out of reach")
+	ErrUnmovable  = errors.New("the instruction cannot run at another address")
 )
 
-// Move rewrites the instruction at the start of code, which lies at from, so
-// that it has the same effect at to, and changes no other register or flag. A
-// call leaves its original return address. It serves x86-64 and AArch64.
+// AppendJump appends a direct jump to code, which starts at the address base.
+func AppendJump(code []byte, cpu *arch.CPU, base, target uint64) ([]byte, error) {
+	switch distance := target - base - uint64(len(code)); {
+	case cpu == arch.X86_64 && fitsInt32(distance-5):
+		return x86enc.Jump(code, x86enc.Always, int64(distance)), nil
+	case cpu == arch.AArch64 && -a64enc.B.Reach() <= int64(distance) && int64(distance) < a64enc.B.Reach():
+		return a64enc.Append(code, a64enc.B.To(int64(distance))), nil
+	}
+	return nil, ErrOutOfReach
+}
+
+// AppendA64Constant appends the AArch64 instructions that put v in register x.
+func AppendA64Constant(code []byte, x uint32, v uint64) []byte {
+	return a64enc.MovConst(code, a64enc.Reg(x), v)
+}
+
+// Move returns code for the address to that does what the instruction at the
+// start of code does at the address from. If that goes on to the next
+// instruction, so does the new code, past its own end. A moved call returns to
+// the original next instruction, so that unwinders find what they expect.
+//
+// The new code may be several instructions, which need no free register. Of a
+// call's, only the first changes any state. RISC-V instructions are not moved.
 func Move(cpu *arch.CPU, code []byte, from, to uint64) ([]byte, error) {
 	in, err := Decode(cpu, code, from)
 	switch {
 	case err != nil:
 		return nil, err
-	case in.Flow == Syscall, in.Flow == Trap, in.LoadReserved, in.StoreConditional, cpu == arch.RISCV64:
+	case cpu == arch.RISCV64, in.Flow == Syscall, in.Flow == Trap, in.LoadReserved, in.StoreConditional:
 		return nil, ErrUnmovable
 	case in.Flow == Jump && !in.Indirect:
 		return AppendJump(nil, cpu, to, in.Target)
 	case cpu == arch.AArch64:
-		return moveA64(binary.LittleEndian.Uint32(code), in, from, to)
+		return moveA64(a64enc.Inst(binary.LittleEndian.Uint32(code)), in, from, to)
 	}
 	return moveX86(slices.Clone(code[:in.Len]), in, from, to)
 }
 
-// AppendJump appends a direct jump to code, which starts at base.
-func AppendJump(code []byte, cpu *arch.CPU, base, target uint64) ([]byte, error) {
-	if cpu == arch.X86_64 {
-		return appendRel32(append(code, 0xe9), base, target)
-	}
-	distance := int64(target - base - uint64(len(code)))
-	if cpu != arch.AArch64 || distance != distance<<36>>36 {
-		return nil, ErrOutOfReach
-	}
-	return binary.LittleEndian.AppendUint32(code, 0x14000000|uint32(distance>>2)&0x3ffffff), nil
-}
-
-// appendRel32 ends an x86 instruction with the distance from its end to target.
-func appendRel32(code []byte, base, target uint64) ([]byte, error) {
-	distance := int64(target - base - uint64(len(code)) - 4)
-	if distance != int64(int32(distance)) {
-		return nil, ErrOutOfReach
-	}
-	return binary.LittleEndian.AppendUint32(code, uint32(distance)), nil
-}
+func fitsInt32(n uint64) bool { return int64(n) == int64(int32(n)) }
 
 func moveX86(code []byte, in Inst, from, to uint64) ([]byte, error) {
 	l, _ := layoutX86(code)
-	var out []byte
 	switch {
-	case in.Flow == Branch && (l.opMap == 1 || l.opcode&0xf0 == 0x70):
-		return appendRel32([]byte{0x0f, 0x80 | l.opcode&15}, to, in.Target)
-	case in.Flow == Branch:
-		return nil, ErrUnmovable // loop, jrcxz and xbegin
 	case in.Flow == Call:
-		// push $low; movl $high, 4(%rsp); and then a jump in place of the call.
-		back := from + uint64(in.Len)
-		out = binary.LittleEndian.AppendUint32([]byte{0x68}, uint32(back))
-		out = binary.LittleEndian.AppendUint32(append(out, 0xc7, 0x44, 0x24, 4), uint32(back>>32))
-		if !in.Indirect {
-			return AppendJump(out, arch.X86_64, to, in.Target)
-		}
-		modrm := l.modrmAt
-		if l.extension() != 2 || l.modrm&7 == 4 && l.rex&1 == 0 && (l.modrm>>6 == 3 || code[modrm+1]&7 == 4) {
-			return nil, ErrUnmovable // a far call, or one whose operand the push would move
-		}
-		code[modrm] += (4 - 2) << 3
+		return moveCallX86(code, &l, in, from, to)
+	case in.Flow != Branch:
+		return code, retargetX86(code, &l, in, to)
+	case l.opMap == 0 && l.opcode == 0xc7: // xbegin
+		return nil, ErrUnmovable
+	case l.opMap == 0 && l.opcode >= 0xe0: // loop and jrcxz have no long form, so they lead to a jump
+		code[l.len-1] = 2
+		return AppendJump(x86enc.ShortJump(code, x86enc.Always, 2+5), arch.X86_64, to, in.Target)
+	case !fitsInt32(in.Target - to - 6):
+		return nil, ErrOutOfReach
 	}
-	if in.HasRef {
-		distance := int64(in.Ref - to - uint64(len(out)+in.Len))
-		if distance != int64(int32(distance)) {
-			return nil, ErrOutOfReach
-		}
-		binary.LittleEndian.PutUint32(code[l.dispAt:], uint32(distance))
-	}
-	return append(out, code...), nil
+	return x86enc.Jump(nil, x86enc.Cond(l.opcode&15), int64(in.Target-to)), nil
 }
 
-func moveA64(w uint32, in Inst, from, to uint64) ([]byte, error) {
-	const lr = 30
-	words := func(code []byte, ws ...uint32) []byte {
-		for _, w := range ws {
-			code = binary.LittleEndian.AppendUint32(code, w)
-		}
-		return code
+// retargetX86 makes the RIP-relative operand, if any, right for the address at.
+func retargetX86(code []byte, l *x86Layout, in Inst, at uint64) error {
+	if !in.HasRef {
+		return nil
 	}
-	rd := w & 31
-	switch {
-	case in.Flow == Branch:
-		// The same test leads over a jump past the jump to the target.
-		offset := uint32(1<<19-1) << 5
-		if w&0x7e000000 == 0x36000000 {
-			offset = (1<<14 - 1) << 5
-		}
-		return AppendJump(words(nil, w&^offset|2<<5, 0x14000002), arch.AArch64, to, in.Target)
-	case in.Flow == Call && !in.Indirect:
-		return AppendJump(AppendA64Constant(nil, lr, from+4), arch.AArch64, to, in.Target)
-	case in.Flow == Call:
-		if w&0xfffffc1f != 0xd63f0000 || in.Base == arch.X0+lr {
+	distance := in.Ref - at - uint64(l.len)
+	if binary.LittleEndian.PutUint32(code[l.dispAt:], uint32(distance)); !fitsInt32(distance) {
+		return ErrOutOfReach
+	}
+	return nil
+}
+
+// moveCallX86 pushes the original return address, which it keeps after the code, and jumps.
+func moveCallX86(code []byte, l *x86Layout, in Inst, from, to uint64) (_ []byte, err error) {
+	const pushLen = 6
+	if in.Indirect {
+		if l.extension() != 2 || in.Base == arch.RSP {
 			return nil, ErrUnmovable
 		}
-		// A ret, unlike a br, may land on anything that a blr may.
-		return words(AppendA64Constant(nil, lr, from+4), 0xd65f0000|w&(31<<5)), nil
-	case !in.HasRef:
-		return words(nil, w), nil
-	case w&0x1f000000 == 0x10000000: // adr, adrp
-		return AppendA64Constant(nil, rd, in.Ref), nil
-	case field(w, 26, 1) == 1 || w>>30 == 3 || rd == 31:
-		return nil, ErrUnmovable // a literal load with no general register to hold its address
+		code[l.modrmAt] ^= (2 ^ 4) << 3 // the extension for jmp
+		if err := retargetX86(code, l, in, to+pushLen); err != nil {
+			return nil, err
+		}
+		if mod := l.modrm >> 6; mod != 3 && l.modrm&7 == 4 && code[l.modrmAt+1]&7 == 4 && l.rex&1 == 0 {
+			// The operand is based on rsp, which the push has moved.
+			var disp int32
+			if after := code[l.modrmAt+2:]; mod == 1 {
+				disp = int32(int8(after[0]))
+			} else if mod == 2 {
+				disp = int32(binary.LittleEndian.Uint32(after))
+			}
+			code[l.modrmAt] = code[l.modrmAt]&0x3f | 0x80
+			code = binary.LittleEndian.AppendUint32(code[:l.modrmAt+2], uint32(disp+arch.WordSize))
+		}
+	} else if code, err = AppendJump(nil, arch.X86_64, to+pushLen, in.Target); err != nil {
+		return nil, err
 	}
-	load := [3]uint32{0xb9400000, 0xf9400000, 0xb9800000}[w>>30] // ldr w, ldr x, ldrsw
-	return words(AppendA64Constant(nil, rd, in.Ref), load|rd<<5|rd), nil
+	push := x86enc.Append(nil, x86enc.Inst{Op: x86enc.PushRM, RM: x86enc.Mem(x86enc.RIP, int32(pushLen+len(code)))})
+	return binary.LittleEndian.AppendUint64(append(push, code...), from+uint64(l.len)), nil
 }
 
-// AppendA64Constant appends the AArch64 instructions that put v in register x.
-func AppendA64Constant(code []byte, x uint32, v uint64) []byte {
-	op := uint32(0xd2800000) // movz, and after it movk
-	for half := range uint32(4) {
-		if bits := uint32(v>>(16*half)) & 0xffff; bits != 0 || half == 0 {
-			code = binary.LittleEndian.AppendUint32(code, op|half<<21|bits<<5|x)
-			op = 0xf2800000
+func moveA64(w a64enc.Inst, in Inst, from, to uint64) ([]byte, error) {
+	r := a64enc.Reg(w & 31)
+	switch {
+	case in.Flow == Call:
+		// Ret goes anywhere that a call may, even where branch targets are checked.
+		jump, err := a64enc.Append(nil, (a64enc.Ret&^(31<<5)).Regs(0, a64enc.Reg(in.Base&31), 0)), error(nil)
+		if !in.Indirect {
+			jump, err = AppendJump(nil, arch.AArch64, to+4, in.Target)
+		} else if in.Base == arch.AArch64.RA || w&^(31<<5) != a64enc.Blr {
+			err = ErrUnmovable
 		}
+		code := append(a64enc.Append(nil, a64enc.LdrLiteral.Regs(a64enc.LR, 0, 0).To(8)), jump...)
+		return binary.LittleEndian.AppendUint64(code, from+4), err
+	case in.Flow == Branch:
+		return AppendJump(a64enc.Append(nil, w.Negated().To(8)), arch.AArch64, to, in.Target)
+	case !in.HasRef:
+		return a64enc.Append(nil, w), nil
+	case w&0x1f000000 == a64enc.Adr:
+		return a64enc.MovConst(nil, r, in.Ref), nil
+	case w&(1<<26) != 0 || w>>30 == 3 || r == a64enc.ZR: // no integer register to hold the address
+		return nil, ErrUnmovable
 	}
-	return code
+	op, size := [...]a64enc.Inst{a64enc.Ldr, a64enc.Ldr, a64enc.LdrSigned}[w>>30], [...]int{4, 8, 4}[w>>30]
+	load, _ := op.Offset(size, r, r, 0)
+	return a64enc.Append(a64enc.MovConst(nil, r, in.Ref), load), nil
 }

@@ -3,6 +3,7 @@ package asm
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"strings"
 
 	"golang.org/x/arch/arm64/arm64asm"
@@ -14,7 +15,7 @@ func textA64(code []byte, in Inst) (mnemonic, operands string) {
 	}
 	inst, err := arm64asm.Decode(code)
 	if err != nil {
-		return "", ""
+		return extensionA64(binary.LittleEndian.Uint32(code))
 	}
 	mnemonic, operands, _ = strings.Cut(arm64asm.GNUSyntax(inst), " ")
 	operands = strings.ReplaceAll(strings.ReplaceAll(operands, ", ", ","), ",", ", ")
@@ -89,4 +90,49 @@ func gapA64(w uint32) (mnemonic, operands string) {
 		return "ld" + op, list(reg(rs), reg(rt), address)
 	}
 	return "", ""
+}
+
+// An a64Gap is an instruction with simple operands that arm64asm does not know.
+// In its text, a capital names a field: D, N and M are registers in which 31 is
+// sp, and T and Z are D and M with xzr instead. I is an offset in tag granules
+// and G a store of tags; C is an element size and P a predicate register.
+type a64Gap struct {
+	mask, value uint32
+	text        string
+}
+
+// a64Gaps covers memory tagging, pointer authentication, memory copies and SVE's counts.
+var a64Gaps = []a64Gap{
+	{0xfffffc00, 0x9adf1000, "irg D, N"}, {0xffe0fc00, 0x9ac01000, "irg D, N, Z"}, {0xffe0fc00, 0x9ac01400, "gmi T, N, Z"},
+	{0xffe0fc00, 0x9ac00000, "subp T, N, M"}, {0xffe00c00, 0xd9600000, "ldg T, [N, I]"},
+	{0xff200c00, 0xd9200800, "G D, [N, I]"}, {0xff200c00, 0xd9200c00, "G D, [N, I]!"}, {0xff200c00, 0xd9200400, "G D, [N], I"},
+	{0xfffffc00, 0xdac10000, "pacia T, N"}, {0xfffffc00, 0xdac10400, "pacib T, N"},
+	{0xfffffc00, 0xdac11000, "autia T, N"}, {0xfffffc00, 0xdac11400, "autib T, N"}, {0xffffffe0, 0xdac143e0, "xpaci T"},
+	{0xfffffc00, 0xd71f0800, "braa N, D"}, {0xfffffc00, 0xd73f0800, "blraa N, D"},
+	{0xfffffc1f, 0xd61f081f, "braaz N"}, {0xfffffc1f, 0xd63f081f, "blraaz N"},
+	{0xffe0fc00, 0x1d000400, "cpyp [T]!, [Z]!, N!"}, {0xffe0fc00, 0x19000400, "cpyfp [T]!, [Z]!, N!"},
+	{0xffe0fc00, 0x1d400400, "cpym [T]!, [Z]!, N!"}, {0xffe0fc00, 0x19400400, "cpyfm [T]!, [Z]!, N!"},
+	{0xffe0fc00, 0x1d800400, "cpye [T]!, [Z]!, N!"}, {0xffe0fc00, 0x19800400, "cpyfe [T]!, [Z]!, N!"},
+	{0xffe0fc00, 0x19c00400, "setp [T]!, N!, Z"}, {0xffe0fc00, 0x19c04400, "setm [T]!, N!, Z"}, {0xffe0fc00, 0x19c08400, "sete [T]!, N!, Z"},
+	{0xff3fffe0, 0x0420e3e0, "cntC T"}, {0xff3fffe0, 0x0430e3e0, "incC T"}, {0xff3ffff0, 0x2518e3e0, "ptrue P"},
+}
+
+func extensionA64(w uint32) (mnemonic, operands string) {
+	i := slices.IndexFunc(a64Gaps, func(g a64Gap) bool { return w&g.mask == g.value })
+	if i < 0 {
+		return "", ""
+	}
+	reg := func(lo uint, last string) string {
+		if n := field(w, lo, 5); n < 31 {
+			return fmt.Sprint("x", n)
+		}
+		return last
+	}
+	size := field(w, 22, 2)
+	mnemonic, operands, _ = strings.Cut(strings.NewReplacer(
+		"D", reg(0, "sp"), "N", reg(5, "sp"), "M", reg(16, "sp"), "T", reg(0, "xzr"), "Z", reg(16, "xzr"),
+		"I", fmt.Sprint("#", 16*signExtend(field(w, 12, 9), 9)), "G", [...]string{"stg", "stzg", "st2g", "stz2g"}[size],
+		"C", "bhwd"[size:size+1], "P", fmt.Sprintf("p%d.%c", w&15, "bhsd"[size]),
+	).Replace(a64Gaps[i].text), " ")
+	return mnemonic, operands
 }

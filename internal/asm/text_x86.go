@@ -24,8 +24,8 @@ func textX86(code []byte, pc uint64) (mnemonic, operands string) {
 	if rel, ok := inst.Args[0].(x86asm.Rel); ok {
 		operands = hex(pc + uint64(inst.Len) + uint64(rel))
 	}
-	if l.opMap == 0 && l.opcode == 0xff && mnemonic == "ds jmpq" {
-		mnemonic = "notrack jmpq"
+	if l.opMap == 0 && l.opcode == 0xff && code[0] == 0x3e && (inst.Op == x86asm.JMP || inst.Op == x86asm.CALL) {
+		mnemonic = "notrack " + strings.ToLower(inst.Op.String()) + "q"
 	}
 	return sizedMnemonic(mnemonic, &inst, &l), operands
 }
@@ -57,6 +57,8 @@ func sizedMnemonic(mnemonic string, inst *x86asm.Inst, l *x86Layout) string {
 	switch {
 	case name == "jmpq" && l.relSize != 0:
 		return strings.TrimSuffix(mnemonic, "q")
+	case (name == "jmp" || name == "call") && l.opcode == 0xff:
+		return mnemonic + "q"
 	case name == "mov" && l.opcode&0xf8 == 0xb8 && l.rex&8 != 0:
 		return mnemonic + "absq"
 	case !slices.Contains(x86Sized, name) && !strings.HasPrefix(name, "cmov"):
@@ -172,5 +174,9 @@ func rmOperand(code []byte, l *x86Layout, first x86asm.Reg) x86asm.Arg {
 		return first + x86asm.Reg(l.modrm&7|l.rex&1<<3)
 	}
 	lea, _ := x86asm.Decode(append([]byte{0x48 | l.rex, 0x8d}, code[l.modrmAt:]...), 64)
-	return lea.Args[1]
+	m, _ := lea.Args[1].(x86asm.Mem)
+	if m.Index == 0 {
+		m.Scale = 0
+	}
+	return m
 }

@@ -13,7 +13,7 @@ import (
 const (
 	peAbsolute = 0x00
 	peULEB128  = 0x01
-	peRelative = 0x1b // 32 signed bits, from where they lie
+	peRelative = 0x1c // 64 bits, since with 32 libgcc ignores a function at a multiple of 4 GiB
 	peOmitted  = 0xff
 
 	cfaAdvanceLoc4     = 0x04
@@ -65,12 +65,12 @@ func (s *Section) AddEHFrame(cpu *arch.CPU, personality *ir.Symbol) int {
 	for i, f := range s.Funcs {
 		s.record(func() {
 			s.word(len(s.Code) - cie)
-			s.word(f.Offset - len(s.Code))
-			s.word(f.Size)
-			if s.Code = append(s.Code, 4); tables[i] == 0 {
-				s.word(0)
+			s.quad(f.Offset - len(s.Code))
+			s.quad(f.Size)
+			if s.Code = append(s.Code, 8); tables[i] == 0 {
+				s.quad(0)
 			} else {
-				s.word(tables[i] - len(s.Code))
+				s.quad(tables[i] - len(s.Code))
 			}
 			s.addRules(f.Unwind)
 		})
@@ -80,6 +80,7 @@ func (s *Section) AddEHFrame(cpu *arch.CPU, personality *ir.Symbol) int {
 }
 
 func (s *Section) word(n int) { s.Code = binary.LittleEndian.AppendUint32(s.Code, uint32(n)) }
+func (s *Section) quad(n int) { s.Code = binary.LittleEndian.AppendUint64(s.Code, uint64(n)) }
 
 // record appends what body does, padded and with its length in front.
 func (s *Section) record(body func()) {

@@ -103,6 +103,7 @@ const (
 	Xadd     = integer | m0F | 0xc1
 	Cmpxchg  = integer | m0F | 0xb1
 	CallRM   = ext2 | 0xff
+	PushRM   = ext6 | 0xff
 	JumpRM   = ext4 | 0xff
 )
 
