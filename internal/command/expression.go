@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/dbg/dbg/expr"
-	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/session"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
@@ -197,6 +196,30 @@ func completeExpression(c *completion) (int, []string) {
 	return min(start, len(c.word)), words
 }
 
+// A bisection lists the optional passes that ran, and those that target.jit-bisect-limit skipped.
+type bisection struct {
+	Passes []bisectedPass `json:"passes"`
+}
+
+type bisectedPass struct {
+	Pass     string `json:"pass"`
+	Function string `json:"function"`
+	Ran      bool   `json:"ran"`
+}
+
 func (c *call) showBisection(opts expr.Options) {
-	_ = cmdline.Join
+	if opts.Bisect == nil || len(opts.Bisect.Log) == 0 {
+		return
+	}
+	b := &bisection{}
+	for _, step := range opts.Bisect.Log {
+		b.Passes = append(b.Passes, bisectedPass{step.Pass, step.Func, step.Ran})
+	}
+	c.in.announce("bisect", b)
+}
+
+func (b *bisection) print(p *printer) {
+	for i, pass := range b.Passes {
+		p.linef("bisect: pass %d (%s) on %s: %s", i+1, pass.Pass, pass.Function, map[bool]string{true: "run", false: "skipped"}[pass.Ran])
+	}
 }

@@ -52,14 +52,15 @@ type Options struct {
 
 // An Interpreter runs commands against a session of its own.
 type Interpreter struct {
-	session *session.Session
-	table   *command
-	console Console
-	sink    *sink
-	out     *printer
-	json    bool
-	color   bool // allowed by the terminal; a setting may still turn it off
-	output  *programOutput
+	session   *session.Session
+	table     *command
+	console   Console
+	sink      *sink
+	out       *printer
+	json      bool
+	color     bool // allowed by the terminal; a setting may still turn it off
+	output    programOutput
+	scripting Scripting
 
 	script       *script // where the running command came from; nil at the prompt
 	depth        int     // how many commands are running, one inside the other
@@ -90,7 +91,7 @@ func New(opts Options) *Interpreter {
 	in.running.resumed = make(chan struct{}, 1)
 	in.output = in.newProgramOutput(opts.ProgramOutput)
 	config := opts.Session
-	config.Output, config.Running, config.RunCommands = in.output, in.programResumed, in.runHitCommands
+	config.Output, config.Running, config.RunCommands = in.output.stream("stdout"), in.programResumed, in.runHitCommands
 	if config.Notify == nil {
 		config.Notify = in.showEvent
 	}
@@ -104,7 +105,6 @@ func (in *Interpreter) Session() *session.Session { return in.session }
 // Close ends the session: a launched program is killed, and an attached one let go.
 func (in *Interpreter) Close() error {
 	err := in.session.Close()
-	in.output.close()
 	in.stopPacketLog()
 	in.Flush()
 	return err
@@ -191,7 +191,6 @@ func (in *Interpreter) execute(ctx context.Context, line string, showError bool)
 	in.depth++
 	r, path, err := in.dispatch(ctx, line)
 	in.depth--
-	in.output.drain()
 	if showError {
 		in.report(line, path, r, err)
 	} else {

@@ -1,10 +1,8 @@
 package command
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime/debug"
@@ -36,12 +34,14 @@ func metaCommands() []*command {
 					textOption('h', "help", "TEXT", "The summary that 'help' shows."),
 					textOption('H', "long-help", "TEXT", "The longer text that 'help NAME' shows."),
 				}},
+			importCommand(),
 			{name: "unalias", operands: "NAME", run: removeAlias, complete: completeCommand,
 				summary: "Remove an alias, or one of the shorthands."},
 			{name: "history", run: showHistory, summary: "List the commands typed in this session.",
 				details: "'!!' repeats the last, '!N' number N, and '!-N' the Nth from the end.",
 				options: []option{countOption('c', "count", "List only the last N.")}},
 		}},
+		scriptCommand(),
 		{name: "platform", summary: "Work on the machine that dbg runs on.", subcommands: []*command{
 			{name: "shell", operands: "COMMAND...", syntax: verbatim, run: runShell, summary: "Run a line with /bin/sh."},
 		}},
@@ -129,21 +129,6 @@ func removeAlias(c *call) (result, error) {
 	}
 	table.subcommands = slices.Delete(table.subcommands, at, at+1)
 	return nil, nil
-}
-
-// Define adds a command, or replaces one defined earlier. run gets the text
-// after the command's name, and what it writes is the command's output.
-func (in *Interpreter) Define(name, summary string, run func(ctx context.Context, args string, out io.Writer) error) error {
-	if err := in.table.checkNewName(name); err != nil {
-		return err
-	}
-	in.table.add(fromUser, &command{name: name, summary: summary, operands: "[ARGS...]", syntax: verbatim,
-		run: func(c *call) (result, error) {
-			var out strings.Builder
-			err := run(c.ctx, c.operand, &out)
-			return &textResult{out.String()}, err
-		}})
-	return nil
 }
 
 // A textResult is output that has no structure that dbg knows of.

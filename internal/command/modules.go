@@ -1,16 +1,12 @@
 package command
 
 import (
-	"debug/elf"
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"regexp"
 	"slices"
 
-	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
 )
 
@@ -321,7 +317,23 @@ func loadModule(c *call) (result, error) {
 	if !c.Has("load") && !c.Has("slide") {
 		return nil, errors.New("'target modules load' needs --load or --slide")
 	}
-	_ = modules
-	_, _, _, _ = elf.PT_LOAD, io.EOF, os.Stdin, cmdline.Join
-	return nil, errors.New("loading a module is not built yet")
+	m := modules[0]
+	if c.Has("slide") {
+		bias, err := c.address(c.Text("slide"))
+		if err == nil {
+			err = c.session.Slide(c.ctx, m, bias)
+		}
+		if err != nil || !c.Has("load") {
+			return nil, err
+		}
+	}
+	size, err := c.session.WriteImage(c.ctx, m)
+	if err == nil && c.Has("set-pc-to-entry") {
+		err = c.session.Jump(m.Entry())
+	}
+	if err != nil {
+		return nil, err
+	}
+	return say(fields{"path": m.Path, "size": size, "entry": address(m.Entry())},
+		"Wrote %d bytes of '%s'. Its entry point is %#x.", size, m.Path, m.Entry()), nil
 }

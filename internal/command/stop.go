@@ -23,8 +23,7 @@ func reasonOf(stop *process.Stop) *stopReason {
 	if stop == nil {
 		return nil
 	}
-	r := &stopReason{Reason: stop.Reason.String()}
-	r.Description = r.Reason
+	r := &stopReason{Reason: session.ReasonName(stop), Description: stop.Reason.String()}
 	switch stop.Reason {
 	case process.HitBreakpoint:
 		for _, b := range stop.Breakpoints {
@@ -249,7 +248,6 @@ func (c *call) stopped(stop *process.Stop, err error) (result, error) {
 		return nil, err
 	}
 	in := c.in
-	in.output.drain()
 	state := in.describeStop(stop)
 	if stop.Returned.Type != nil && state.threadView != nil {
 		v := stop.Returned
