@@ -288,5 +288,6 @@ func (f *File) indexed(ctx context.Context) (*index.Index, error) {
 			f.config.Progress(f, done, total)
 		}
 	})
+	clear(f.paths) // They may not have known which namespaces are inline.
 	return f.index, err
 }

@@ -207,7 +207,7 @@ func (f *File) Search(ctx context.Context, name string, want Want) (all []Found,
 				continue
 			}
 			if m.Has(dwarf.AttrLocation) && !m.Inherited(dwarf.AttrExternal).Flag() {
-				k.signature = m.Unit.Skeleton().Offset + 2
+				k.signature = m.Declaration().Unit.Skeleton().Offset + 2
 			} else if m.Kind == index.Variable {
 				k.signature = 1
 			}

@@ -44,7 +44,8 @@ func (f *File) pathTo(scope die.Entry, depth int) *scopePath {
 	p := &scopePath{parent: f.pathTo(named.Declaration().Parent(), depth+1), name: strings.Clone(scope.Name()), entry: scope}
 	switch scope.Tag() {
 	case dwarf.TagNamespace:
-		if p.transparent = p.name == "" || scope.Has(dwarf.AttrExportSymbols); p.name == "" {
+		copied := scope.Unit.Root().Tag() == dwarf.TagPartialUnit
+		if p.transparent = p.name == "" || scope.Has(dwarf.AttrExportSymbols) || copied && f.index.IsInline(p.name); p.name == "" {
 			p.name = names.Anonymous
 		}
 	case dwarf.TagEnumerationType:

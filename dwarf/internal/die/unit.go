@@ -39,6 +39,7 @@ type Unit struct {
 	abbrevs                                 *abbrevTable
 	strBase, addrBase, rangesBase, locsBase uint64
 	language                                atomic.Uint32
+	imported                                atomic.Bool
 
 	splitOnce sync.Once
 	split     *Unit

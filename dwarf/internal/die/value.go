@@ -223,6 +223,12 @@ func (v Value) Address() (uint64, bool) {
 // IsLocal reports whether the value refers to an entry of its own unit.
 func (v Value) IsLocal() bool { return v.form >= formRef1 && v.form <= formRefUdata }
 
+// Import follows a reference to a partial unit, and reports whether it is the first to do so.
+func (v Value) Import() (root Entry, first bool) {
+	root = v.Entry()
+	return root, root.Valid() && !root.Unit.imported.Swap(true)
+}
+
 // Entry follows a reference.
 func (v Value) Entry() Entry {
 	var e Entry

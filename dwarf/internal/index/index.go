@@ -88,7 +88,7 @@ func (x *Index) Find(name string, kinds Kind, scope []string, anywhere bool) ite
 					continue
 				}
 				r := u.records[i]
-				if r.kind&kinds != 0 && (r.scope == parent || r.scope == unknownScope || parent == unknownScope) &&
+				if r.kind&kinds != 0 && (r.scope == parent || r.scope == unknownScope || parent == unknownScope || x.inline[r.scope]) &&
 					!yield(Match{u.unit.EntryAt(uint64(r.offset)), r.kind, r.scope}) {
 					return
 				}
@@ -96,6 +96,10 @@ func (x *Index) Find(name string, kinds Kind, scope []string, anywhere bool) ite
 		}
 	}
 }
+
+// IsInline reports whether some unit has an inline namespace of this name.
+// dwz leaves that attribute out when it copies a namespace to a partial unit.
+func (x *Index) IsInline(name string) bool { return x != nil && x.inline[hash(name)] }
 
 // All yields the entries of some kinds.
 func (x *Index) All(kinds Kind) iter.Seq[Match] {

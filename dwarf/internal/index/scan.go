@@ -116,6 +116,8 @@ func (s *scanner) visit(w *die.Walker, at level) level {
 		if at.place == inNamespace {
 			s.append(e, ImportedName(e), Using, at.scope)
 		}
+	case dwarf.TagImportedUnit:
+		lendLanguage(e, 0)
 	case dwarf.TagImportedModule:
 		if at.place == inNamespace {
 			s.append(e, "", Directive, at.scope)
@@ -138,14 +140,33 @@ func (s *scanner) visitTag(e die.Entry, at level) level {
 	default:
 		h = s.add(e, Tag, at)
 	}
-	if e.Tag() == dwarf.TagEnumerationType && !e.Has(dwarf.AttrEnumClass) {
-		return at
-	}
-	if h != 0 {
+	enum := e.Tag() == dwarf.TagEnumerationType
+	if h != 0 && (!enum || e.Has(dwarf.AttrEnumClass)) {
 		at.scope = h
+	} else if e.Has(dwarf.AttrSpecification) {
+		at.scope = unknownScope
 	}
-	at.place = max(at.place, inClass)
+	if !enum {
+		at.place = max(at.place, inClass)
+	}
 	return at
+}
+
+// lendLanguage follows an import and those that it leads to, so that partial
+// units learn their language before any lookup lands in them.
+func lendLanguage(e die.Entry, depth int) {
+	const maxDepth = 8
+	if e.Unit.Language() == 0 || depth > maxDepth {
+		return
+	}
+	if root, fresh := e.Attr(dwarf.AttrImport).Import(); fresh {
+		for c := range root.Children() {
+			if c.Tag() != dwarf.TagImportedUnit {
+				break
+			}
+			lendLanguage(c, depth+1)
+		}
+	}
 }
 
 // ImportedName returns the name that a using-declaration or a namespace alias brings in.
