@@ -1,0 +1,114 @@
+package script
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"github.com/dbg/dbg/formatters"
+	"github.com/dbg/dbg/internal/value"
+)
+
+func (in *Interpreter) definers() map[string]function {
+	return map[string]function{"add_command": in.addCommand, "add_summary": in.addSummary, "add_children": in.addChildren}
+}
+
+// defineEverywhere gives a definition to every session, present and future.
+func (in *Interpreter) defineEverywhere(define func(*sessionValue) error) (starlark.Value, error) {
+	for _, s := range in.sessions {
+		if err := define(s); err != nil {
+			return nil, err
+		}
+	}
+	in.definitions = append(in.definitions, define)
+	return nil, nil
+}
+
+func (in *Interpreter) addCommand(c *call) (starlark.Value, error) {
+	var name, help string
+	var f starlark.Callable
+	if err := c.unpack("name", &name, "function", &f, "help??", &help); err != nil {
+		return nil, err
+	}
+	if def, ok := f.(*starlark.Function); ok && help == "" {
+		help = def.Doc()
+	}
+	return in.defineEverywhere(func(s *sessionValue) error {
+		return s.debugger.Define(name, help, func(ctx context.Context, args string, out io.Writer) error {
+			_, err := in.call(ctx, out, f, s, starlark.String(args))
+			return err
+		})
+	})
+}
+
+// formatterLimit ends a formatter that loops, as one may on a broken value.
+const formatterLimit = 2 * time.Second
+
+// addRule defines a rule whose function gets the session and the value.
+func (in *Interpreter) addRule(c *call, kind formatters.RuleKind, fill func(*formatters.Rule, func(value.Value) (starlark.Value, error))) (starlark.Value, error) {
+	rule := formatters.Rule{Kind: kind}
+	var f starlark.Callable
+	if err := c.unpack("type", &rule.Type, "function", &f, "regex??", &rule.Regex, "expand??", &rule.Expand); err != nil {
+		return nil, err
+	}
+	return in.defineEverywhere(func(s *sessionValue) error {
+		own := rule
+		fill(&own, func(v value.Value) (starlark.Value, error) {
+			ctx, cancel := context.WithTimeout(context.Background(), formatterLimit)
+			defer cancel()
+			return in.call(ctx, in.config.Output, f, s, &programValue{s: s, v: v, raw: true})
+		})
+		return s.Formatter().AddRule(own)
+	})
+}
+
+func (in *Interpreter) addSummary(c *call) (starlark.Value, error) {
+	return in.addRule(c, formatters.SummaryRule, func(rule *formatters.Rule, ask func(value.Value) (starlark.Value, error)) {
+		rule.Summarize = func(v value.Value) (string, error) {
+			result, err := ask(v)
+			if err != nil || result == starlark.None {
+				return "", err
+			}
+			return textOf(result), nil
+		}
+	})
+}
+
+func (in *Interpreter) addChildren(c *call) (starlark.Value, error) {
+	return in.addRule(c, formatters.ChildrenRule, func(rule *formatters.Rule, ask func(value.Value) (starlark.Value, error)) {
+		rule.Children = func(v value.Value) ([]value.Value, error) {
+			result, err := ask(v)
+			if err != nil || result == starlark.None {
+				return nil, err
+			}
+			return children(result)
+		}
+	})
+}
+
+// children converts a list of values, or a dictionary of them by name.
+func children(result starlark.Value) ([]value.Value, error) {
+	wrong := errors.New("the function must return a list or a dict of the program's values")
+	items, ok := result.(starlark.Iterable)
+	if !ok {
+		return nil, wrong
+	}
+	list := []value.Value{}
+	for item := range starlark.Elements(items) {
+		name := fmt.Sprintf("[%d]", len(list))
+		if dict, ok := result.(*starlark.Dict); ok {
+			name = textOf(item)
+			item, _, _ = dict.Get(item)
+		}
+		child, ok := item.(*programValue)
+		if !ok {
+			return nil, wrong
+		}
+		list = append(list, child.v.Named(name))
+	}
+	return list, nil
+}
