@@ -26,10 +26,10 @@ type Config struct {
 }
 
 // A VectorOp is an instruction that the vectorizer would like to emit.
+// It takes loads, stores, splats and phis for granted.
 type VectorOp struct {
 	Op   ir.Op
-	Cond ir.Cond // for OpCmp
-	Type ir.Type // of the result; for OpStore, of the value
+	Type ir.Type // of the result
 	From ir.Type // of the operands of a cast or comparison; otherwise Type
 }
 

@@ -33,24 +33,13 @@ func outcome(t *testing.T, m *ir.Module) []byte {
 	return all
 }
 
-// sparse accepts few vector operations, so that the fallbacks for the others are used.
-func sparse(v VectorOp) bool {
-	switch v.Op {
-	case ir.OpCmp:
-		return v.Cond == ir.Eq || v.Cond == ir.SGt || v.Cond == ir.FLt
-	case ir.OpSExt, ir.OpZExt:
-		return v.Type.Size() == 2*v.From.Size()
-	}
-	return v.Op != ir.OpSelect && (v.Op < ir.OpSMin || v.Op > ir.OpBswap)
-}
-
 func TestOptimizedEqualsUnoptimized(t *testing.T) {
 	vectorized := 0
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		optimize := func(limit int) (*ir.Module, *Bisect) {
 			m, config := irtest.Random(seed), Config{VectorBytes: 32, Verify: true, Bisect: &Bisect{Limit: limit}}
 			if seed%2 == 1 {
-				config.VectorBytes, config.Legal = 16, sparse
+				config.VectorBytes, config.Legal = 16, func(v VectorOp) bool { return v.Op != ir.OpMul }
 			}
 			if err := Run(m, config); err != nil {
 				t.Fatalf("seed %d: %v\n%s", seed, err, m)

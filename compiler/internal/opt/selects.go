@@ -21,7 +21,7 @@ func formSelects(f *function) (changed bool) {
 	for _, b := range slices.Backward(f.domTree().Order) {
 		for len(b.Instrs) > 0 && b.Term().Op == ir.OpBranch && b.Succs[0] != b.Succs[1] {
 			hoisted := hoistCommon(b)
-			if !flatten(b) && !mergeTests(b) {
+			if !flatten(b) && !flattenReturns(b) && !mergeTests(b) {
 				changed = changed || hoisted
 				break
 			}
@@ -202,6 +202,28 @@ func flatten(head *ir.Block) bool {
 	}
 	branch.Reset(ir.OpJump)
 	head.Succs = append(head.Succs[:0], d.join)
+	return true
+}
+
+// flattenReturns is flatten for a branch whose sides both return.
+func flattenReturns(head *ir.Block) bool {
+	var code, results []*ir.Value
+	for _, s := range head.Succs {
+		list, ok := armOf(s, head)
+		if !ok || s.Term().Op != ir.OpReturn || len(s.Term().Args) == 0 {
+			return false
+		}
+		code, results = append(code, list...), append(results, s.Term().Args[0])
+	}
+	branch := head.Term()
+	if cost, ok := speculationCost(code); !ok || cost >= speculationBudget(branch) || !isWord(results[0].Type) {
+		return false
+	}
+	for _, v := range code {
+		head.Append(v)
+	}
+	branch.Reset(ir.OpReturn, copyOdds(atEnd(head).Select(branch.Args[0], results[0], results[1]), branch))
+	head.Succs[0].Instrs, head.Succs[1].Instrs, head.Succs = nil, nil, nil
 	return true
 }
 

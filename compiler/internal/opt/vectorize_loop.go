@@ -71,7 +71,6 @@ func (p *vectorPlan) build(lanes, copies int) *vectorLoop {
 			phi := v.vector(r.phi, c)
 			phi.Args = append(phi.Args, v.vector(incoming(r.phi, p.latch), c))
 		}
-		v.op(v.finish, r.op, v.vector(r.phi, 0).Type, v.vector(r.phi, 0), v.vector(r.phi, 0))
 	}
 	return v
 }

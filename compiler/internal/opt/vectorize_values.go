@@ -19,57 +19,11 @@ func (v *vectorLoop) vectorType(t ir.Type) ir.Type {
 	return ir.Vector(t, v.lanes)
 }
 
-func (v *vectorLoop) legal(op ir.Op, cond ir.Cond, t, from ir.Type) bool {
-	return v.f.unit.Legal == nil || v.f.unit.Legal(VectorOp{op, cond, t, from})
-}
-
-// op emits a vector operation, or an equivalent if the target lacks it.
+// op emits a vector operation, noting if the target lacks it.
 func (v *vectorLoop) op(b *ir.Builder, op ir.Op, t ir.Type, args ...*ir.Value) *ir.Value {
-	from := t
-	if op.IsCast() && op != ir.OpSplat {
-		from = args[0].Type
-	}
-	if v.legal(op, 0, t, from) {
-		return b.Emit(op, t, args...)
-	}
-	x := args[0]
-	switch op {
-	case ir.OpNot:
-		return v.op(b, ir.OpXor, t, x, v.constant(t, -1))
-	case ir.OpNeg:
-		return v.op(b, ir.OpSub, t, v.constant(t, 0), x)
-	case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
-		cond := [...]ir.Cond{ir.SLt, ir.SGt, ir.ULt, ir.UGt}[op-ir.OpSMin]
-		return v.op(b, ir.OpSelect, t, v.compare(b, cond, x, args[1]), x, args[1])
-	case ir.OpSelect:
-		if t.Elem().IsInt() {
-			return v.op(b, ir.OpXor, t, args[2], v.op(b, ir.OpAnd, t, x, v.op(b, ir.OpXor, t, args[1], args[2])))
-		}
-	case ir.OpZExt, ir.OpSExt, ir.OpTrunc: // go by halves
-		if half := v.vectorType(min(t.Elem(), from.Elem()) + 1); half != t && half != from {
-			return v.op(b, op, t, v.op(b, op, half, x))
-		}
-	}
-	v.illegal = true
+	from := args[len(args)-1].Type
+	v.illegal = v.illegal || v.f.unit.Legal != nil && !v.f.unit.Legal(VectorOp{op, t, from})
 	return b.Emit(op, t, args...)
-}
-
-func (v *vectorLoop) compare(b *ir.Builder, cond ir.Cond, x, y *ir.Value) *ir.Value {
-	t, result := x.Type, x.Type.Mask()
-	has := func(c ir.Cond) bool { return v.legal(ir.OpCmp, c, result, t) }
-	switch {
-	case has(cond):
-	case has(cond.Swapped()):
-		return b.Cmp(cond.Swapped(), y, x)
-	case cond.Negatable() && (has(cond.Negated()) || has(cond.Negated().Swapped())):
-		return v.op(b, ir.OpNot, result, v.compare(b, cond.Negated(), x, y))
-	case cond.IsUnsigned():
-		sign := v.constant(t, minSigned(t.Elem()))
-		return v.compare(b, cond-ir.ULt+ir.SLt, v.op(b, ir.OpXor, t, x, sign), v.op(b, ir.OpXor, t, y, sign))
-	default:
-		v.illegal = true
-	}
-	return b.Cmp(cond, x, y)
 }
 
 func (v *vectorLoop) constant(t ir.Type, n int64) *ir.Value { return v.vector(v.f.Int(t.Elem(), n), 0) }
@@ -80,15 +34,14 @@ func (v *vectorLoop) access(access *ir.Value, c int) {
 	addr := v.first(access.Args[0])
 	b.Line = access.Line
 	if stride == 0 {
-		v.vectors[vectorKey{access, c, ir.Void}] = v.op(v.setup, ir.OpSplat, t, v.setup.Load(access.Type, addr))
+		v.vectors[vectorKey{access, c, ir.Void}] = v.setup.Emit(ir.OpSplat, t, v.setup.Load(access.Type, addr))
 		return
 	}
 	addr = b.Offset(b.Binary(ir.OpAdd, addr, b.Binary(ir.OpMul, v.index, b.Int(ir.I64, stride))), int64(c*t.Size()))
 	if access.Op == ir.OpLoad {
-		v.vectors[vectorKey{access, c, ir.Void}] = v.op(b, ir.OpLoad, t, addr)
+		v.vectors[vectorKey{access, c, ir.Void}] = b.Load(t, addr)
 		return
 	}
-	v.illegal = v.illegal || !v.legal(ir.OpStore, 0, t, t)
 	b.Store(addr, v.vector(access.Args[1], c))
 }
 
@@ -109,7 +62,7 @@ func (v *vectorLoop) widen(x *ir.Value, c int) *ir.Value {
 	_, linear := v.strides[x]
 	switch {
 	case !v.varies(x):
-		return v.op(v.setup, ir.OpSplat, t, x)
+		return v.setup.Emit(ir.OpSplat, t, x)
 	case linear:
 		return v.counter(x, c)
 	case x.Op == ir.OpPhi:
@@ -151,7 +104,7 @@ func (v *vectorLoop) counter(x *ir.Value, c int) *ir.Value {
 	v.tables = append(v.tables, table)
 	b := v.body
 	scalar := b.Binary(ir.OpAdd, v.first(x), b.Binary(ir.OpMul, b.Convert(x.Type, v.index, false), b.Int(x.Type, stride)))
-	return v.op(b, ir.OpAdd, t, v.op(b, ir.OpSplat, t, scalar), v.op(v.setup, ir.OpLoad, t, b.Addr(table)))
+	return v.op(b, ir.OpAdd, t, b.Emit(ir.OpSplat, t, scalar), v.setup.Load(t, b.Addr(table)))
 }
 
 // mask returns a truth value as lanes of type t that are all ones or all zeros.
@@ -164,11 +117,12 @@ func (v *vectorLoop) mask(x *ir.Value, c int, t ir.Type) *ir.Value {
 	var m *ir.Value
 	switch {
 	case !v.varies(x):
-		m = v.op(v.setup, ir.OpSplat, t, v.setup.Unary(ir.OpNeg, v.setup.Emit(ir.OpZExt, t.Elem(), x)))
+		m = v.setup.Emit(ir.OpSplat, t, v.setup.Unary(ir.OpNeg, v.setup.Emit(ir.OpZExt, t.Elem(), x)))
 	case x.Op == ir.OpCmp:
 		switch own := v.vectorType(x.Args[0].Type).Mask(); {
 		case own == t:
-			m = v.compare(b, x.Cond, v.vector(x.Args[0], c), v.vector(x.Args[1], c))
+			m = v.op(b, ir.OpCmp, t, v.vector(x.Args[0], c), v.vector(x.Args[1], c))
+			m.Cond = x.Cond
 		case own.Elem() < t.Elem():
 			m = v.op(b, ir.OpSExt, t, v.mask(x, c, own))
 		default:
