@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"context"
 	"debug/dwarf"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
@@ -151,11 +152,16 @@ func (f *File) collect(found *Found, e die.Entry, name string, want Want) {
 
 // Nested finds a type, an enumerator or a template parameter of a class, but not of its bases.
 func Nested(class *types.Record, name string, want Want) (found Found) {
+	want &^= WantVariable | WantFunction
 	body := class.Body()
 	o, _ := class.Origin.(*origin)
 	for ; o != nil && !o.file.closed && found.Empty(); o = o.definition {
 		for e := range o.entry.Children() {
-			o.file.collect(&found, e, name, want&^(WantVariable|WantFunction))
+			o.file.collect(&found, e, name, want)
+		}
+		// A type unit cannot hold an unnamed member type; the units that use one describe it.
+		if found.Empty() && o.entry.Unit.IsType() {
+			found, _ = o.file.Lookup(context.Background(), nil, class.QualifiedName(), name, want)
 		}
 	}
 	if body != nil && found.Empty() {

@@ -109,9 +109,13 @@ func (s *scanner) visit(w *die.Walker, at level) level {
 			at.scope = unknownScope
 		}
 	case dwarf.TagTypedef, dwarf.TagBaseType:
-		s.addOuter(e, Typedef, at)
+		if at.place == inNamespace {
+			s.add(e, Typedef, at)
+		}
 	case dwarf.TagEnumerator:
-		s.addOuter(e, Enumerator, at)
+		if at.place != inFunction {
+			s.add(e, Enumerator, at)
+		}
 	case dwarf.TagImportedDeclaration:
 		if at.place == inNamespace {
 			s.append(e, ImportedName(e), Using, at.scope)
@@ -175,12 +179,6 @@ func ImportedName(e die.Entry) string {
 		return name
 	}
 	return e.Attr(dwarf.AttrImport).Entry().Name()
-}
-
-func (s *scanner) addOuter(e die.Entry, kind Kind, at level) {
-	if at.place == inNamespace {
-		s.add(e, kind, at)
-	}
 }
 
 // add records an entry in the scope of its declaration. It returns the hash of its name, or 0 if it has none.
