@@ -130,8 +130,12 @@ func (ev *evaluation) within(e die.Entry) (*evaluation, error) {
 }
 
 // expression returns what a location attribute says at the frame's PC; nil means nowhere.
-func (ev *evaluation) expression(e die.Entry, attr dwarf.Attr) (found []byte) {
-	pc := uint64(ev.PC())
+func (ev *evaluation) expression(e die.Entry, attr dwarf.Attr) []byte {
+	return expressionAt(e, attr, ev.PC())
+}
+
+func expressionAt(e die.Entry, attr dwarf.Attr, at Addr) (found []byte) {
+	pc := uint64(at)
 	for r, expr := range e.Attr(attr).Locations() {
 		if r == die.Everywhere || r.Low <= pc && pc < r.High {
 			return expr
@@ -142,6 +146,21 @@ func (ev *evaluation) expression(e die.Entry, attr dwarf.Attr) (found []byte) {
 		}
 	}
 	return found
+}
+
+// survivingLocation returns an entry's location. clang says that a parameter is
+// in its register until the return from a call that destroys it, and only then,
+// if it was never changed, that it is its entry value.
+func (ev *evaluation) survivingLocation(e die.Entry) []byte {
+	expr := ev.expression(e, dwarf.AttrLocation)
+	if number, ok := op.RegisterOf(expr); ok && e.Tag() == dwarf.TagFormalParameter {
+		if _, err := ev.Register(number); errors.Is(err, ErrUnavailable) {
+			if after := expressionAt(e, dwarf.AttrLocation, ev.PC()+1); op.NeedsCaller(after) {
+				return after
+			}
+		}
+	}
+	return expr
 }
 
 // maxConstant bounds the bytes made for a value whose type claims an absurd size.
@@ -171,7 +190,7 @@ func (ev *evaluation) locate(e die.Entry) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	parts, err := op.Locate(ev.expression(owner, dwarf.AttrLocation), ev)
+	parts, err := op.Locate(ev.survivingLocation(owner), ev)
 	pieces := make([]Piece, len(parts))
 	for i, p := range parts {
 		pieces[i] = Piece{Kind: p.Kind, BitSize: p.BitSize, BitOffset: p.BitOffset, Address: p.Address, Register: p.Register, Offset: p.Offset}
