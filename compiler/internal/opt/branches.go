@@ -10,7 +10,7 @@ import (
 // that is biased above 99% becomes a branch, and a test of a && b or a || b becomes two.
 // What is marked unpredictable stays as it is.
 func formBranches(f *function) (changed bool) {
-	uses := useCounts(f.UseCounts())
+	uses := f.useCounts()
 	for i := 0; i < len(f.Blocks); i++ {
 		b := f.Blocks[i]
 		if at := slices.IndexFunc(b.Instrs, isBiasedSelect); at >= 0 {
@@ -23,11 +23,6 @@ func formBranches(f *function) (changed bool) {
 	}
 	return changed
 }
-
-// useCounts is Func.UseCounts, which takes values made since to have one use.
-type useCounts []int32
-
-func (u useCounts) single(v *ir.Value) bool { return int(v.ID) >= len(u) || u[v.ID] <= 1 }
 
 func isBiasedSelect(v *ir.Value) bool {
 	return v.Op == ir.OpSelect && !v.Type.IsVector() && (isRare(v, 0) || isRare(v, 1))

@@ -22,7 +22,7 @@ const (
 func combineInstrs(f *function) (changed bool) {
 	c := combiner{function: f}
 	for again, round := true, 0; again && round < combineRounds; round++ {
-		again, c.uses = false, f.UseCounts()
+		again, c.uses = false, f.useCounts()
 		f.rewrite(func(b *ir.Builder, v *ir.Value) {
 			c.b = b
 			switch w := c.simplify(v); {

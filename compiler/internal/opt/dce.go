@@ -8,7 +8,7 @@ import (
 
 // removeDeadCode keeps the instructions that have an effect, and what those need.
 func removeDeadCode(f *function) (changed bool) {
-	live := make([]bool, f.NumValues())
+	live := zeroed(&f.unit.scratch.live, f.NumValues())
 	work := make([]*ir.Value, 0, 32)
 	for root := range instrs(f.Blocks) {
 		if live[root.ID] || !root.HasEffect() {

@@ -10,7 +10,7 @@ type numberer struct {
 	*function
 	b       *ir.Builder
 	memory  *memoryStates // nil if nothing reads memory
-	table   scopedTable
+	table   *scopedTable
 	known   []*ir.Value // by ID, the constant that a value equals in the current block
 	facts   []fact
 	edges   [][]inEdge
@@ -26,7 +26,8 @@ type fact struct {
 // numberValues walks the dominator tree and replaces each computation or load by an
 // earlier, equal one. On the way it applies what branches and assumptions have shown.
 func numberValues(f *function) bool {
-	n := numberer{function: f, b: ir.NewBuilder(f.Func), table: newScopedTable(f.NumValues()), known: make([]*ir.Value, f.NumValues())}
+	n := numberer{function: f, b: ir.NewBuilder(f.Func), table: &f.unit.scratch.table, known: zeroed(&f.unit.scratch.known, f.NumValues())}
+	n.table.reset(f.NumValues())
 	if anyInstr(f.Func, func(v *ir.Value) bool { return v.Op == ir.OpLoad || v.Op == ir.OpCall && !v.HasEffect() }) {
 		n.memory = newMemoryStates(f)
 	}

@@ -26,7 +26,7 @@ const searchBudget = 64
 
 func newMemoryStates(f *function) *memoryStates {
 	m := &memoryStates{aliases: f.aliasing(), dom: f.domTree(),
-		before: make([]*memoryState, f.NumValues()), atEnd: make([]*memoryState, f.NumBlocks())}
+		before: zeroed(&f.unit.scratch.states, f.NumValues()), atEnd: make([]*memoryState, f.NumBlocks())}
 	for _, b := range m.dom.Order {
 		var state *memoryState
 		if len(b.Preds) == 1 {

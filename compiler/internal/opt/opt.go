@@ -8,6 +8,7 @@ package opt
 import (
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 
 	"github.com/dbg/dbg/internal/ir"
@@ -87,8 +88,9 @@ var verifyAlways = sync.OnceValue(func() bool { return os.Getenv("DBG_VERIFY_IR"
 // A unit is a module on its way through the optimizer.
 type unit struct {
 	Config
-	module *ir.Module
-	funcs  map[*ir.Symbol]*function
+	module  *ir.Module
+	funcs   map[*ir.Symbol]*function
+	scratch scratch
 }
 
 func newUnit(m *ir.Module, config Config) *unit {
@@ -140,33 +142,27 @@ func (f *function) aliasing() *aliases {
 func (f *function) edgesChanged() { f.dom, f.loops = nil, nil }
 
 func (f *function) run(stages []stage) error {
+	var err error
+	some := func(passes []*pass) (changed bool) {
+		for i := 0; i < len(passes) && err == nil; i++ {
+			var did bool
+			did, err = f.apply(passes[i])
+			changed = changed || did
+		}
+		return changed
+	}
 	for _, s := range stages {
-		for range max(s.rounds, 1) {
-			changed := false
-			for i, p := range s.passes {
-				did, err := f.apply(p)
-				if err != nil {
-					return err
-				}
-				if changed = changed || did; i == 0 && s.ifFirst && !did {
-					break
-				}
-			}
-			if !changed {
-				break
-			}
+		again := s.leading == nil || some(s.leading)
+		for round := 1; again; round++ {
+			some(s.passes)
+			again = round < maxRounds && some(s.reshaping)
 		}
 	}
-	return nil
+	return err
 }
 
 func (f *function) apply(p *pass) (changed bool, err error) {
-	for _, q := range f.idle {
-		if q == p {
-			return false, nil
-		}
-	}
-	if p.loops && (len(f.Blocks) == 1 || len(f.loopNest().All) == 0) {
+	if slices.Contains(f.idle, p) || p.loops && (len(f.Blocks) == 1 || len(f.loopNest().All) == 0) {
 		return false, nil
 	}
 	if !p.required && !f.unit.Bisect.admit(p.name, f.Sym.Name) {

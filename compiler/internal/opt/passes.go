@@ -35,33 +35,36 @@ var (
 
 // A stage is a run of passes.
 type stage struct {
+	leading []*pass // if there are any, the rest runs only if one of these changes something
 	passes  []*pass
-	rounds  int  // repeat up to this often while anything changes
-	ifFirst bool // run the rest only if the first changed something
+	// reshaping follow the passes. What they change gives those new work, so the two repeat in turn.
+	reshaping []*pass
 }
 
+// maxRounds bounds the repeats of a stage.
+const maxRounds = 4
+
 var (
-	simplify = stage{rounds: 4, passes: []*pass{
-		splitPass, promotePass, phisPass, gvnPass, combinePass, dcePass, cfgPass, selectsPass, threadPass}}
+	scalar    = []*pass{phisPass, gvnPass, combinePass, dcePass}
+	reshaping = []*pass{splitPass, promotePass, cfgPass, selectsPass, threadPass}
 
 	// The early passes run on callees before their callers, and leave code that is fit to inline.
 	early = []stage{
-		{passes: []*pass{promotePass, hintsPass, combinePass, cfgPass, inlinePass}},
-		simplify,
-		{passes: []*pass{inlinePass}}, // calls that have become direct
-		simplify,
-		{passes: []*pass{dsePass, dcePass, attributesPass}},
+		{passes: []*pass{splitPass, promotePass, hintsPass, combinePass, cfgPass, inlinePass}},
+		{passes: scalar, reshaping: reshaping},
+		{leading: []*pass{inlinePass}, passes: scalar, reshaping: reshaping}, // calls that have become direct
+		{leading: []*pass{dsePass}, passes: []*pass{dcePass}},
+		{passes: []*pass{attributesPass}},
 	}
 
 	// The late passes shape loops and branches for the target.
 	late = []stage{
-		{passes: []*pass{rotatePass, phisPass, cfgPass, licmPass}},
-		simplify,
-		{passes: []*pass{unassumePass, dcePass, licmPass}},
-		{ifFirst: true, passes: []*pass{widenPass, combinePass, gvnPass, dcePass}},
-		{ifFirst: true, passes: []*pass{vectorizePass, combinePass, gvnPass, dcePass}},
-		{ifFirst: true, passes: []*pass{strengthPass, combinePass, phisPass}},
-		{ifFirst: true, passes: []*pass{dividePass, combinePass, gvnPass}},
-		{passes: []*pass{cfgPass, unassumePass, dcePass, branchesPass}},
+		{leading: []*pass{rotatePass, cfgPass, licmPass}, passes: scalar, reshaping: reshaping},
+		{leading: []*pass{unassumePass}, passes: []*pass{dcePass}},
+		{leading: []*pass{licmPass, widenPass}, passes: []*pass{combinePass, gvnPass, dcePass}},
+		{leading: []*pass{vectorizePass}, passes: []*pass{combinePass, gvnPass, dcePass}},
+		{leading: []*pass{strengthPass, dividePass}, passes: scalar},
+		{leading: []*pass{cfgPass, unassumePass}, passes: []*pass{dcePass}},
+		{passes: []*pass{branchesPass}},
 	}
 )

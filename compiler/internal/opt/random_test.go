@@ -73,7 +73,7 @@ func TestOptimizedEqualsUnoptimized(t *testing.T) {
 
 func allPasses() (passes []*pass) {
 	for _, s := range slices.Concat(early, late) {
-		for _, p := range s.passes {
+		for _, p := range slices.Concat(s.leading, s.passes, s.reshaping) {
 			if !slices.Contains(passes, p) {
 				passes = append(passes, p)
 			}

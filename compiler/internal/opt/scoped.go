@@ -40,8 +40,9 @@ type scopedEntry struct {
 	bucket, next int32
 }
 
-func newScopedTable(size int) scopedTable {
-	return scopedTable{buckets: make([]int32, 1<<bits.Len(uint(size))), entries: make([]scopedEntry, 0, min(size, 64))}
+func (t *scopedTable) reset(size int) {
+	zeroed(&t.buckets, 1<<bits.Len(uint(size)))
+	t.entries = t.entries[:0]
 }
 
 func (t *scopedTable) bucket(key *expression) int32 {

@@ -13,7 +13,7 @@ const maxNewInductions = 4
 // If the product only offsets an invariant address, the new counter is that address.
 // Shifts by up to 3 stay, since addressing modes have them for nothing.
 func reduceStrength(f *function) (changed bool) {
-	uses := useCounts(f.UseCounts())
+	uses := f.useCounts()
 	for _, l := range f.simpleLoops() {
 		var products []*ir.Value
 		for v := range instrs(l.Blocks) {
