@@ -41,7 +41,7 @@ func (c *client) SaveRegisters(id target.ThreadID) (_ target.Checkpoint, err err
 	if err != nil {
 		return nil, fmt.Errorf("cannot save the registers: %w", err)
 	}
-	k.values, k.state = slices.Clone(th.values), slices.Clone(th.state)
+	k.values, k.state, c.spareValues = append(c.spareValues[:0], th.values...), slices.Clone(th.state), nil
 	if i, ok := c.layout.set.Index("orig_rax"); ok && c.can.extensions {
 		th.state[c.layout.views[i].raw] = unread
 	} else if ok && c.info.Stub != valgrind {
@@ -94,7 +94,7 @@ func (k *checkpoint) restore() error {
 	switch {
 	case c.can.extensions:
 		c.post(appendSuffix(append(c.begin(rsp.Restore+":"), k.id...), k.thread))
-		th.values, th.state = k.values, k.state
+		th.values, th.state, c.spareValues = k.values, k.state, th.values
 		return nil
 	case k.id != nil:
 		_, err := c.askThread(k.thread, append(c.begin("QRestoreRegisterState:"), k.id...))

@@ -23,14 +23,15 @@ type client struct {
 	first  target.Stop
 	over   bool // the program has ended or been let go
 
-	threads    map[target.ThreadID]*thread
-	threadList []target.Thread // nil after a resume
-	selected   target.ThreadID // by Hg; 0 if not known
-	lastThread target.ThreadID // of the last stop
-	epoch      uint64          // counts resumes; cached registers are those of one epoch
-	unflushed  []*thread       // with registers still to be written by G
-	busy       []*thread       // those that may have a position or signals
-	saves      uint64          // checkpoints made so far
+	threads     map[target.ThreadID]*thread
+	threadList  []target.Thread // nil after a resume
+	selected    target.ThreadID // by Hg; 0 if not known
+	lastThread  target.ThreadID // of the last stop
+	epoch       uint64          // counts resumes; cached registers are those of one epoch
+	unflushed   []*thread       // with registers still to be written by G
+	busy        []*thread       // those that may have a position or signals
+	spareValues []byte          // for the next checkpoint
+	saves       uint64          // checkpoints made so far
 
 	memory         memoryCache
 	breakpoints    map[uint64]byte // the type of Z packet, by address
@@ -86,7 +87,12 @@ type refusal string
 
 func (r refusal) Error() string { return string(r) }
 
-func refused(err error) bool { return errors.As(err, new(refusal)) }
+func refused(err error) bool { return is[refusal](err) }
+
+func is[E error](err error) bool {
+	_, ok := errors.AsType[E](err)
+	return ok
+}
 
 // replyError returns the error that a reply stands for, if any. Hex data may
 // begin with E too, but has an even length.

@@ -88,7 +88,7 @@ func (c *client) readFile(name string) ([]byte, error) {
 
 func (c *client) LocalFile(ctx context.Context, name string) (local string, err error) {
 	if c.info.Local {
-		return c.throughRoot(name), nil
+		return c.throughProc(name), nil
 	}
 	if local = c.files[name]; local == "" {
 		if local, err = c.fetchFile(ctx, name); err != nil {
@@ -99,12 +99,24 @@ func (c *client) LocalFile(ctx context.Context, name string) (local string, err 
 	return local, nil
 }
 
-// throughRoot finds a file of a local program that may have other mounts or
-// another working folder than the debugger.
-func (c *client) throughRoot(name string) string {
-	theirs := fmt.Sprintf("/proc/%d/root%s", c.info.PID, name)
-	if !path.IsAbs(name) {
-		theirs = fmt.Sprintf("/proc/%d/cwd/%s", c.info.PID, name)
+// throughProc finds a file of a local program, which may have other mounts or
+// another working folder than the debugger, or have outlived the file's name.
+func (c *client) throughProc(name string) string {
+	proc := fmt.Sprintf("/proc/%d/", c.info.PID)
+	theirs := proc + "root" + name
+	switch {
+	case name == c.info.Executable:
+		theirs = proc + "exe"
+	case !path.IsAbs(name):
+		theirs = proc + "cwd/" + name
+	case c.info.Attached:
+		regions, _ := c.Regions()
+		resolved, _ := filepath.EvalSymlinks(name)
+		for _, r := range regions {
+			if r.Path == name+deleted || r.Path == resolved+deleted {
+				theirs = fmt.Sprintf("%smap_files/%x-%x", proc, r.Start, r.End)
+			}
+		}
 	}
 	a, err := os.Stat(theirs)
 	if b, _ := os.Stat(name); err != nil || os.SameFile(a, b) {
@@ -112,6 +124,9 @@ func (c *client) throughRoot(name string) string {
 	}
 	return theirs
 }
+
+// deleted is what Linux appends to the name of a file that was removed or replaced.
+const deleted = " (deleted)"
 
 // fetchFile finds a file by its build-id, here or in the cache, and otherwise copies it there.
 func (c *client) fetchFile(ctx context.Context, name string) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"strconv"
 	"strings"
@@ -95,7 +96,7 @@ func (c *client) handshake(cpu target.CPU) error {
 	c.info.Attached = c.wasAttached()
 	c.info.Executable = c.executable()
 	if s, ok := c.link.(*streamLink); ok && c.info.Stub == qemuUser {
-		s.surplusStops, s.interrupt = true, signalEmulator(first.thread.TID)
+		s.surplusStops, s.interrupt = true, signalEmulator(s.conn.RemoteAddr(), first.thread.TID)
 	}
 	return nil
 }
@@ -205,7 +206,7 @@ func (c *client) executable() string {
 		annex = strconv.FormatInt(int64(c.info.PID), 16)
 	}
 	if path, err := c.transfer("exec-file", annex); err == nil {
-		return string(path)
+		return strings.TrimSuffix(string(path), deleted)
 	}
 	if c.info.Stub == lldbServer {
 		reply, _ := c.queryf("qProcessInfoPID:%d", c.info.PID)
@@ -221,9 +222,10 @@ func (c *client) executable() string {
 
 // signalEmulator returns the way to interrupt qemu-user, which ignores the
 // protocol's: a SIGINT. Its first thread's id is its process id on its host.
-func signalEmulator(pid int) func() error {
+func signalEmulator(peer net.Addr, pid int) func() error {
 	return func() error {
-		if name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid)); !bytes.HasPrefix(name, []byte("qemu-")) {
+		name, _ := os.ReadFile(fmt.Sprintf("/proc/%d/comm", pid))
+		if tcp, ok := peer.(*net.TCPAddr); ok && !tcp.IP.IsLoopback() || !bytes.HasPrefix(name, []byte("qemu-")) {
 			return errors.New("qemu-user cannot be interrupted from another machine")
 		}
 		return syscall.Kill(pid, syscall.SIGINT)

@@ -65,7 +65,7 @@ func (c *client) ReadMemory(p []byte, addr uint64) (int, error) {
 		line, ok := m.lines[start]
 		if !ok {
 			line = m.newLine()
-			if _, err := c.readUncached(line, start); errors.As(err, new(*target.MemoryError)) {
+			if _, err := c.readUncached(line, start); is[*target.MemoryError](err) {
 				line = nil // A line lies within one page, so none of it can be read.
 			} else if err != nil {
 				return done, err
@@ -158,7 +158,7 @@ func (c *client) WriteMemory(p []byte, addr uint64) error {
 		if err == nil && c.info.Stub == qemuSystem { // It accepts a write where there is no memory.
 			_, err = c.readUncached(make([]byte, 1), addr+uint64(len(part))-1)
 		}
-		if refused(err) || errors.As(err, new(*target.MemoryError)) {
+		if refused(err) || is[*target.MemoryError](err) {
 			return &target.MemoryError{Addr: addr, Write: true}
 		} else if err != nil {
 			return err

@@ -21,8 +21,8 @@ type Program struct {
 	// A nil file is /dev/null. The caller keeps its own copies.
 	Stdin, Stdout, Stderr *os.File
 	// Terminal, if set, is the one of those three files that becomes the
-	// controlling terminal of a new session. Otherwise the program only gets a
-	// process group of its own.
+	// controlling terminal of a new session. Otherwise the program gets a
+	// process group of its own, unless it reads from this process's terminal.
 	Terminal *os.File
 
 	// Randomize leaves address space randomization on.

@@ -20,6 +20,15 @@ type wildcardAction struct {
 	action tracer.Action
 }
 
+func (s *Server) newPlan() *plan {
+	if s.plan.byThread == nil {
+		s.plan.byThread = map[int]tracer.Action{}
+	}
+	clear(s.plan.byThread)
+	s.plan.wildcard = s.plan.wildcard[:0]
+	return &s.plan
+}
+
 func (p *plan) add(ref rsp.ThreadRef, action tracer.Action) {
 	if ref.TID <= 0 {
 		p.wildcard = append(p.wildcard, wildcardAction{ref.PID, action})
@@ -85,7 +94,7 @@ func (s *Server) resumeActions([]byte) error {
 }
 
 func (s *Server) resume(args []byte) error {
-	p := &plan{byThread: map[int]tracer.Action{}}
+	p := s.newPlan()
 	for item := range bytes.SplitSeq(args, []byte(";")) {
 		text, id := rsp.Cut(item, ':')
 		action, ok := parseAction(text)
@@ -109,7 +118,7 @@ func resumeLegacy(letter byte) func(*Server, []byte) error {
 		if !ok {
 			return errMalformed
 		}
-		p := &plan{byThread: map[int]tracer.Action{}}
+		p := s.newPlan()
 		if s.resumed.TID > 0 {
 			p.add(s.resumed, action)
 		} else {

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/dbg/dbg/gdbremote/internal/rsp"
 	"github.com/dbg/dbg/gdbremote/internal/tracer"
 	"github.com/dbg/dbg/internal/regset"
@@ -36,6 +38,7 @@ type Server struct {
 	suffix  *tracer.Thread  // named by the packet's ";thread:" suffix
 	reply   []byte
 	scratch []byte
+	plan    plan
 
 	checkpoints uint64 // made for QSaveRegisterState
 	document    []byte // what qXfer is in the middle of
@@ -56,6 +59,10 @@ func Launch(p Program) (*Server, error) {
 		return nil, err
 	}
 	attr := &syscall.ProcAttr{Dir: p.Dir, Env: p.Env, Sys: &syscall.SysProcAttr{Setpgid: true}}
+	if p.Stdin != nil { // A background group cannot read from this process's terminal.
+		_, err := unix.IoctlGetInt(int(p.Stdin.Fd()), unix.TIOCGPGRP)
+		attr.Sys.Setpgid = err != nil
+	}
 	if p.Env == nil {
 		attr.Env = os.Environ()
 	}

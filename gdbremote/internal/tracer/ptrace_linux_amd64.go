@@ -39,7 +39,7 @@ func transferXSAVE(request, tid int, area []byte) (int, error) {
 type siginfo struct {
 	signo, errno, code, _ int32
 	pid, uid              int32
-	_                     [104]byte
+	rest                  [104]byte
 }
 
 // Values of si_code.

@@ -142,7 +142,7 @@ func (th *Thread) Save(id uint64) error {
 		return err
 	}
 	c := &checkpoint{id, th.threadState}
-	c.xsave, c.haveXSAVE = nil, false
+	c.xsave, c.haveXSAVE, th.spareXSAVE = th.spareXSAVE, false, nil
 	th.checkpoints = append(th.checkpoints, c)
 	th.completeCheckpoints()
 	th.threadState = threadState{registerCache: th.registerCache}
@@ -174,7 +174,7 @@ func (th *Thread) restore(i int) {
 	}
 	th.regs, th.haveRegs, th.dirtyRegs = c.regs, true, true
 	if c.haveXSAVE {
-		th.xsave, th.haveXSAVE, th.dirtyXSAVE = c.xsave, true, true
+		th.xsave, th.spareXSAVE, th.haveXSAVE, th.dirtyXSAVE = c.xsave, th.xsave, true, true
 	}
 	th.event, th.reported = c.event, c.reported
 	th.checkpoints = slices.Delete(th.checkpoints, i, len(th.checkpoints))

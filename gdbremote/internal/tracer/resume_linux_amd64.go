@@ -146,7 +146,7 @@ func (th *Thread) start() {
 		if len(th.arrived) > 0 {
 			th.heldSteps++
 		}
-		th.enter(unix.PTRACE_SINGLESTEP, th.takeSignal())
+		th.enter(unix.PTRACE_SINGLESTEP, th.takeSignalForStep())
 		return
 	}
 	th.deliver, th.arrived, th.heldSteps = append(th.deliver, th.arrived...), th.arrived[:0], 0
@@ -266,7 +266,7 @@ func (th *Thread) stepOver() {
 	if original == syscallInstruction[0] && th.atSyscall() {
 		request = unix.PTRACE_SYSCALL // Only as far as its entry: it may block on another thread.
 	} else if th.action.Mode == Step {
-		signal = th.takeSignal()
+		signal = th.takeSignalForStep()
 	}
 	p.RemoveBreakpoint(pc)
 	const rep, repne = 0xf3, 0xf2 // A step of a string instruction is one iteration.

@@ -30,15 +30,13 @@ func (th *Thread) recordSignal() {
 	if info.signal() == target.SIGTRAP && info.code > 0 && th.recordTrap(info.code) {
 		return
 	}
-	if info.sentByTracer() {
-		if i := slices.IndexFunc(th.resent, func(s siginfo) bool { return s.signo == info.signo }); i >= 0 {
-			th.deliver = append(th.deliver, th.resent[i])
-			th.resent = slices.Delete(th.resent, i, i+1)
-			return
-		}
-		if isWakeUp(&info) {
-			return
-		}
+	if i := slices.IndexFunc(th.resent, func(s siginfo) bool { return s == info || s.signo == info.signo && info.sentByTracer() }); i >= 0 {
+		th.deliver = append(th.deliver, th.resent[i])
+		th.resent = slices.Delete(th.resent, i, i+1)
+		return
+	}
+	if isWakeUp(&info) {
+		return
 	}
 	const firstRealTime = 32 // Those below do not queue.
 	if info.signo >= firstRealTime || info.synchronous() ||
@@ -95,12 +93,30 @@ func (th *Thread) takeSignal() (signal int32) {
 		if i == 0 && th.injectable {
 			ptracePointer(unix.PTRACE_SETSIGINFO, th.ID, 0, unsafe.Pointer(info))
 			signal = info.signo
-		} else if unix.Tgkill(th.Process.PID, th.ID, unix.Signal(info.signo)) == nil {
+		} else if th.send(info) == nil {
 			th.resent = append(th.resent, *info)
 		}
 	}
 	th.deliver = th.deliver[:0]
 	return signal
+}
+
+// send keeps the signal's details where the kernel allows that, so that they survive a detach.
+func (th *Thread) send(info *siginfo) error {
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_TGSIGQUEUEINFO, uintptr(th.Process.PID), uintptr(th.ID),
+		uintptr(info.signo), uintptr(unsafe.Pointer(info)), 0, 0)
+	if errno != 0 {
+		return unix.Tgkill(th.Process.PID, th.ID, unix.Signal(info.signo))
+	}
+	return nil
+}
+
+// takeSignalForStep enters a handler only if this very step was asked to.
+func (th *Thread) takeSignalForStep() int32 {
+	if th.action.Signal == 0 {
+		return 0
+	}
+	return th.takeSignal()
 }
 
 // An interrupter wakes the tracer from a wait. Only a tracee can end that wait,

@@ -70,6 +70,7 @@ type Thread struct {
 
 	threadState
 	checkpoints []*checkpoint
+	spareXSAVE  []byte // for the next checkpoint
 }
 
 // threadState is what a checkpoint saves.
