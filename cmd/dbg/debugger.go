@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -20,10 +21,8 @@ import (
 func runDebugger(o *options) int {
 	// This thread traces the program itself, which saves two thread switches on every resume.
 	runtime.LockOSThread()
-	opts := command.Options{Stdout: os.Stdout, Stderr: os.Stderr, JSON: o.json, Session: session.Config{LockedThread: true}}
-	if self, err := os.Executable(); err == nil {
-		opts.Session.Server = []string{self, "server"}
-	}
+	opts := command.Options{Stdout: os.Stdout, Stderr: os.Stderr, JSON: o.json,
+		Session: session.Config{Server: serverCommand(), LockedThread: true}}
 	var term *terminal.Terminal
 	if !o.json {
 		opts.Color = !o.noColor && terminal.IsTerminal(os.Stdout) && terminal.IsTerminal(os.Stderr) &&
@@ -34,6 +33,8 @@ func runDebugger(o *options) int {
 		}
 	}
 	in := command.New(opts)
+	scripting := newScripting(in)
+	in.SetScripting(scripting)
 	ctx := handleSignals(in, term)
 
 	ok := runStartup(ctx, in, o)
@@ -44,7 +45,7 @@ func runDebugger(o *options) int {
 	default:
 		in.Read(ctx, os.Stdin)
 	}
-	if err := in.Close(); err != nil {
+	if err := errors.Join(scripting.Close(), in.Close()); err != nil {
 		fmt.Fprintln(opts.Stderr, "error:", err)
 		return exitFailed
 	}

@@ -26,8 +26,19 @@ type subcommand struct {
 func subcommands() []subcommand {
 	return []subcommand{
 		{"server", "ADDRESS -- PROGRAM...", "serve a program to dbg, gdb or lldb (see its --help)", runServer},
+		{"script", "FILE.star [ARGS...]", "run a Starlark test harness", runScript},
+		{"dap", "", "serve the Debug Adapter Protocol to an editor", runDAP},
 		{"completion", "bash|zsh", "print a script that completes dbg's flags", runCompletion},
 	}
+}
+
+// serverCommand returns the command that runs dbg's stub in a process of its own, or nil.
+func serverCommand() []string {
+	self, err := os.Executable()
+	if err != nil {
+		return nil
+	}
+	return []string{self, "server"}
 }
 
 func main() { os.Exit(run(os.Args[1:])) }

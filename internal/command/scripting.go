@@ -83,6 +83,16 @@ func (c *call) withOutput(run func(out io.Writer) error) (result, error) {
 	return nil, err
 }
 
+// Writer returns the way out for what scripts print by themselves, as in a breakpoint's callback.
+func (in *Interpreter) Writer() io.Writer { return scriptOutput{in} }
+
+type scriptOutput struct{ in *Interpreter }
+
+func (o scriptOutput) Write(b []byte) (int, error) {
+	o.in.announce("script-output", &textResult{string(b)})
+	return len(b), nil
+}
+
 type printerWriter struct {
 	p       *printer
 	midLine bool
