@@ -196,7 +196,7 @@ func (m *Machine) Branch(e *emit.Emitter, in *mir.Inst, negated bool, to emit.La
 	m.Jump(e, to)
 }
 
-func (*Machine) AlignLoop(*emit.Emitter) {}
+func (*Machine) AlignLoop(*emit.Emitter, int) {}
 
 func (*Machine) Veneer(code []byte) []byte {
 	return enc.Append(code, enc.LdrLiteral.Regs(enc.IP0, 0, 0).To(8), enc.Br.Regs(0, enc.IP0, 0))

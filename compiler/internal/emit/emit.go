@@ -27,8 +27,8 @@ type Machine interface {
 	Jump(e *Emitter, to Label)
 	// Branch encodes a conditional branch, or its opposite.
 	Branch(e *Emitter, in *mir.Inst, negated bool, to Label)
-	// AlignLoop pads the code before an inner loop, if that pays.
-	AlignLoop(e *Emitter)
+	// AlignLoop pads the code before an inner loop of the given size, if that pays.
+	AlignLoop(e *Emitter, size int)
 	// Veneer appends code that jumps to the address in the 8 bytes that will follow it.
 	Veneer(code []byte) []byte
 	// PatchCall makes the call that starts code go distance bytes from there, if it can reach.
@@ -94,6 +94,7 @@ type Emitter struct {
 	classes uint8 // a bit for each in use
 
 	labels   []int // offsets; for those still ahead, as of the previous pass
+	ends     []int // of blocks, likewise
 	moved    bool
 	branches []branch
 	long     []bool // by position in branches
@@ -110,6 +111,7 @@ type branch struct {
 // Add encodes a function.
 func (s *Section) Add(sym *ir.Symbol, f *mir.Func, needs *lower.Frame, m Machine) error {
 	e := &Emitter{Section: s, machine: m, f: f, labels: make([]int, len(f.Blocks)+len(f.Pool)+len(f.Tables)+len(f.Symbols))}
+	e.ends = make([]int, len(f.Blocks))
 	if err := e.layOutFrame(needs); err != nil {
 		return fmt.Errorf("cannot compile %s: %w", sym.Name, err)
 	}
@@ -144,41 +146,6 @@ func (s *Section) Add(sym *ir.Symbol, f *mir.Func, needs *lower.Frame, m Machine
 // maxFuncSize is the reach of a literal load on AArch64, and of a jump on RISC-V.
 const maxFuncSize = 1 << 20
 
-// final returns where control ends up once it has passed the blocks that only jump.
-func final(b *mir.Block) *mir.Block {
-	const limit = 16 // an empty loop has no end
-	for n := 0; n < limit && b.Insts[0].Op == mir.Jump; n++ {
-		b = b.Succs[0]
-	}
-	return b
-}
-
-// order returns the blocks that control reaches, the cold ones last.
-func (e *Emitter) order() []*mir.Block {
-	blocks := e.f.Blocks
-	if len(blocks) == 1 {
-		return blocks
-	}
-	reached := make([]bool, len(blocks))
-	reached[0] = true
-	for _, b := range blocks {
-		for _, s := range b.Succs {
-			reached[final(s).Index] = true
-		}
-	}
-	order := make([]*mir.Block, 0, len(blocks))
-	for _, cold := range [...]bool{false, true} {
-		for _, b := range blocks {
-			if reached[b.Index] && b.Cold == cold {
-				order = append(order, b)
-			}
-		}
-	}
-	return order
-}
-
-func target(b *mir.Block) Label { return Label(final(b).Index) }
-
 func (e *Emitter) encode(order []*mir.Block) {
 	e.noteLine(order[0].Insts[0].Line)
 	e.Unwind(e.machine.Registers().SP, e.Frame.Pushed, 0)
@@ -188,14 +155,15 @@ func (e *Emitter) encode(order []*mir.Block) {
 		if i+1 < len(order) {
 			next = Label(order[i+1].Index)
 		}
-		if b.Loop != nil && !b.Cold && final(b.Loop.First) == b && b.Loop.Innermost {
-			e.machine.AlignLoop(e)
+		if n := innerLoop(order, i); n > 0 && i+n < len(order) {
+			e.machine.AlignLoop(e, e.ends[order[i+n-1].Index]-e.labels[b.Index])
 		}
 		e.place(Label(b.Index))
 		e.block = b
 		for j := range b.Insts {
 			e.inst(&b.Insts[j], j == len(b.Insts)-1, next)
 		}
+		e.ends[b.Index] = len(e.Code)
 	}
 	e.out.Size = len(e.Code) - e.out.Offset
 	e.endUnwind()

@@ -283,7 +283,7 @@ func (s *Selector) FoldsLoad(v *ir.Value) bool {
 // Dies reports whether v's register is likely free once the instruction being selected has read it.
 func (s *Selector) Dies(v *ir.Value) bool {
 	v = s.source(v)
-	return s.Near(v) && !s.Needed(v) && v.Block != nil
+	return v.Block != nil && !s.Needed(v) && s.blockOf(v.Block).Loop == s.blockOf(s.root.Block).Loop
 }
 
 // Feeds reports whether x is a phi that takes v, so that they had best share a register.

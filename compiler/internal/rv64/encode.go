@@ -191,7 +191,7 @@ func (m *Machine) Branch(e *emit.Emitter, in *mir.Inst, negated bool, to emit.La
 	m.Jump(e, to)
 }
 
-func (*Machine) AlignLoop(*emit.Emitter) {}
+func (*Machine) AlignLoop(*emit.Emitter, int) {}
 
 func (*Machine) Veneer(code []byte) []byte {
 	return enc.Append(code, enc.Auipc.Regs(enc.T6, 0, 0), load(t6, 8).Regs(0, enc.T6, 0).Offset(16),

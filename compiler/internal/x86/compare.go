@@ -104,13 +104,21 @@ func (s selector) choose(v *ir.Value) {
 		}
 	}
 	var negate enc.Cond
-	if s.Feeds(v, yes) || yes.IsConst() && !no.IsConst() {
+	if free := func(x *ir.Value) bool { return x.IsConst() || s.Dies(x) }; s.Feeds(v, yes) || free(yes) && !free(no) {
 		yes, no, negate = no, yes, 1
 	}
-	// The operands come first, since making a constant may change the flags.
-	src := s.Reg(yes)
-	s.Into(dst, no)
+	// Making a constant may change the flags, so it comes before the test.
+	// A copy comes after, when the test is done with its source.
+	src, other := s.Reg(yes), dst
+	if no.IsConst() {
+		s.Into(dst, no)
+	} else {
+		other = s.Reg(no)
+	}
 	cond := s.test(c) ^ negate
+	if other != dst {
+		s.Copy(dst, other, v.Type)
+	}
 	if v.Type.IsInt() {
 		s.update(withReg(enc.Cmov+enc.Op(cond), size(v.Type), src), dst)
 	} else {

@@ -280,8 +280,15 @@ func (*Machine) Branch(e *emit.Emitter, in *mir.Inst, negated bool, to emit.Labe
 	jump(e, c, to)
 }
 
-// AlignLoop keeps a small loop within one fetch window.
-func (*Machine) AlignLoop(e *emit.Emitter) { e.Code = enc.Nops(e.Code, -len(e.Code)&31) }
+// AlignLoop keeps a small loop from touching more fetch windows than it must.
+func (*Machine) AlignLoop(e *emit.Emitter, size int) {
+	const small, maxPad = 128, 40
+	for _, window := range [...]int{32, 64} {
+		if pad := -len(e.Code) & (window - 1); size <= small && pad <= min(maxPad, (size-1)&(window-1)) {
+			e.Code = enc.Nops(e.Code, pad)
+		}
+	}
+}
 
 func (*Machine) Veneer(code []byte) []byte {
 	return enc.Ud2.Append(enc.Append(code, enc.Inst{Op: enc.JumpRM, RM: enc.Mem(enc.RIP, 8)}))
