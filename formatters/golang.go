@@ -2,6 +2,7 @@ package formatters
 
 import (
 	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/value"
 )
 
 func goInspector(r *types.Record) inspector {
@@ -11,6 +12,56 @@ func goInspector(r *types.Record) inspector {
 	return nil
 }
 
+// inspectGoInterface shows the value inside as a conversion would write it: int(41).
 func inspectGoInterface(f *Formatter, view *View, opts *Options) {
-	inspectMembers(view, types.As[*types.Record](view.Value.Type).Body())
+	v, body := view.Value, types.As[*types.Record](view.Value.Type).Body()
+	descriptor, err := word(v, 0)
+	if descriptor != 0 && body.Fields[0].Name == "tab" {
+		descriptor, err = word(value.InMemory(v.Memory(), types.ULong, descriptor), types.PointerSize)
+	}
+	if err != nil {
+		view.fail(err)
+		return
+	}
+	if descriptor == 0 {
+		view.Text = "nil"
+		return
+	}
+	var t types.Type
+	if f.program != nil {
+		t = f.program.GoType(descriptor)
+	}
+	if t == nil {
+		inspectMembers(view, body)
+		return
+	}
+	held := v.At(types.PointerSize, t)
+	if !isPointerShaped(t) {
+		held = v.At(types.PointerSize, &types.Reference{Elem: t}).Referent()
+	}
+	f.adopt(view, held, opts)
+	view.Summary = printable(t.String()) + parenthesize(view.Summary)
+	view.Indirect, view.eager, view.synthetic = true, true, false
+}
+
+// isPointerShaped reports whether an interface holds a value of type t itself, rather than its address.
+func isPointerShaped(t types.Type) bool {
+	for range types.MaxDepth {
+		switch u := types.Underlying(t).(type) {
+		case *types.Pointer:
+			return true
+		case *types.Array:
+			if t = u.Elem; u.Len != 1 {
+				return false
+			}
+		case *types.Record:
+			if u.Body() == nil || len(u.Body().Fields) != 1 {
+				return false
+			}
+			t = u.Body().Fields[0].Type
+		default:
+			return false
+		}
+	}
+	return false
 }

@@ -1,6 +1,7 @@
 package container
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/internal/types"
@@ -17,20 +18,13 @@ func stdIterator(o *object) *Model {
 		cursor := o.find("_M_cur", "__ptr_")
 		return &Model{Kind: Iterator, Elem: o.pointee(cursor), Cursor: cursor.word(), Target: cursor.word()}
 	case "_List_iterator", "__list_iterator":
-		return nodeIterator(o.arg(0), listNodes(o.arg(0), gnu))
-	case "_Fwd_list_iterator":
-		return nodeIterator(o.arg(0), hashNodes(o.arg(0), true))
-	case "__forward_list_iterator":
-		elem := o.argOf(o.pointee(place{typ: o.arg(0)}), 0).Type
-		return nodeIterator(elem, hashNodes(elem, true))
+		return nodeIterator(o, listNodes, gnu)
+	case "_Fwd_list_iterator", "__forward_list_iterator", "_Node_iterator":
+		return nodeIterator(o, hashNodes, true)
 	case "_Rb_tree_iterator", "__tree_iterator":
-		elem := unwrapValue(o, o.arg(0))
-		return nodeIterator(elem, treeNodes(elem, gnu))
-	case "_Node_iterator":
-		return nodeIterator(o.arg(0), hashNodes(o.arg(0), true))
+		return nodeIterator(o, treeNodes, gnu)
 	case "__hash_iterator":
-		elem := unwrapValue(o, o.argOf(o.pointee(place{typ: o.arg(0)}), 0).Type)
-		return nodeIterator(elem, hashNodes(elem, false))
+		return nodeIterator(o, hashNodes, false)
 	case "__map_iterator", "__hash_map_iterator":
 		return Of(o.find("__i_").typ)
 	case "_Safe_iterator":
@@ -48,7 +42,15 @@ func stdIterator(o *object) *Model {
 	return nil
 }
 
-func nodeIterator(elem types.Type, nodes *Nodes) *Model {
+// nodeIterator takes the element type from operator*, as gcc may leave the template's arguments out.
+func nodeIterator(o *object, layout func(elem types.Type, gnu bool) *Nodes, gnu bool) *Model {
+	methods := o.record.Body().Methods
+	i := slices.IndexFunc(methods, func(m types.Method) bool { return m.Name == "operator*" })
+	if i < 0 {
+		return nil
+	}
+	elem := unwrapValue(o, types.NonReference(methods[i].Type.Result))
+	nodes := layout(elem, gnu)
 	return &Model{Kind: Iterator, Elem: elem, Nodes: nodes, Cursor: word(0), Target: add(word(0), Const(nodes.Value))}
 }
 

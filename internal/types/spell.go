@@ -29,14 +29,7 @@ func (t *Enum) String() string {
 	return displayName(t.Scope, t.Name)
 }
 
-// displayName hides the standard libraries' inline namespaces, as source code does.
-func displayName(scope, name string) string {
-	full := qualify(scope, name)
-	for _, inline := range [...]string{"std::__cxx11::", "std::__1::"} {
-		full = strings.ReplaceAll(full, inline, "std::")
-	}
-	return full
-}
+func displayName(scope, name string) string { return shortenStd(qualify(scope, name)) }
 
 func (q Qualifiers) String() string {
 	var words []string

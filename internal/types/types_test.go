@@ -29,6 +29,9 @@ func TestDeclare(t *testing.T) {
 		{&Reference{Elem: node, RValue: true}, "", "app::node &&"},
 		{&MemberPointer{Class: node, Elem: &Func{Result: Void, Quals: Const}}, "", "void (app::node::*)() const"},
 		{&Typedef{Name: "string", Scope: "std::__cxx11", Type: node}, "", "std::string"},
+		{&Record{Scope: "std", Name: "map<int, std::__cxx11::basic_string<char, std::char_traits<char>, std::allocator<char> >, std::less<int>, std::allocator<X> >"}, "", "std::map<int, std::string>"},
+		{&Record{Scope: "std", Name: "set<int, std::less<void>, std::allocator<int> >"}, "", "std::set<int, std::less<void>>"},
+		{&Record{Scope: "std", Name: "function<int (const std::vector<int, std::allocator<int> > &, int)>"}, "", "std::function<int (const std::vector<int> &, int)>"},
 	} {
 		if got := Declare(tc.t, tc.name); got != tc.want {
 			t.Errorf("got %q, want %q", got, tc.want)
