@@ -177,9 +177,7 @@ func (t loggedTexts) ReadMemory(p []byte, addr uint64) (int, error) {
 		t = t[2*arch.WordSize:]
 		length = min(length, uint64(len(t)))
 		if addr-start < length {
-			if n := copy(p, t[addr-start:length]); n < len(p) {
-				return n, errNotLogged
-			}
+			clear(p[copy(p, t[addr-start:length]):]) // strings are read in chunks, past their ends
 			return len(p), nil
 		}
 		t = t[length:]

@@ -25,6 +25,8 @@ type Trigger struct {
 	Ignore int
 	// Thread, if not zero, selects the threads that can hit.
 	Thread ThreadFilter
+	// GoesOn says that OnHit will not stop the program, so that a hit need never wait for another thread's step.
+	GoesOn bool
 	// OnHit, if set, decides whether a hit stops the program. While it runs, the
 	// stop is the process's own. It may do anything but resume or step.
 	OnHit func(ctx context.Context, stop *Stop) bool
@@ -55,6 +57,8 @@ type Breakpoint struct {
 	// Owner is for the caller's own use.
 	Owner any
 
+	// version counts the times that it has been armed, perhaps with other conditions.
+	version   int
 	injection *injection
 	// refusal is why the last attempt to inject failed, if one was tried.
 	tried   bool
@@ -83,6 +87,7 @@ func (p *Process) AddBreakpoint(ctx context.Context, b *Breakpoint) error {
 		p.retarget(ctx, p.anyThread(), b)
 	}
 	b.injection, b.tried = nil, false // those of an earlier process
+	b.version++
 	return p.arm(b)
 }
 
@@ -182,84 +187,3 @@ func (p *Process) dropSites(r program.Range) {
 }
 
 func contains(r program.Range, addr uint64) bool { return r.Low <= addr && addr < r.High }
-
-// judgeBreakpoints counts a thread's arrival at a site, and returns the stop that it causes, if any.
-func (p *Process) judgeBreakpoints(ctx context.Context, e event, s *site) *Stop {
-	t := e.thread
-	stop := &Stop{Reason: HitBreakpoint, Thread: t}
-	hidden := 0
-	for _, b := range s.breakpoints {
-		if p.ended || !p.isArmed(b) || !b.Trigger.Thread.matches(t) {
-			continue
-		}
-		if b.Site.Indirect {
-			p.moveOffResolver(ctx, t, b)
-			continue
-		}
-		condition := b.Condition
-		if e.probed != nil && b.injection != nil {
-			if slices.Contains(e.probed.passed, b.injection) {
-				continue
-			}
-			if e.probed.hit == b.injection {
-				condition = nil
-			}
-		}
-		t.hide(b.Site.Depth)
-		hit := &Stop{Reason: HitBreakpoint, Thread: t, Breakpoints: []*Breakpoint{b}}
-		if !p.judge(ctx, hit, b.Trigger, condition, t.frameOrNil, &b.Hits) {
-			continue
-		}
-		if len(stop.Breakpoints) == 0 || hit.Err != nil && stop.Err == nil {
-			stop.Err, hidden = hit.Err, t.hidden
-			stop.Breakpoints = slices.Insert(stop.Breakpoints, 0, b)
-		} else {
-			stop.Breakpoints = append(stop.Breakpoints, b)
-		}
-	}
-	t.hide(hidden)
-	if len(stop.Breakpoints) == 0 {
-		return nil
-	}
-	return stop
-}
-
-// judge puts a hit through its condition, ignore count and callback. A condition that fails stops the program.
-func (p *Process) judge(ctx context.Context, hit *Stop, trigger *Trigger, condition Condition, frame func() *Frame, hits *int) bool {
-	previous := p.stop
-	p.stop = hit
-	defer func() {
-		if p.stop == hit {
-			p.stop = previous
-		}
-	}()
-	if condition != nil {
-		holds := false
-		if f := frame(); f == nil {
-			hit.Err = errThreadGone
-		} else {
-			p.judging++
-			// Ctrl-C takes effect after the hit, so that it is neither lost nor blamed on the condition.
-			holds, hit.Err = condition.Holds(context.WithoutCancel(ctx), f)
-			p.judging--
-		}
-		if hit.Err == nil && !holds {
-			return false
-		}
-	}
-	trigger.Hits++
-	*hits++
-	switch {
-	case hit.Err != nil:
-		return true
-	case trigger.Ignore > 0:
-		trigger.Ignore--
-		return false
-	}
-	return trigger.OnHit == nil || trigger.OnHit(ctx, hit)
-}
-
-func (t *Thread) frameOrNil() *Frame {
-	f, _ := t.Frame(0)
-	return f
-}

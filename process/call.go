@@ -74,8 +74,6 @@ func (e *CallError) Error() string {
 	return "the process ran another program during the call"
 }
 
-var errUncaught = errors.New("uncaught exception")
-
 // A call is one in progress, with all that is needed to leave no trace of it.
 type call struct {
 	Call
@@ -91,6 +89,8 @@ type call struct {
 	placed     uint64
 	signals    []target.Signal
 	stop       *Stop
+	// throw is the latest exception that the call has raised.
+	throw throw
 	// errno is put back after a condition, which the program must not notice.
 	errnoAt, errno uint64
 }
@@ -203,19 +203,12 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 		return failure
 	}
 	if failure.Failure == CallThrew {
-		t.disposeOfException(ctx)
+		t.disposeOfException(ctx, c)
 	}
 	if err := t.restore(); err != nil {
 		return errors.Join(failure, err)
 	}
 	return failure
-}
-
-// disposeOfException destroys an exception that reached std::terminate, where it counts as caught.
-func (t *Thread) disposeOfException(ctx context.Context) {
-	if sym, ok := t.p.program.Symbol("__cxa_end_catch"); ok {
-		_, _ = t.Call(ctx, Call{Function: sym.Address, Timeout: helperTimeout}) // at worst it leaks
-	}
 }
 
 func (t *Thread) enterCall(c *call) (err error) {
@@ -254,7 +247,7 @@ func (t *Thread) generalRegisters() []savedRegister {
 	return registers
 }
 
-// pushCall sets the thread up as a call instruction would, below the red zone.
+// pushCall starts the call, below the red zone.
 func (t *Thread) pushCall(c *call) error {
 	cpu := t.p.cpu
 	sp, err := t.word(cpu.SP)
@@ -262,19 +255,27 @@ func (t *Thread) pushCall(c *call) error {
 		return err
 	}
 	c.sp = (sp - cpu.RedZone) &^ (arch.StackAlign - 1)
-	if sp = c.sp; cpu.RA != arch.NoReg {
-		err = t.setWord(cpu.RA, c.trap)
+	if err := t.enterFunction(c.Function, c.sp, c.trap, c.Args...); err != nil || cpu != arch.X86_64 {
+		return err
+	}
+	return t.clearX86State()
+}
+
+// enterFunction does what a call instruction just before back would, with the given stack pointer.
+func (t *Thread) enterFunction(function, sp, back uint64, args ...uint64) (err error) {
+	cpu := t.p.cpu
+	if cpu.RA != arch.NoReg {
+		err = t.setWord(cpu.RA, back)
 	} else {
 		sp -= arch.WordSize
-		if err = t.p.target.WriteMemory(bytesOf(c.trap), sp); err != nil {
+		if err := t.p.target.WriteMemory(bytesOf(back), sp); err != nil {
 			return fmt.Errorf("its stack is full: %w", err)
 		}
-		err = t.clearX86State()
 	}
-	for i, arg := range c.Args {
+	for i, arg := range args {
 		err = errors.Join(err, t.setWord(cpu.Args[i], arg))
 	}
-	return errors.Join(err, t.setWord(cpu.SP, sp), t.setWord(cpu.PC, c.Function))
+	return errors.Join(err, t.setWord(cpu.SP, sp), t.setWord(cpu.PC, function))
 }
 
 // clearX86State gives a callee the direction flag and the empty x87 stack that the ABI promises.
@@ -300,10 +301,8 @@ func (t *Thread) hasReturned(c *call) bool {
 func (t *Thread) onCallSite(l *leg, pc uint64) error {
 	c := t.calls[len(t.calls)-1]
 	switch {
-	case l.call == c:
-		if t.p.exits.armed[pc] == exitTerminate {
-			return errUncaught
-		}
+	case l.call == c && t == l.thread:
+		return t.followThrow(l, pc)
 	case pc == c.trap && t.hasReturned(c):
 		if err := t.leaveCall(); err != nil {
 			return err

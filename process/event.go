@@ -4,18 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/dbg/dbg/internal/probe/patch"
 	"github.com/dbg/dbg/internal/target"
 )
 
 // dispatch handles one event of a leg, and reports whether the leg has arrived.
 // A stop for the user is returned as a halt.
 func (p *Process) dispatch(ctx context.Context, l *leg, e event) (arrived bool, err error) {
-	if e.verdict != nil {
-		if e.thread == l.thread && e.verdict.Reason != Signaled {
-			return false, nil // the user has seen where the thread is, and is stepping it
-		}
-		return false, halt{e.verdict}
+	if e.expected != nil && e.expected.Watchpoint != nil {
+		return false, halt{e.expected}
 	}
 	switch e.Reason {
 	case target.Exited, target.Killed:
@@ -78,54 +74,69 @@ func (p *Process) onSignal(l *leg, e event) error {
 
 // onTrap handles a thread that has reached a site, finished a single step, or hit a watchpoint.
 func (p *Process) onTrap(ctx context.Context, l *leg, e event) (arrived bool, err error) {
-	t := e.thread
-	s := p.sites[e.PC]
+	t, s := e.thread, p.sites[e.PC]
 	if s != nil {
 		if err := p.onOwnSite(ctx, l, t, e.PC); err != nil {
 			return false, err
 		}
-	}
-	if e.Reason == target.Watched || s != nil && len(s.breakpoints) > 0 {
-		if a := t.enclosingProbe(false); a != nil && !(a.live && a.detour.StateAt(a.pc).Phase >= patch.Moved) {
-			return false, nil // what a condition reaches is no hit
+		if s.detour != nil {
+			t.placeAt(e.PC)
 		}
 	}
-	if s != nil && s.detour != nil {
-		t.placeAt(e.PC)
-	}
-	if l.settling && t == l.thread && (e.probed != nil || e.Reason == target.Watched) {
+	mayHit := e.Reason == target.Watched || s != nil && len(s.breakpoints) > 0
+	switch {
+	case mayHit && t.inCondition():
+		return false, nil
+	case l.settling && t == l.thread && (e.probed || e.Reason == target.Watched):
 		p.backlog = append(p.backlog, e)
 		return true, nil
-	}
-	if c := l.call; c != nil && t != l.thread && !l.impatient && (s != nil || e.Reason == target.Watched) {
+	case l.call != nil && t != l.thread && !l.impatient && (s != nil || mayHit):
 		p.backlog = append(p.backlog, e)
 		return false, nil
 	}
-	var stop *Stop
+	if err := p.onHits(ctx, l, e); err != nil || t != l.thread {
+		return false, err
+	}
+	return l.reached(e)
+}
+
+// onHits puts a trap to the watchpoints and breakpoints that it concerns.
+func (p *Process) onHits(ctx context.Context, l *leg, e event) error {
+	t := e.thread
+	mustWait := l.thread != nil && t != l.thread && !l.impatient
 	if l.call == nil {
-		stop = p.judgeWatchpoints(ctx, e)
+		switch stop := p.judgeWatchpoints(ctx, e); {
+		case stop != nil && mustWait:
+			e.expected = stop
+			p.backlog = append(p.backlog, e)
+			return nil
+		case stop != nil:
+			return halt{stop}
+		}
 	}
-	if stop == nil && s != nil && len(s.breakpoints) > 0 && (l.call == nil || l.call.StopAtBreakpoints) {
+	s := p.sites[e.PC]
+	if s == nil || len(s.breakpoints) == 0 || l.call != nil && !l.call.StopAtBreakpoints {
+		return nil
+	}
+	hits := p.findings(ctx, &e, s)
+	if mustWait && slices.ContainsFunc(hits, finding.mayStop) {
+		e.expected = breakpointStop(t, hits)
+		p.backlog = append(p.backlog, e)
+		return nil
+	}
+	if len(hits) > 0 {
 		if err := p.flushLog(l); err != nil {
-			return false, err
-		}
-		if stop = p.judgeBreakpoints(ctx, e, s); stop == nil && l.call == nil {
-			p.onMiss(ctx, l, t, e.PC)
+			return err
 		}
 	}
-	switch {
-	case stop == nil:
-		if t != l.thread {
-			return false, nil
-		}
-		return l.reached(e)
-	case t == l.thread || l.thread == nil || l.impatient || l.call != nil:
-		return false, halt{stop}
+	// A user who steps a thread that was held at a breakpoint has seen it there.
+	if stop := p.judgeBreakpoints(ctx, t, hits); stop != nil && (e.expected == nil || t != l.thread) {
+		return halt{stop}
 	}
-	e.verdict = stop
-	e.spent = len(stop.Breakpoints) > 0 && !slices.ContainsFunc(stop.Breakpoints, p.isArmed)
-	p.backlog = append(p.backlog, e)
-	return false, nil
+	if l.call == nil {
+		p.onMiss(ctx, l, t, e.PC)
+	}
+	return nil
 }
 
 // onOwnSite does the work of the traps that run control keeps for itself.
@@ -149,6 +160,9 @@ func (p *Process) onOwnSite(ctx context.Context, l *leg, t *Thread, pc uint64) e
 
 // reached reports whether the leg's own thread, at a trap, has arrived.
 func (l *leg) reached(e event) (bool, error) {
+	if e.expected != nil {
+		return false, nil // it is where the leg starts
+	}
 	if l.step {
 		return true, nil
 	}

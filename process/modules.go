@@ -131,13 +131,7 @@ func (p *Process) addVDSO(base uint64) *program.Module {
 
 // onLoaderEvent reads the list of libraries again, with t as the thread for any calls that follow from it.
 func (p *Process) onLoaderEvent(ctx context.Context, t *Thread) error {
-	previous := p.stop
-	p.stop = &Stop{Reason: Interrupted, Thread: t}
-	defer func() {
-		if !p.ended {
-			p.stop = previous
-		}
-	}()
+	defer p.pose(&Stop{Reason: Interrupted, Thread: t})()
 	// A Ctrl-C here would leave breakpoints unresolved for good.
 	return p.syncLibraries(context.WithoutCancel(ctx), nil)
 }

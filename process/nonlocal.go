@@ -14,8 +14,8 @@ const (
 	// exitLanding is the unwinder being told of a landing pad, its second argument.
 	exitLanding exitKind = iota + 1
 	exitLongjmp
-	// exitTerminate is where an exception that nothing catches ends up.
-	exitTerminate
+	// exitRaise is the start of a throw, which returns only if nothing will catch it.
+	exitRaise
 )
 
 var exitFunctions = []struct {
@@ -27,8 +27,7 @@ var exitFunctions = []struct {
 	{"_longjmp", exitLongjmp},
 	{"siglongjmp", exitLongjmp},
 	{"__longjmp_chk", exitLongjmp},
-	{"_ZSt9terminatev", exitTerminate},
-	{"_ZSt11__terminatePFvvE", exitTerminate}, // libc++abi
+	{"_Unwind_RaiseException", exitRaise},
 }
 
 // exitTable holds the traps on those functions. They stay in place from one
@@ -86,15 +85,24 @@ func (l *leg) followExit(pc uint64) (bool, error) {
 		return false, err
 	case exitLanding:
 		pad, err := t.word(p.cpu.Args[1])
-		if err != nil || slices.Contains(l.pads, pad) {
+		if err != nil {
 			return false, err
 		}
-		if err := p.hold(pad); err != nil {
-			return false, err
-		}
-		l.pads = append(l.pads, pad)
+		return false, l.holdPad(pad)
 	}
 	return false, nil
+}
+
+// holdPad keeps a trap where an exception may end up, for the rest of the leg.
+func (l *leg) holdPad(addr uint64) error {
+	if slices.Contains(l.pads, addr) {
+		return nil
+	}
+	err := l.thread.p.hold(addr)
+	if err == nil {
+		l.pads = append(l.pads, addr)
+	}
+	return err
 }
 
 // hasJumped reports whether a thread that entered longjmp with the stack

@@ -54,9 +54,10 @@ type injection struct {
 	*probe.Code
 	breakpoint *Breakpoint
 	site       *probe.Site
-	// It was compiled from these, and is void once either changes.
+	// It was compiled from these, and is void once any changes.
 	injector Injector
 	filter   ThreadFilter
+	version  int
 
 	counter *ignoreCounter
 	ignored uint64 // the count at site.Ignored when it was last read
@@ -208,7 +209,7 @@ func (p *Process) compile(ctx context.Context, t *Thread, b *Breakpoint) error {
 		p.Free(site.Ignored)
 		return err
 	}
-	b.injection = &injection{Code: code, breakpoint: b, site: site, injector: b.Injector, filter: b.Trigger.Thread, counter: counter}
+	b.injection = &injection{Code: code, breakpoint: b, site: site, injector: b.Injector, filter: b.Trigger.Thread, version: b.version, counter: counter}
 	counter.all = append(counter.all, b.injection)
 	p.probes.compiled = append(p.probes.compiled, b.injection)
 	if code.Print != nil {

@@ -203,7 +203,7 @@ func (p *Process) collectProbes() {
 	if len(ps.garbage) == 0 && !slices.ContainsFunc(ps.detours, func(d *detour) bool { return !d.installed }) {
 		return
 	}
-	inUse := slices.ContainsFunc(p.backlog, func(e event) bool { return e.probed != nil })
+	inUse := false
 	p.eachActivation(func(a *activation) { inUse = inUse || a.detour != nil || a.unwindErr != nil })
 	if inUse {
 		return

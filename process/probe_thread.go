@@ -15,13 +15,6 @@ import (
 // settleTimeout is how long a condition may take to finish when the program has to stop.
 const settleTimeout = time.Second
 
-// A finding is what a site's probes have decided for one arrival.
-type finding struct {
-	// passed are the breakpoints that let the thread go, and hit the one whose condition held, if any.
-	passed []*injection
-	hit    *injection
-}
-
 // originOf returns the program's own activation that one in a trampoline stands for.
 func (a *activation) originOf() (*activation, error) {
 	cpu := a.thread.p.cpu
@@ -68,6 +61,12 @@ func (t *Thread) enclosingProbe(outermost bool) (found *activation) {
 		}
 	}
 	return found
+}
+
+// inCondition reports whether the thread is evaluating an injected condition. What that reaches is no hit.
+func (t *Thread) inCondition() bool {
+	a := t.enclosingProbe(false)
+	return a != nil && (!a.live || a.detour.StateAt(a.pc).Phase < patch.Moved)
 }
 
 // heldGuard returns the address of the guard that the thread holds while a probe calls the program, or 0.
@@ -117,9 +116,11 @@ func (p *Process) arriveFromProbe(e *event) error {
 		return err
 	}
 	index := min(int(uint32(word)/patch.OutcomeLimit), len(d.injections)-1)
-	e.PC, e.probed = d.plan.Site, &finding{passed: d.injections[:index]}
-	if probe.Outcome(word%patch.OutcomeLimit) == probe.Hit {
-		e.probed.hit = d.injections[index]
+	e.PC, e.probed = d.plan.Site, true
+	for i, in := range d.injections[:index+1] {
+		if i < index || probe.Outcome(word%patch.OutcomeLimit) == probe.Hit {
+			e.found = append(e.found, finding{breakpoint: in.breakpoint, version: in.version, holds: i == index})
+		}
 	}
 	if err := t.rewind(d, d.Trap); err != nil {
 		return err

@@ -58,11 +58,11 @@ type event struct {
 	thread *Thread
 	info   target.SignalInfo
 	// probed is set for an arrival that has been through a site's probes.
-	probed *finding
-	// verdict is set once a hit has been counted and found to stop the program.
-	verdict *Stop
-	// spent says that the hit itself removed the verdict's breakpoints, as one-shots.
-	spent bool
+	probed bool
+	found  []finding
+	// expected is the stop that an event in the backlog will lead to, if that is known.
+	// Only a watchpoint's has been counted already, as the values would not keep.
+	expected *Stop
 	// expired says that patience ran out, which is no interrupt of the user's.
 	expired bool
 }
@@ -138,9 +138,9 @@ func (p *Process) takeBacklog(l *leg) (event, bool) {
 	p.backlog = slices.DeleteFunc(p.backlog, func(e event) bool { return !p.stillStands(e) })
 	i := slices.IndexFunc(p.backlog, func(e event) bool {
 		if l.call != nil {
-			return l.impatient && e.thread != l.thread && e.Reason != target.Signaled && e.verdict == nil
+			return l.impatient && e.thread != l.thread && e.Reason != target.Signaled && e.expected == nil
 		}
-		return l.thread == nil || e.thread == l.thread || e.verdict == nil || l.impatient
+		return l.thread == nil || e.thread == l.thread || e.expected == nil || l.impatient
 	})
 	if i < 0 {
 		return event{}, false
@@ -155,14 +155,13 @@ func (p *Process) stillStands(e event) bool {
 	switch {
 	case e.thread.gone:
 		return false
-	case e.verdict == nil:
+	case e.expected == nil:
 		return true
-	case e.verdict.Watchpoint != nil:
-		return slices.Contains(p.watchpoints, e.verdict.Watchpoint)
-	case e.verdict.Reason == HitBreakpoint:
-		return slices.ContainsFunc(e.verdict.Breakpoints, p.isArmed) || e.spent
+	case e.expected.Watchpoint != nil:
+		return slices.Contains(p.watchpoints, e.expected.Watchpoint)
 	}
-	return true
+	pc, err := e.thread.PC() // the user may have moved it
+	return err == nil && pc == e.PC && slices.ContainsFunc(e.expected.Breakpoints, p.isArmed)
 }
 
 // resume runs the program up to its next event.

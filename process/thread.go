@@ -148,8 +148,8 @@ func (t *Thread) Stop() *Stop {
 		return t.p.stop
 	}
 	for _, e := range t.p.backlog {
-		if e.thread == t && e.verdict != nil {
-			return e.verdict
+		if e.thread == t && e.expected != nil && t.p.stillStands(e) {
+			return e.expected
 		}
 	}
 	return nil

@@ -187,7 +187,11 @@ func (p *Process) judgeWatchpoints(ctx context.Context, e event) (stop *Stop) {
 			return t.frameOrNil()
 		}
 		hit := &Stop{Reason: HitWatchpoint, Thread: t, Watchpoint: w, Old: old, New: w.value}
-		if w.Trigger.Thread.matches(t) && p.judge(ctx, hit, w.Trigger, w.Condition, frame, new(int)) && stop == nil {
+		if !w.Trigger.Thread.matches(t) {
+			continue
+		}
+		holds, err := p.evaluate(ctx, w.Condition, t, frame)
+		if hit.Err = err; (holds || err != nil) && p.fire(ctx, w.Trigger, hit) && stop == nil {
 			stop = hit
 		}
 	}

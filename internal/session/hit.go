@@ -47,6 +47,7 @@ func (s *Session) setOptions(r *reaction, opts StopOptions) error {
 	}
 	r.options, r.log = opts, log
 	r.trigger.Ignore, r.trigger.Thread = opts.Ignore, opts.Thread
+	r.trigger.GoesOn = opts.AutoContinue || log != nil
 	return nil
 }
 

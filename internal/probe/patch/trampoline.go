@@ -137,9 +137,9 @@ func Build(cpu *arch.CPU, plan *Plan, needs Needs, base uint64) (*Trampoline, er
 	b := &builder{cpu: cpu, plan: plan, needs: needs}
 	b.Low = base
 	if cpu == arch.AArch64 {
-		b.a64()
+		a64Builder{b}.build()
 	} else {
-		b.x86()
+		x86Builder{b}.build()
 	}
 	if len(plan.neighbour.moved) > 0 {
 		b.jumpFrom(plan.neighbour.Low, b.pc())

@@ -1,94 +1,107 @@
 package patch
 
 import (
-	"encoding/binary"
 	"slices"
 
 	"github.com/dbg/dbg/internal/arch"
-	"github.com/dbg/dbg/internal/asm"
+	a64 "github.com/dbg/dbg/internal/asm/a64enc"
 )
 
-func (b *builder) a64() {
-	const (
-		sp, link, scratch = 31, 30, 16
-		str, ldr          = 0xf9000000, 0xf9400000
-		strQ, ldrQ        = 0x3d800000, 0x3dc00000
-		add, sub          = 0x91000000, 0xd1000000
-		mrs, msr          = 0xd5300000, 0xd5100000
-		nzcv, fpsr, tpidr = 0xb4200, 0xb4420, 0xbd040
-	)
-	general := func(op, x uint32, offset int64) { b.word32(op | uint32(offset/8)<<10 | sp<<5 | x) }
-	registers := func(op, vectorOp uint32, generals, vectors []arch.Reg) {
-		for _, r := range generals {
-			general(op, uint32(r-arch.X0), b.slot(r))
-		}
-		for _, r := range vectors {
-			b.word32(vectorOp | uint32(b.slot(r)/16)<<10 | sp<<5 | uint32(r-arch.V0))
-		}
-	}
-	saveSystem := func(register uint32, offset int64) {
-		b.word32(mrs | register | scratch)
-		general(str, scratch, offset)
-	}
-	restoreSystem := func(register uint32, offset int64) {
-		general(ldr, scratch, offset)
-		b.word32(msr | register | scratch)
-	}
-	b.choose(arch.X0, arch.X0+scratch, arch.X0+link)
+type a64Builder struct{ *builder }
 
-	b.state(Saving, b.cpu.SP, 0)
-	b.word32(sub | BlockSize<<10 | sp<<5 | sp)
-	b.state(Saving, b.cpu.SP, BlockSize)
-	registers(str, strQ, b.Saved, b.vectors)
-	b.state(Testing, b.cpu.SP, BlockSize)
-	saveSystem(nzcv, flagsSlot)
-	b.state(Calling, b.cpu.SP, BlockSize)
+func (b a64Builder) emit(insts ...a64.Inst) { b.Code = a64.Append(b.Code, insts...) }
+
+// access loads or stores a slot of the block, all of which are within an instruction's reach.
+func (b a64Builder) access(op a64.Inst, size int, r a64.Reg, offset int64) {
+	inst, _ := op.Offset(size, r, a64.SP, offset)
+	b.emit(inst)
+}
+
+func (b a64Builder) moveGeneral(op a64.Inst) {
+	for _, r := range b.Saved {
+		b.access(op, 8, a64.Reg(r-arch.X0), b.slot(r))
+	}
+}
+
+func (b a64Builder) moveVectors(op a64.Inst) {
+	for _, r := range b.vectors {
+		b.access(op, 16, a64.Reg(r-arch.V0), b.slot(r))
+	}
+}
+
+func (b a64Builder) saveSystem(r a64.SystemReg, offset int64) {
+	b.emit(a64.Mrs(a64.IP0, r))
+	b.access(a64.Str, 8, a64.IP0, offset)
+}
+
+func (b a64Builder) restoreSystem(r a64.SystemReg, offset int64) {
+	b.access(a64.Ldr, 8, a64.IP0, offset)
+	b.emit(a64.Msr(r, a64.IP0))
+}
+
+// forward emits a branch, and returns a function that points it at the code emitted next.
+func (b a64Builder) forward(branch a64.Inst) func() {
+	at := len(b.Code)
+	b.emit(branch)
+	return func() { copy(b.Code[at:], a64.Append(nil, branch.To(int64(len(b.Code)-at)))) }
+}
+
+func (b a64Builder) build() {
+	sp := b.cpu.SP
+	b.choose(arch.X0, arch.X0+arch.Reg(a64.IP0), b.cpu.RA)
+
+	b.state(Saving, sp, 0)
+	b.Code = a64.AddConst(b.Code, a64.SP, a64.SP, -BlockSize)
+	b.state(Saving, sp, BlockSize)
+	b.moveGeneral(a64.Str)
+	b.moveVectors(a64.StrFloat)
+	b.state(Testing, sp, BlockSize)
+	b.saveSystem(a64.NZCV, flagsSlot)
+	b.state(Calling, sp, BlockSize)
 	if len(b.vectors) > 0 {
-		saveSystem(fpsr, statusSlot)
+		b.saveSystem(a64.FPSR, statusSlot)
 	}
 	if b.needs.ThreadPointer {
-		saveSystem(tpidr, ThreadPointerSlot)
+		b.saveSystem(a64.TPIDREL0, ThreadPointerSlot)
 	}
-	if slices.Contains(b.needs.Registers, b.cpu.SP) {
-		b.word32(add | BlockSize<<10 | sp<<5 | scratch)
-		general(str, scratch, b.slot(b.cpu.SP))
+	if slices.Contains(b.needs.Registers, sp) {
+		b.Code = a64.AddConst(b.Code, a64.IP0, a64.SP, BlockSize)
+		b.access(a64.Str, 8, a64.IP0, b.slot(sp))
 	}
+	b.calls()
+	if b.moveVectors(a64.LdrFloat); len(b.vectors) > 0 {
+		b.restoreSystem(a64.FPSR, statusSlot)
+	}
+	toTrap := b.forward(a64.Cbz.Negated())
+
+	restore := b.pc()
+	b.restoreSystem(a64.NZCV, flagsSlot)
+	b.moveGeneral(a64.Ldr)
+	b.Code = a64.AddConst(b.Code, a64.SP, a64.SP, BlockSize)
+	b.Resume = b.pc()
+	b.move(b.plan.own)
+
+	toTrap()
+	b.state(Calling, sp, BlockSize)
+	b.Trap = b.pc()
+	b.emit(a64.Nop)
+	b.jump(restore)
+}
+
+// calls leaves the outcome in x0, the register that a branch with no other one filled in tests.
+func (b a64Builder) calls() {
 	var toEnd []func()
 	for i, function := range b.needs.Functions {
-		b.word32(add | sp<<5) // mov x0, sp
-		b.Code = asm.AppendA64Constant(b.Code, scratch, function)
-		b.word32(0xd63f0000 | scratch<<5) // blr
+		b.Code = a64.MovConst(a64.AddConst(b.Code, 0, a64.SP, 0), a64.IP0, function)
+		b.emit(a64.Blr.Regs(0, a64.IP0, 0))
 		if len(b.needs.Functions) > 1 {
-			b.word32(0x34000000 | 3<<5) // cbz w0, over the next two
-			b.word32(add | uint32(i*OutcomeLimit)<<10)
-			toEnd = append(toEnd, b.forwardIfOutcome())
+			toNext := b.forward(a64.Cbz)
+			b.Code = a64.AddConst(b.Code, 0, 0, int64(i*OutcomeLimit))
+			toEnd = append(toEnd, b.forward(a64.B))
+			toNext()
 		}
 	}
 	for _, land := range toEnd {
 		land()
 	}
-	if registers(ldr, ldrQ, nil, b.vectors); len(b.vectors) > 0 {
-		restoreSystem(fpsr, statusSlot)
-	}
-	toTrap := b.forwardIfOutcome()
-
-	restore := b.pc()
-	restoreSystem(nzcv, flagsSlot)
-	registers(ldr, ldrQ, b.Saved, nil)
-	b.word32(add | BlockSize<<10 | sp<<5 | sp)
-	b.Resume = b.pc()
-	b.move(b.plan.own)
-
-	toTrap()
-	b.state(Calling, b.cpu.SP, BlockSize)
-	b.Trap = b.pc()
-	b.word32(0xd503201f) // nop
-	b.jump(restore)
-}
-
-// forwardIfOutcome emits "cbnz w0", and returns a function that points it at the code emitted next.
-func (b *builder) forwardIfOutcome() func() {
-	at := len(b.Code)
-	b.word32(0)
-	return func() { binary.LittleEndian.PutUint32(b.Code[at:], 0x35000000|uint32(len(b.Code)-at)/4<<5) }
 }

@@ -5,144 +5,147 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/internal/arch"
+	x86 "github.com/dbg/dbg/internal/asm/x86enc"
 )
 
 const (
 	x86Frame = BlockSize + 128 // the block lies below the red zone
 	// xsaveComponents are x87, SSE, AVX and AVX-512, which fill at most xsaveSize bytes.
-	xsaveComponents, xsaveSize, xsaveHeader = 0xe7, 2752, 512
+	xsaveComponents, xsaveSize   = 0xe7, 2752
+	xsaveHeader, xsaveHeaderSize = 512, 64
 )
 
-// x86Encoding gives the number in instructions of each general register, by DWARF number.
-var x86Encoding = [16]byte{0, 2, 1, 3, 6, 7, 5, 4, 8, 9, 10, 11, 12, 13, 14, 15}
+// x86General gives each general register by its DWARF number.
+var x86General = [16]x86.Reg{x86.RAX, x86.RDX, x86.RCX, x86.RBX, x86.RSI, x86.RDI, x86.RBP, x86.RSP,
+	x86.R8, x86.R9, x86.R10, x86.R11, x86.R12, x86.R13, x86.R14, x86.R15}
 
-func (b *builder) bytes(code ...byte) { b.Code = append(b.Code, code...) }
+type x86Builder struct{ *builder }
 
-func (b *builder) word32(v uint32) { b.Code = binary.LittleEndian.AppendUint32(b.Code, v) }
+func onStack(offset int64) x86.Operand { return x86.Mem(x86.RSP, int32(offset)) }
 
-// onStack emits an instruction whose operands are register number reg and offset(%rsp).
-func (b *builder) onStack(wide bool, reg byte, offset int64, opcode ...byte) {
-	rex := 0x40 | reg>>3<<2
-	if wide {
-		rex |= 8
-	}
-	if rex != 0x40 {
-		b.bytes(rex)
-	}
-	b.bytes(opcode...)
-	b.bytes(0x84|reg&7<<3, 0x24)
-	b.word32(uint32(offset))
+func (b x86Builder) emit(op x86.Op, size uint8, reg x86.Reg, rm x86.Operand) {
+	b.Code = x86.Append(b.Code, x86.Inst{Op: op, Size: size, Reg: reg, RM: rm})
 }
 
-// forward emits a branch, and returns a function that points it at the code emitted next.
-func (b *builder) forward(opcode ...byte) func() {
-	b.bytes(opcode...)
-	b.word32(0)
+func (b x86Builder) withImm(op x86.Op, size uint8, reg x86.Reg, imm int64) {
+	b.Code = x86.Append(b.Code, x86.Inst{Op: op.WithImm(), Size: size, RM: x86.R(reg), Imm: imm})
+}
+
+func (b x86Builder) plain(op x86.Plain) { b.Code = op.Append(b.Code) }
+
+// forward emits a jump, and returns a function that points it at the code emitted next.
+func (b x86Builder) forward(cond x86.Cond) func() {
+	b.Code = x86.Jump(b.Code, cond, 0)
 	end := len(b.Code)
 	return func() { binary.LittleEndian.PutUint32(b.Code[end-4:], uint32(len(b.Code)-end)) }
 }
 
-func (b *builder) x86() {
-	const rax, rsp, store, load, lea = 0, 4, 0x89, 0x8b, 0x8d
+func (b x86Builder) build() {
+	store := x86.Mov.ToRM()
 	b.choose(arch.RAX, arch.RBX, arch.RDI)
 
-	// Nothing changes the flags until they are saved: hence lea, and lahf rather than the slow pushf.
+	// Nothing changes the flags until they are saved: hence lea. lahf and seto are far quicker than pushf.
 	b.state(Saving, arch.RSP, 0)
-	b.onStack(true, rsp, -x86Frame, lea)
+	b.emit(x86.Lea, 8, x86.RSP, onStack(-x86Frame))
 	b.state(Saving, arch.RSP, x86Frame)
 	for _, r := range b.Saved {
-		b.onStack(true, x86Encoding[r], b.slot(r), store)
+		b.emit(store, 8, x86General[r], onStack(b.slot(r)))
 	}
 	b.state(Testing, arch.RSP, x86Frame)
 	if b.needs.ThreadPointer {
-		b.bytes(0x64, 0x48, 0x8b, 0x04, 0x25, 0, 0, 0, 0) // mov %fs:0, %rax
-		b.onStack(true, rax, ThreadPointerSlot, store)
+		b.plain(x86.FS)
+		b.emit(x86.Mov, 8, x86.RAX, x86.Mem(x86.NoReg, 0))
+		b.emit(store, 8, x86.RAX, onStack(ThreadPointerSlot))
 	}
 	if slices.Contains(b.needs.Registers, arch.RSP) {
-		b.onStack(true, rax, x86Frame, lea)
-		b.onStack(true, rax, b.slot(arch.RSP), store)
+		b.emit(x86.Lea, 8, x86.RAX, onStack(x86Frame))
+		b.emit(store, 8, x86.RAX, onStack(b.slot(arch.RSP)))
 	}
-	b.bytes(0x9f, 0x0f, 0x90, 0xc0) // lahf; seto %al
-	b.onStack(false, rax, flagsSlot, store)
+	b.plain(x86.Lahf)
+	b.emit(x86.Set+x86.Op(x86.O), 1, 0, x86.R(x86.RAX))
+	b.emit(store, 4, x86.RAX, onStack(flagsSlot))
 	b.state(Calling, arch.RSP, x86Frame)
-	b.x86Vectors(0x11, 3)     // movups and stmxcsr
-	b.bytes(0x48, 0x89, 0xe3) // mov %rsp, %rbx
+	b.moveVectors(x86.MovupsStore, x86.Stmxcsr)
+	b.emit(x86.Mov, 8, x86.RBX, x86.R(x86.RSP))
 	b.state(Calling, arch.RBX, x86Frame)
-	b.x86Calls()
-	b.bytes(0x48, 0x89, 0xdc) // mov %rbx, %rsp
+	b.calls()
+	b.emit(x86.Mov, 8, x86.RSP, x86.R(x86.RBX))
 	b.state(Calling, arch.RSP, x86Frame)
-	b.x86Vectors(0x10, 2) // movups and ldmxcsr
-	b.bytes(0x85, 0xc0)   // test %eax, %eax
-	toTrap := b.forward(0x0f, 0x85)
+	b.moveVectors(x86.Movups, x86.Ldmxcsr)
+	b.emit(x86.Test, 4, x86.RAX, x86.R(x86.RAX))
+	toTrap := b.forward(x86.NE)
 
 	restore := b.pc()
-	b.onStack(false, rax, flagsSlot, load)
-	b.bytes(0x04, 0x7f, 0x9e) // add $0x7f, %al; sahf
+	b.emit(x86.Mov, 4, x86.RAX, onStack(flagsSlot))
+	b.withImm(x86.Add, 1, x86.RAX, 0x7f) // overflows if the saved flag was set
+	b.plain(x86.Sahf)
 	for _, r := range b.Saved {
-		b.onStack(true, x86Encoding[r], b.slot(r), load)
+		b.emit(x86.Mov, 8, x86General[r], onStack(b.slot(r)))
 	}
-	b.onStack(true, rsp, x86Frame, lea)
+	b.emit(x86.Lea, 8, x86.RSP, onStack(x86Frame))
 	b.Resume = b.pc()
 	b.move(b.plan.own)
 
 	toTrap()
 	b.state(Calling, arch.RSP, x86Frame)
 	b.Trap = b.pc()
-	b.bytes(0x90)
+	b.Code = x86.Nops(b.Code, 1)
 	b.jump(restore)
 }
 
-// x86Vectors moves the chosen xmm registers, and their status, to or from the block.
-func (b *builder) x86Vectors(move, statusExtension byte) {
+// moveVectors moves the chosen xmm registers, and their status, to or from the block.
+func (b x86Builder) moveVectors(move, moveStatus x86.Op) {
 	for _, r := range b.vectors {
-		b.onStack(false, byte(r-arch.XMM0), b.slot(r), 0x0f, move)
+		b.emit(move, 0, x86.Reg(r-arch.XMM0), onStack(b.slot(r)))
 	}
 	if len(b.vectors) > 0 {
-		b.onStack(false, statusExtension, statusSlot, 0x0f, 0xae)
+		b.emit(moveStatus, 0, 0, onStack(statusSlot))
 	}
 }
 
-// x86Calls calls the functions on an aligned stack, with the block in %rbx.
-func (b *builder) x86Calls() {
-	const rax, rsp = 0, 4
-	state := func(xsave, fxsave byte) {
-		if !b.needs.XSave {
-			b.onStack(true, fxsave, 0, 0x0f, 0xae)
-			return
-		}
-		b.bytes(0xb8, xsaveComponents, 0, 0, 0, 0x31, 0xd2) // mov $components, %eax; xor %edx, %edx
-		b.onStack(true, xsave, 0, 0x0f, 0xae)
+// moveState saves or restores all vector and x87 state, at the top of the stack.
+func (b x86Builder) moveState(xsave, fxsave x86.Op) {
+	if !b.needs.XSave {
+		b.emit(fxsave, 0, 0, onStack(0))
+		return
 	}
+	b.Code = x86.MovConst(x86.MovConst(b.Code, x86.RAX, xsaveComponents), x86.RDX, 0)
+	b.emit(xsave, 0, 0, onStack(0))
+}
+
+// calls calls the functions on an aligned stack, with the block in rbx.
+func (b x86Builder) calls() {
 	if b.needs.Everything {
-		b.onStack(true, rsp, -xsaveSize, 0x8d)
-		b.bytes(0x48, 0x83, 0xe4, 0xc0, 0x31, 0xc0) // and $-64, %rsp; xor %eax, %eax
-		for offset := int64(0); offset < 64; offset += 8 {
-			b.onStack(true, rax, xsaveHeader+offset, 0x89)
+		b.emit(x86.Lea, 8, x86.RSP, onStack(-xsaveSize))
+		b.withImm(x86.And, 8, x86.RSP, -64)
+		b.Code = x86.MovConst(b.Code, x86.RAX, 0)
+		for offset := int64(0); offset < xsaveHeaderSize; offset += arch.WordSize {
+			b.emit(x86.Mov.ToRM(), 8, x86.RAX, onStack(xsaveHeader+offset))
 		}
-		state(4, 0)
-		b.bytes(0x0f, 0x77) // emms, for an empty x87 stack
+		b.moveState(x86.Xsave64, x86.Fxsave64)
+		b.plain(x86.Emms) // a callee expects an empty x87 stack
 	} else {
-		b.bytes(0x48, 0x83, 0xe4, 0xf0) // and $-16, %rsp
+		b.withImm(x86.And, 8, x86.RSP, -arch.StackAlign)
 	}
 	var toEnd []func()
 	for i, function := range b.needs.Functions {
-		b.bytes(0x48, 0x89, 0xdf, 0x48, 0xb8) // mov %rbx, %rdi; movabs $function, %rax
-		b.Code = binary.LittleEndian.AppendUint64(b.Code, function)
-		b.bytes(0xff, 0xd0) // call *%rax
+		b.emit(x86.Mov, 8, x86.RDI, x86.R(x86.RBX))
+		b.Code = x86.MovConst(b.Code, x86.RAX, int64(function))
+		b.emit(x86.CallRM, 0, 0, x86.R(x86.RAX))
 		if len(b.needs.Functions) > 1 {
-			b.bytes(0x85, 0xc0, 0x74, 10, 0x05) // test %eax, %eax; jz over the next two; add
-			b.word32(uint32(i * OutcomeLimit))
-			toEnd = append(toEnd, b.forward(0xe9))
+			b.emit(x86.Test, 4, x86.RAX, x86.R(x86.RAX))
+			toNext := b.forward(x86.E)
+			b.withImm(x86.Add, 4, x86.RAX, int64(i*OutcomeLimit))
+			toEnd = append(toEnd, b.forward(x86.Always))
+			toNext()
 		}
 	}
 	for _, land := range toEnd {
 		land()
 	}
-	if b.needs.Everything {
-		b.bytes(0x89, 0x83) // mov %eax, outcome(%rbx)
-		b.word32(outcomeSlot)
-		state(5, 1)
-		b.bytes(0x8b, 0x83)
-		b.word32(outcomeSlot)
+	if outcome := x86.Mem(x86.RBX, outcomeSlot); b.needs.Everything {
+		b.emit(x86.Mov.ToRM(), 4, x86.RAX, outcome)
+		b.moveState(x86.Xrstor64, x86.Fxrstor64)
+		b.emit(x86.Mov, 4, x86.RAX, outcome)
 	}
 }
