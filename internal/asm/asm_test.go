@@ -34,13 +34,15 @@ func TestTextAssemblesBack(t *testing.T) {
 		arch.X86_64: `endbr64; pushq %rbp; movl %edi, -0x14(%rbp); movabsq $0x1122334455667788, %rax
 			leaq 0xc(%rdi,%rsi,4), %rax; cmovlq %rdx, %rax; callq *0x10(%rip); retq; lock xaddl %eax, (%rdi)
 			vpaddd (%rsi), %ymm0, %ymm1; shlxq %r9, 0x8(%r12), %r10; andnl %eax, %ebx, %r8d; rorxq $0x3, %rax, %rcx
-			tzcntl %eax, %ecx; movzbl (%rdi), %eax; rdsspq %rax; sha256msg1 %xmm9, %xmm1; notrack jmpq *%rax`,
+			tzcntl %eax, %ecx; movzbl (%rdi), %eax; rdsspq %rax; sha256msg1 %xmm9, %xmm1; notrack jmpq *%rax
+			movslq (%r12), %rax; cltq; movq %fs:0x0, %rax; movl $0x1, -0x100(,%rcx,8); vmovups 0x11e(%rip), %xmm4
+			vsubps 0x580(%rax), %ymm3, %ymm12; vinsertf128 $0x1, (%rsi,%rax), %ymm3, %ymm3; jmpq *(%r8d)`,
 		arch.AArch64: `paciasp; bti c; stp x29, x30, [sp, #-16]!; casal w0, w1, [x2]; ldaddalb w3, w4, [sp]
 			stset x1, [x0]; swpa x1, x2, [x3]; mrs x0, tpidr_el0; fmul d0, d1, d2; ldapr x1, [x2]; ret
 			irg x0, sp; gmi x1, x0, xzr; ldg x0, [x1, #-16]; stz2g x0, [x2, #64]!; stg sp, [x2], #16; subp x0, x1, sp
 			pacia x1, sp; autib x1, x2; xpaci x3; braa x1, x2; blraaz x4; cntw x6; incb x1; ptrue p1.s
 			cpyfp [x0]!, [x1]!, x2!; cpye [x0]!, [x1]!, x2!; setm [x0]!, x1!, xzr`,
-		arch.RISCV64: `addi sp, sp, -32; sd s0, 16(sp); fmul.d fa5, fa4, fa5; lr.w a0, (a1); ret`,
+		arch.RISCV64: `addi sp, sp, -32; sd s0, 16(sp); fmul.d fa5, fa4, fa5; lr.w a0, (a1); fcvt.w.s a3, fa5, rtz; ret`,
 	} {
 		code := assemble(t, cpu, source)
 		for _, want := range strings.FieldsFunc(source, func(r rune) bool { return r == ';' || r == '\n' }) {

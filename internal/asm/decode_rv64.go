@@ -87,6 +87,9 @@ func textRISCV(code []byte, in Inst) (mnemonic, operands string) {
 	}
 	mnemonic, operands, _ = strings.Cut(riscv64asm.GNUSyntax(inst), " ")
 	operands = abiNames(strings.ReplaceAll(operands, ",", ", "))
+	if strings.HasPrefix(mnemonic, "fcvt.w") || strings.HasPrefix(mnemonic, "fcvt.l") {
+		operands += [8]string{", rne", ", rtz", ", rdn", ", rup", ", rmm"}[code[1]>>4&7]
+	}
 	if in.Base < 0 && (in.Flow == Jump || in.Flow == Branch || in.Flow == Call) {
 		operands = withLastOperand(operands, hex(in.Target))
 	}

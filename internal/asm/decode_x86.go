@@ -43,6 +43,7 @@ type x86Layout struct {
 	prefix   byte // the mandatory prefix: 66, F2, F3 or 0
 	vex      bool // VEX or EVEX
 	vvvv     byte
+	segment  byte // the prefix, or 0
 }
 
 func (l *x86Layout) extension() byte { return l.modrm >> 3 & 7 }
@@ -63,6 +64,9 @@ func layoutX86(code []byte) (x86Layout, error) {
 		}
 		l.rex = 0
 		size16, addr32 = size16 || b[i] == 0x66, addr32 || b[i] == 0x67
+		if b[i] < 0x66 {
+			l.segment = b[i]
+		}
 		if b[i] == 0xf2 || b[i] == 0xf3 || b[i] == 0x66 && l.prefix == 0 {
 			l.prefix = b[i]
 		}

@@ -25,7 +25,11 @@ func textA64(code []byte, in Inst) (mnemonic, operands string) {
 	case in.Base < 0 && (in.Flow == Jump || in.Flow == Branch || in.Flow == Call):
 		operands = withLastOperand(operands, hex(in.Target))
 	}
-	return mnemonic, strings.Replace(operands, "s3_3_c13_c0_2", "tpidr_el0", 1)
+	if mnemonic == "mrs" || mnemonic == "msr" {
+		operands = strings.NewReplacer("s3_3_c13_c0_2", "tpidr_el0", "s3_3_c4_c2_0", "nzcv",
+			"s3_3_c4_c4_0", "fpcr", "s3_3_c4_c4_1", "fpsr").Replace(operands)
+	}
+	return mnemonic, operands
 }
 
 // a64Fixed lists the operand-free instructions that arm64asm does not know:
