@@ -164,19 +164,6 @@ func (f *Func) Sweep() {
 	}
 }
 
-// UseCounts returns, by value ID, how many operands name each value.
-func (f *Func) UseCounts() []int32 {
-	uses := make([]int32, f.numValues)
-	for _, b := range f.Blocks {
-		for _, v := range b.Instrs {
-			for _, a := range v.Args {
-				uses[a.ID]++
-			}
-		}
-	}
-	return uses
-}
-
 // Term returns b's terminator, or nil if b is still open.
 func (b *Block) Term() *Value {
 	if n := len(b.Instrs); n > 0 && b.Instrs[n-1].Op.IsTerminator() {

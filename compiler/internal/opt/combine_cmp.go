@@ -14,7 +14,7 @@ func (c *combiner) compare(v *ir.Value) *ir.Value {
 			return w
 		}
 	}
-	if isExtension(x) && x.Args[0].Type >= ir.I32 {
+	if isExtension(x) && (x.Args[0].Type >= ir.I32 || cond <= ir.Ne && x.Args[0].Type != ir.I1) {
 		if narrow := c.narrowed(y, x.Op, x.Args[0].Type); narrow != nil {
 			if x.Op == ir.OpZExt && cond.IsSigned() {
 				cond += ir.ULt - ir.SLt

@@ -148,13 +148,16 @@ func (c *combiner) selectOperand(v, changed, x *ir.Value, swap bool) *ir.Value {
 
 func isAddress(v *ir.Value) bool { return v.Type == ir.Ptr && locate(v, 0).object != nil }
 
-// selectNarrow selects before extending, when the comparison is that narrow too.
+// selectNarrow selects before extending, if the values are truth values or as narrow as the comparison.
 func (c *combiner) selectNarrow(v, cond, yes, no *ir.Value) *ir.Value {
 	ext := yes
 	if ext.IsConst() {
 		ext = no
 	}
-	if cond.Op != ir.OpCmp || !isExtension(ext) || !c.uses.single(ext) || ext.Args[0].Type != cond.Args[0].Type || ext.Args[0].Type < ir.I32 {
+	if !isExtension(ext) {
+		return nil
+	}
+	if t := ext.Args[0].Type; t != ir.I1 && (cond.Op != ir.OpCmp || t != cond.Args[0].Type || t < ir.I32 || !c.uses.single(ext)) {
 		return nil
 	}
 	x, y := c.narrowed(yes, ext.Op, ext.Args[0].Type), c.narrowed(no, ext.Op, ext.Args[0].Type)

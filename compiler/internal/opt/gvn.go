@@ -45,9 +45,14 @@ func (n *numberer) enter(b *ir.Block) {
 		n.learnEdge(b.Preds[0], slices.Index(b.Preds[0].Succs, b))
 	}
 	rewriteBlock(n.b, b, n.visit)
+	term := b.Term()
+	decides := term.Op == ir.OpBranch && b.Succs[0] != b.Succs[1] && !term.Args[0].IsConst()
 	for _, e := range n.edges[b.ID] {
 		for phi := range livePhis(e.to) {
-			n.substitute(&phi.Args[e.index])
+			arg := &phi.Args[e.index]
+			if n.substitute(arg); decides && (*arg).Resolved() == term.Args[0] {
+				*arg, n.changed = n.Bool(e.to == b.Succs[0]), true
+			}
 		}
 	}
 }

@@ -61,7 +61,7 @@ var (
 	late = []stage{
 		{leading: []*pass{rotatePass, cfgPass, licmPass}, passes: scalar, reshaping: reshaping},
 		{leading: []*pass{unassumePass}, passes: []*pass{dcePass}},
-		{leading: []*pass{licmPass, widenPass}, passes: []*pass{combinePass, gvnPass, dcePass}},
+		{leading: []*pass{licmPass, widenPass}, passes: []*pass{combinePass, phisPass, gvnPass, dcePass}},
 		{leading: []*pass{vectorizePass}, passes: []*pass{combinePass, gvnPass, dcePass}},
 		{leading: []*pass{strengthPass, dividePass}, passes: scalar},
 		{leading: []*pass{cfgPass, unassumePass}, passes: []*pass{dcePass}},
