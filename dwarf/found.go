@@ -46,6 +46,7 @@ type Found struct {
 	Typedef     types.Type
 	Tag         types.Type
 	TagDeclared bool         // the file has no definition of Tag
+	Private     bool         // the variable, function, enumerator or typedef belongs to another unit, and has no linkage
 	Namespace   string       // its qualified name
 	Instances   []types.Type // of a class template
 }

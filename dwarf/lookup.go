@@ -163,7 +163,7 @@ func (s *search) result() (found Found) {
 		switch {
 		case c.kind&ordinary == 0:
 		case first.kind == 0:
-			first = c
+			first, found.Private = c, c.distance == otherUnitsStatic || c.distance == visible && c.kind == WantTypedef
 		case c.kind != WantFunction || first.kind != WantFunction, languageOf(c.entry.Declaration()) == types.LangC,
 			c.distance == otherUnitsStatic && first.distance != otherUnitsStatic:
 			continue
@@ -224,17 +224,45 @@ func (f *File) Search(ctx context.Context, name string, want Want) (all []Found,
 	return all, nil
 }
 
+// Knows reports whether the scope's own unit may declare a name, in any namespace. It indexes only that unit.
+func (s *Scope) Knows(name string, want Want) bool {
+	for range s.ownIndex().Find(name, want.kinds()|index.Using, nil, true) {
+		return true
+	}
+	return false
+}
+
+func (s *Scope) ownIndex() *index.Index {
+	u := s.call.file.unit(s.home())
+	if u.index == nil {
+		u.index = index.Of(withImports(u.die.Full())...)
+	}
+	return u.index
+}
+
+// withImports lists a unit and the partial units that it draws on.
+func withImports(u *die.Unit) []*die.Unit {
+	units := []*die.Unit{u}
+	for i := 0; i < len(units); i++ {
+		for e := range units[i].Root().Children() {
+			if e.Tag() != dwarf.TagImportedUnit {
+				break
+			}
+			if root := e.Attr(dwarf.AttrImport).Entry(); root.Valid() && !slices.Contains(units, root.Unit) {
+				units = append(units, root.Unit)
+			}
+		}
+	}
+	return units
+}
+
 // Directives lists the namespaces that using-directives in the scope's unit make visible in a namespace.
 // Those in the scope's own blocks count for the global one.
-func (s *Scope) Directives(ctx context.Context, namespace string) (list []string, err error) {
+func (s *Scope) Directives(namespace string) (list []string) {
 	if s.Function.Language != types.LangCXX {
-		return nil, nil
+		return nil
 	}
-	f, home := s.call.file, s.home()
-	x, err := f.indexed(ctx)
-	if err != nil {
-		return nil, err
-	}
+	f := s.call.file
 	add := func(e die.Entry) {
 		target := f.pathTo(imported(e.Attr(dwarf.AttrImport).Entry()), 0)
 		if target != nil && !target.transparent && !slices.Contains(list, target.text) {
@@ -249,12 +277,12 @@ func (s *Scope) Directives(ctx context.Context, namespace string) (list []string
 		}
 	}
 	within := splitScope(namespace)
-	for m := range x.Find("", index.Directive, within, false) {
-		if (m.Unit == home || m.Unit.Root().Tag() == dwarf.TagPartialUnit) && f.pathOf(m.Entry).matches(within, true, names.Same) {
+	for m := range s.ownIndex().Find("", index.Directive, within, false) {
+		if f.pathOf(m.Entry).matches(within, true, names.Same) {
 			add(m.Entry)
 		}
 	}
-	return list, nil
+	return list
 }
 
 // Names yields, in no order and with repeats, the names in a namespace, without template arguments.

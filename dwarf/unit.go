@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/index"
 	"github.com/dbg/dbg/dwarf/internal/line"
 	"github.com/dbg/dbg/dwarf/internal/macro"
 	"github.com/dbg/dbg/internal/types"
@@ -24,6 +25,7 @@ type unit struct {
 	hasTable  bool
 	functions spans
 	macros    *macro.Table
+	index     *index.Index
 }
 
 func (f *File) unit(u *die.Unit) *unit {
@@ -71,14 +73,11 @@ func languageOf(e die.Entry) types.Language {
 	if !e.Valid() {
 		return types.LangUnknown
 	}
-	code := e.Unit.Language()
-	if code == 0 { // A partial unit that nothing has referred to yet.
-		return types.LangCXX
-	}
-	switch code {
-	case 0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x3e:
+	if e.Unit.IsC() {
 		return types.LangC
-	case 0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a:
+	}
+	switch e.Unit.Language() {
+	case 0, 0x04, 0x19, 0x1a, 0x21, 0x2a, 0x2b, 0x3a: // 0 is a partial unit that nothing refers to.
 		return types.LangCXX
 	case 0x1c:
 		return types.LangRust

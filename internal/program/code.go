@@ -98,7 +98,7 @@ func (f *Function) Entry() (uint64, bool) {
 	if !f.described.External {
 		return 0, false
 	}
-	s, ok := f.Module.program.Symbol(f.LinkageName)
+	s, ok := f.Module.external(f.LinkageName)
 	if !ok || s.Kind != SymbolCode {
 		return 0, false
 	}

@@ -66,9 +66,9 @@ type nameKey struct {
 }
 
 // Lookup finds an unqualified name outside any function: in the namespaces
-// around from, outward, with their using-directives. from's module is searched
-// first, and its unit first in that; then the other modules in load order. from
-// may be nil. It searches neither locals (Scope.Local) nor the data members of
+// around from, outward, with their using-directives. What from's unit declares
+// comes first, then the modules in load order. from may be nil.
+// It searches neither locals (Scope.Local) nor the data members of
 // the class, which the caller finds in Function.Class.
 //
 // A name may carry template arguments, spelled as any compiler would. The
@@ -123,7 +123,7 @@ func qualify(scope, name string) string {
 }
 
 // namespaces lists where a lookup searches, in order.
-func (key nameKey) namespaces(ctx context.Context) (all []string, err error) {
+func (key nameKey) namespaces() (all []string) {
 	levels := []string{key.scope}
 	if key.outward {
 		levels = key.from.enclosing()
@@ -132,40 +132,42 @@ func (key nameKey) namespaces(ctx context.Context) (all []string, err error) {
 		all = append(all, level)
 		// Directives are transitive, so the list grows as it is read.
 		for i := len(all) - 1; i < len(all) && key.from != nil && key.from.described != nil; i++ {
-			used, err := key.from.described.Directives(ctx, all[i])
-			if err != nil {
-				return nil, err
-			}
+			used := key.from.described.Directives(all[i])
 			all = append(all, slices.DeleteFunc(used, func(name string) bool { return slices.Contains(all, name) })...)
 		}
 	}
-	return all, nil
+	return all
 }
 
 func (p *Program) resolve(ctx context.Context, key nameKey) (Found, error) {
-	namespaces, err := key.namespaces(ctx)
-	if err != nil {
-		return Found{}, err
-	}
+	namespaces := key.namespaces()
 	var own *Module
 	var from *dwarf.Scope
-	if key.from != nil {
-		own, from = key.from.Module, key.from.described
+	if key.from != nil && key.from.described != nil {
+		// Users often stop in a library and ask for their own names, so it goes first only for those that its unit declares.
+		if from = key.from.described; key.from.Module == p.Main() || from.Knows(key.name, key.want) {
+			own = key.from.Module
+		}
 	}
 	global := slices.Contains(namespaces, "")
-	for i, m := range p.searchOrder(own) {
-		if i > 0 && global {
+	for _, m := range p.searchOrder(own) {
+		if m != own && m != p.Main() && global {
 			if found := m.exportedFunction(key.name, key.want); !found.Empty() {
 				return found, nil
 			}
 		}
 		for _, namespace := range namespaces {
-			if !m.concerns(namespace, key.name) {
+			if m != own && !m.concerns(namespace, key.name) {
 				continue
 			}
 			found, err := m.file.Lookup(ctx, from, namespace, key.name, key.want)
 			if err != nil {
 				return Found{}, err
+			}
+			if found.Private && m != p.Main() && namespace == "" && key.want&(WantVariable|WantFunction) != 0 {
+				if s, ok := p.Symbol(key.name); ok && s.Global {
+					continue
+				}
 			}
 			if !found.Empty() {
 				return p.defined(ctx, m.found(found), namespace)

@@ -109,6 +109,15 @@ func (p *Program) findSymbol(name string) *Symbol {
 	return nil
 }
 
+// external finds the symbol that an external declaration in the module stands for.
+// Linking makes one with hidden visibility local, and another module's must not take its place.
+func (m *Module) external(name string) (Symbol, bool) {
+	if own, ok := m.Symbol(name); ok && !own.Global && m != m.program.Main() {
+		return own, true
+	}
+	return m.program.Symbol(name)
+}
+
 // MatchSymbols lists the symbols whose linkage or demangled name matches.
 func (p *Program) MatchSymbols(re *regexp.Regexp) (found []Symbol) {
 	matches := func(name string) bool { return re.MatchString(name) || re.MatchString(Demangle(name, false)) }

@@ -50,7 +50,7 @@ func (v *Variable) linked() (Symbol, bool) {
 		s, ok := p.Main().symbol(p.Main().file.Exported(d.LinkageName))
 		return s, ok && s.Kind == SymbolData
 	}
-	s, ok := p.Symbol(d.LinkageName)
+	s, ok := v.Module.external(d.LinkageName)
 	return s, ok && (s.Kind == SymbolData || s.Kind == SymbolTLS)
 }
 

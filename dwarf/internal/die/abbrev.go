@@ -3,6 +3,7 @@ package die
 import (
 	"debug/dwarf"
 	"math"
+	"slices"
 )
 
 // Vendor extensions that debug/dwarf has no names for.
@@ -43,9 +44,10 @@ type field struct {
 }
 
 type abbrevTable struct {
-	dense         []abbrev // codes 1, 2, 3…
-	sparse        map[uint64]*abbrev
-	locationLists bool
+	dense          []abbrev // codes 1, 2, 3…
+	sparse         map[uint64]*abbrev
+	locationLists  bool
+	foreignOrigins bool
 }
 
 type abbrevKey struct {
@@ -74,6 +76,8 @@ const maxFields = 256
 
 func (f *File) readAbbrevs(offset uint64, enc Encoding) *abbrevTable {
 	t := &abbrevTable{}
+	var few [128]abbrev
+	dense := few[:0]
 	var pool []field // shared by neighbouring abbreviations, to allocate less
 	var scratch [maxFields]field
 	c := f.Abbrev.At(offset)
@@ -101,6 +105,9 @@ func (f *File) readAbbrevs(offset uint64, enc Encoding) *abbrevTable {
 			if dwarf.Attr(attr) == dwarf.AttrLocation && !next.form.isBlock() {
 				t.locationLists = true
 			}
+			if dwarf.Attr(attr) == dwarf.AttrAbstractOrigin && !(Value{form: next.form}).IsLocal() {
+				t.foreignOrigins = true
+			}
 			a.present |= 1 << (attr % 64)
 			fields = append(fields, next)
 		}
@@ -109,8 +116,8 @@ func (f *File) readAbbrevs(offset uint64, enc Encoding) *abbrevTable {
 		}
 		pool = append(pool, fields...)
 		a.fields = pool[len(pool)-len(fields):]
-		if code == uint64(len(t.dense))+1 {
-			t.dense = append(t.dense, a)
+		if code == uint64(len(dense))+1 {
+			dense = append(dense, a)
 			continue
 		}
 		if t.sparse == nil {
@@ -118,7 +125,7 @@ func (f *File) readAbbrevs(offset uint64, enc Encoding) *abbrevTable {
 		}
 		t.sparse[code] = new(a)
 	}
-	if c.Failed {
+	if t.dense = slices.Clone(dense); c.Failed {
 		f.Damaged("the abbreviations at %#x are malformed", offset)
 	}
 	return t

@@ -98,6 +98,10 @@ func (u *Unit) skipFields(pos int, fields []field) int {
 			pos += int(f.size)
 			continue
 		}
+		if f.form == formExprloc && pos < len(u.data) && u.data[pos] < 0x80 {
+			pos += 1 + int(u.data[pos])
+			continue
+		}
 		c := cursor.New(u.data, uint64(pos))
 		if u.read(&c, *f); c.Failed {
 			return len(u.data) + 1
@@ -109,6 +113,10 @@ func (u *Unit) skipFields(pos int, fields []field) int {
 
 // Origin returns the entry that e is an instance or the definition of, if any.
 func (e Entry) Origin() Entry {
+	const either = 1<<(dwarf.AttrAbstractOrigin%64) | 1<<(dwarf.AttrSpecification%64)
+	if e.abbrev == nil || e.abbrev.present&either == 0 {
+		return Entry{}
+	}
 	if v := e.Attr(dwarf.AttrAbstractOrigin); v.Valid() {
 		return v.Entry()
 	}
@@ -144,8 +152,14 @@ func (e Entry) Owner(attr dwarf.Attr) Entry {
 // Inherited returns an attribute of the entry or of its origins.
 func (e Entry) Inherited(attr dwarf.Attr) Value { return e.Owner(attr).Attr(attr) }
 
+var commonName = field{attr: uint16(dwarf.AttrName), form: formStrp, size: 4}
+
 // Name returns the name of the entry, of its origin, or of the type unit that it stands for.
 func (e Entry) Name() string {
+	// Indexing asks this of millions of entries, nearly all of which start with an offset in .debug_str.
+	if a := e.abbrev; a != nil && len(a.fields) > 0 && a.fields[0] == commonName && int(e.attrs)+4 <= len(e.Unit.data) {
+		return e.Unit.File.Str.StringAt(cursor.Uint(e.Unit.data[e.attrs:][:4]))
+	}
 	if v := e.Inherited(dwarf.AttrName); v.Valid() {
 		return v.String()
 	}
@@ -231,15 +245,20 @@ func (w *Walker) advance(floor int) bool {
 	return false
 }
 
+var commonSibling = field{attr: uint16(dwarf.AttrSibling), form: formRef4, size: 4}
+
 // SkipChildren makes Next pass over the descendants of the current entry.
 func (w *Walker) SkipChildren() {
 	e, depth := w.Entry, w.Depth
 	if w.next <= depth {
 		return
 	}
-	if v := e.Attr(dwarf.AttrSibling); v.IsLocal() && v.num >= uint64(w.pos) && v.num <= uint64(len(w.unit.data)) {
-		w.pos, w.next = int(v.num), depth
-		return
+	// Compilers that give a sibling make it the last attribute, so it ends where the walker stands.
+	if fields := e.abbrev.fields; len(fields) > 0 && fields[len(fields)-1] == commonSibling && w.pos <= len(w.unit.data) {
+		if next := int(cursor.Uint(w.unit.data[w.pos-4 : w.pos])); next >= w.pos && next <= len(w.unit.data) {
+			w.pos, w.next = next, depth
+			return
+		}
 	}
 	for w.advance(depth + 1) {
 	}

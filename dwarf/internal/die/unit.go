@@ -5,6 +5,7 @@ import (
 	"debug/dwarf"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -142,6 +143,17 @@ func (u *Unit) Root() Entry { return u.EntryAt(uint64(u.first)) }
 func (u *Unit) Language() int {
 	u.prepare()
 	return int(u.language.Load())
+}
+
+// IsC reports whether the unit is in any version of C.
+func (u *Unit) IsC() bool {
+	return slices.Contains([]int{0x01, 0x02, 0x0c, 0x1d, 0x2c, 0x3e}, u.Language())
+}
+
+// HasForeignOrigins reports whether the unit's abbreviations allow for instances of another unit's functions.
+func (u *Unit) HasForeignOrigins() bool {
+	u.prepare()
+	return u.abbrevs.foreignOrigins
 }
 
 // SplitName returns the name of the .dwo file if u is a skeleton.

@@ -135,3 +135,15 @@ func (b *builder) finish() *Index {
 	}
 	return x
 }
+
+// Of indexes some units, on the calling goroutine.
+func Of(units ...*die.Unit) *Index {
+	var b builder
+	var s scanner
+	for _, unit := range units {
+		u := &unitIndex{unit: unit.Full()}
+		s.scan(u)
+		b.units = append(b.units, u)
+	}
+	return b.finish()
+}

@@ -18,6 +18,9 @@ type scanner struct {
 	changes []change        // where the scope changes, to place declarations afterwards
 	defined []definition    // records whose scope is that of a declaration in this unit
 	foreign map[uint64]bool // the origins in other units that inlined calls have
+
+	flat    bool // C has one scope, wherever a tag is declared
+	shallow bool // nothing in a function's body needs a record, which spares most of the walk
 }
 
 // A level is the context that the children of an entry are in.
@@ -45,6 +48,8 @@ func (s *scanner) scan(u *unitIndex) {
 	s.hashes, s.records, s.inline, s.defined = s.hashes[:0], s.records[:0], nil, s.defined[:0]
 	s.levels, s.changes = append(s.levels[:0], level{}), append(s.changes[:0], change{})
 	clear(s.foreign)
+	s.flat = u.unit.IsC()
+	s.shallow = s.flat && !u.unit.HasForeignOrigins()
 	current := uint32(globalScope)
 	for w := u.unit.Root().Walk(); w.Next(); {
 		at := s.levels[w.Depth]
@@ -79,6 +84,9 @@ func (s *scanner) visit(w *die.Walker, at level) level {
 			}
 			w.SkipChildren()
 		}
+		if s.shallow {
+			w.SkipChildren()
+		}
 		return level{unknownScope, inFunction}
 	case dwarf.TagInlinedSubroutine:
 		if origin := e.Attr(dwarf.AttrAbstractOrigin); !origin.IsLocal() && !s.foreign[origin.Uint()] {
@@ -97,7 +105,16 @@ func (s *scanner) visit(w *die.Walker, at level) level {
 			s.add(e, VariableDecl, at)
 		}
 	case dwarf.TagStructType, dwarf.TagClassType, dwarf.TagUnionType, dwarf.TagEnumerationType:
-		return s.visitTag(e, at)
+		inner := s.visitTag(e, at)
+		if !s.flat {
+			return inner
+		}
+		// gcc, which gives siblings, puts nested tags beside their struct; clang puts them in it.
+		if e.Tag() != dwarf.TagEnumerationType && e.Has(dwarf.AttrSibling) {
+			w.SkipChildren()
+		}
+	case dwarf.TagSubroutineType, dwarf.TagArrayType:
+		w.SkipChildren()
 	case dwarf.TagNamespace:
 		h := s.add(e, Namespace, at)
 		if h != 0 && e.Has(dwarf.AttrExportSymbols) {
@@ -187,7 +204,9 @@ func (s *scanner) add(e die.Entry, kind Kind, at level) uint32 {
 	if name == "" {
 		return 0
 	}
-	if declaration := e.Declaration(); declaration.Unit != e.Unit {
+	if s.flat {
+		at.scope = globalScope
+	} else if declaration := e.Declaration(); declaration.Unit != e.Unit {
 		at.scope = unknownScope
 	} else if declaration != e {
 		s.defined = append(s.defined, definition{len(s.records), declaration.Offset})

@@ -27,6 +27,7 @@ type SymbolTable struct {
 	file                    *File
 	entries, names, version []byte
 	byAddress               []symbolStart
+	scans                   int
 }
 
 type symbolStart struct {
@@ -178,6 +179,13 @@ func (t *SymbolTable) At(addr uint64) (best Symbol, found bool) {
 		return best, false
 	}
 	if t.byAddress == nil {
+		// Sorting costs as much as dozens of scans, and many sessions ask only a few times.
+		const fewScans = 32
+		if t.scans++; t.scans <= fewScans {
+			if best, found = t.scanFor(addr); found {
+				return best, true
+			}
+		}
 		t.sortByAddress()
 	}
 	end := sort.Search(len(t.byAddress), func(i int) bool { return t.byAddress[i].addr > addr })
@@ -203,6 +211,21 @@ func (t *SymbolTable) At(addr uint64) (best Symbol, found bool) {
 	}
 	best.Size = limit - best.Value
 	return best, addr < limit
+}
+
+// scanFor finds the innermost symbol with a size that covers addr.
+func (t *SymbolTable) scanFor(addr uint64) (best Symbol, found bool) {
+	for i := range t.len() {
+		raw := t.entries[i*symbolSize:][:symbolSize]
+		if addr-binary.LittleEndian.Uint64(raw[8:]) >= binary.LittleEndian.Uint64(raw[16:]) {
+			continue
+		}
+		s, ok := t.symbol(i)
+		if ok && s.Type != elf.STT_TLS && (!found || s.Value > best.Value || s.Value == best.Value && preference(s, best) < 0) {
+			best, found = s, true
+		}
+	}
+	return best, found
 }
 
 func (t *SymbolTable) sortByAddress() {
