@@ -27,11 +27,6 @@ func AppendJump(code []byte, cpu *arch.CPU, base, target uint64) ([]byte, error)
 	return nil, ErrOutOfReach
 }
 
-// AppendA64Constant appends the AArch64 instructions that put v in register x.
-func AppendA64Constant(code []byte, x uint32, v uint64) []byte {
-	return a64enc.MovConst(code, a64enc.Reg(x), v)
-}
-
 // Move returns code for the address to that does what the instruction at the
 // start of code does at the address from. If that goes on to the next
 // instruction, so does the new code, past its own end. A moved call returns to
