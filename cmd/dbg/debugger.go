@@ -17,10 +17,16 @@ import (
 	"github.com/dbg/dbg/internal/terminal"
 )
 
+// ballast puts a floor under the heap, which is often so small that the collector would run every few
+// hundred expressions. It is never touched, so it takes no memory.
+var ballast []byte
+
 // runDebugger is a whole session: the init file, the commands from the flags, then the user's.
 func runDebugger(o *options) int {
 	// This thread traces the program itself, which saves two thread switches on every resume.
 	runtime.LockOSThread()
+	ballast = make([]byte, 12<<20)
+	defer runtime.KeepAlive(ballast)
 	opts := command.Options{Stdout: os.Stdout, Stderr: os.Stderr, JSON: o.json,
 		Session: session.Config{Server: serverCommand(), LockedThread: true}}
 	var term *terminal.Terminal
