@@ -76,7 +76,7 @@ func stdModel(o *object) *Model {
 
 func stdString(o *object) *Model {
 	elem := o.arg(0)
-	if data, ok := lookup(o.whole(), "_M_p"); ok {
+	if data, ok := lookup(o.whole(), "_M_dataplus", "_M_p"); ok {
 		if length, ok := lookup(o.whole(), "_M_string_length"); ok {
 			m := o.contiguous(String, elem, data.word(), length.word())
 			local := length.offset + 8

@@ -51,7 +51,8 @@ func (s *Session) inFrame(work func(*process.Frame) error) error {
 	var frame *process.Frame
 	if s.process != nil {
 		var err error
-		if frame, err = s.Frame(); err != nil {
+		// A cut-off core may hold globals but no registers.
+		if frame, err = s.Frame(); err != nil && !s.process.Target().Info().Core {
 			s.settle(nil)
 			return err
 		}
