@@ -154,9 +154,17 @@ func (s *scratch) fill(v value.Value, copyOffset int, offset, n int64, loads []u
 
 // isResult reports whether u only hands the address back as the place of the result.
 func (s *scratch) isResult(u use) bool {
-	v := u.instr
-	return s.indirect && v.Op == ir.OpStore && u.operand == 1 && v.Args[0].Op == ir.OpParam &&
-		v.Args[0] == s.module.Lookup(plugin.EntryName).Func.Params[0]
+	if !s.indirect || u.instr.Op != ir.OpStore || u.operand != 1 {
+		return false
+	}
+	entry, to := s.module.Lookup(plugin.EntryName).Func, u.instr.Args[0]
+	if to.Op != ir.OpLoad {
+		return to == entry.Params[0]
+	}
+	// The parameter may have been kept in a slot.
+	return slices.ContainsFunc(entry.Entry().Instrs, func(v *ir.Value) bool {
+		return v.Op == ir.OpStore && v.Args[0] == to.Args[0] && v.Args[1] == entry.Params[0]
+	})
 }
 
 func checkAssignable(v value.Value) error {
