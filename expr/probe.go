@@ -20,7 +20,7 @@ type Probe struct {
 	// Condition is empty if every arrival is a hit.
 	Condition string
 	// Log, if set, makes each hit a line of a log rather than a stop. It is
-	// given the values that Fields had, later and perhaps on another goroutine,
+	// lent the values that Fields had, later and perhaps on another goroutine,
 	// while the Evaluator's own is running the program. Values that cannot be
 	// copied, such as containers, leave the hit to the debugger.
 	Log    func([]value.Value)

@@ -25,6 +25,11 @@ type logRecord struct {
 	fields  []logField
 	// fixed is where the strings start, and size the most that they may fill.
 	fixed, size int64
+
+	// The record that was last decoded.
+	values []value.Value
+	held   []byte
+	texts  loggedTexts
 }
 
 type logField struct {
@@ -149,21 +154,16 @@ func copyText(b *ir.Builder, pointer *ir.Value, counted bool, end *ir.Value) *ir
 	return b.Binary(ir.OpAdd, to, copied)
 }
 
-// decode returns the values in a record, which they go on using.
+// decode returns the values in a record. They are good until the next one is decoded.
 func (r *logRecord) decode(data []byte) []value.Value {
-	values := make([]value.Value, len(r.fields))
-	if int64(len(data)) < r.fixed {
-		data = nil // the program has overwritten it
-	}
-	var texts value.Memory = loggedTexts(data[min(r.fixed, int64(len(data))):])
-	for i, f := range r.fields {
-		if data == nil {
-			values[i] = value.Unavailable(f.typ, errNotLogged)
-			continue
+	if r.values == nil {
+		r.held = make([]byte, r.fixed)
+		for _, f := range r.fields {
+			r.values = append(r.values, value.FromBytes(&r.texts, f.typ, r.held[f.offset:f.offset+f.size]))
 		}
-		values[i] = value.FromBytes(texts, f.typ, data[f.offset:f.offset+f.size])
 	}
-	return values
+	r.texts = data[copy(r.held, data):]
+	return r.values
 }
 
 var errNotLogged = errors.New("it was not copied at the hit")

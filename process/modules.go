@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/program"
@@ -73,12 +74,15 @@ func (p *Process) placeExecutable(ctx context.Context) (*program.Module, error) 
 	}
 	if entry, ok := p.loader.auxv[target.AtEntry]; ok {
 		bias := entry - (main.Entry() - main.Bias())
-		if !main.Relocatable && bias != 0 || bias%pageSize != 0 {
-			p.notify("warning: %s is not the program that the target runs: their entry points differ", main.Path)
+		misfit := !main.Relocatable && bias != 0 || bias%pageSize != 0
+		if misfit {
 			bias = p.biasFromHeaders(main)
 		}
 		p.program.Relocate(main, bias)
-		p.checkBuild(main)
+		warned := slices.ContainsFunc(p.target.Info().Warnings, func(w string) bool { return strings.Contains(w, "another build") })
+		if (misfit || p.isOtherBuild(main)) && !warned {
+			p.notify("warning: %s does not match the target, which has another build or another program, so names and values may be wrong", main.Path)
+		}
 	}
 	return main, nil
 }
@@ -248,6 +252,7 @@ func (p *Process) addLibrary(ctx context.Context, lib target.Library) *program.M
 		path = lib.Path
 	}
 	if m := try(path); m != nil {
+		m.Name = filepath.Base(strings.TrimSuffix(lib.Path, " (deleted)")) // the file may be a copy, or under /proc
 		return m
 	}
 	p.notify("warning: no symbols for %s: %v; set target.sysroot or target.exec-search-paths", lib.Path, failure)
@@ -264,12 +269,6 @@ func (p *Process) checkLibrary(m *program.Module, lib target.Library) error {
 		return fmt.Errorf("%s is another build", m.Path)
 	}
 	return nil
-}
-
-func (p *Process) checkBuild(m *program.Module) {
-	if p.isOtherBuild(m) {
-		p.notify("warning: %s does not match the target: it is another build, with a different build ID, so names and values may be wrong", m.Path)
-	}
 }
 
 // isOtherBuild reports whether the target's memory shows a build ID other than the file's.
