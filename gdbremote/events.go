@@ -2,6 +2,7 @@ package gdbremote
 
 import (
 	"context"
+	"encoding/binary"
 	"slices"
 
 	"github.com/dbg/dbg/internal/target"
@@ -23,11 +24,8 @@ func (c *client) interpret(ctx context.Context, r *request, reply stopReply) (st
 		c.releaseVForkParent()
 		return target.Stop{Reason: target.Killed, Signal: reply.signal}, true, nil
 	case causeNoThreads:
-		threads, err := c.Threads()
-		if err != nil {
-			return stop, false, err
-		}
-		return target.Stop{Reason: target.ThreadsGone, Thread: threads[0].ID}, true, nil
+		stop, err = c.onLiveThread(target.ThreadsGone)
+		return stop, true, err
 	case causeFork, causeVFork:
 		return c.forked(r, reply)
 	case causeVForkDone:
@@ -45,6 +43,8 @@ func (c *client) interpret(ctx context.Context, r *request, reply stopReply) (st
 			stop.Reason = target.Interrupted
 		} else if reply.signal != target.SIGTRAP || reply.cause == causeSignal && c.can.extensions {
 			stop.Reason, stop.Signal = target.Signaled, reply.signal
+		} else if c.staleHit(stop.Thread, reply.cause) {
+			return stop, false, nil
 		} else if stop.Reason, err = c.trapped(r, stop.Thread, reply.cause); stop.Reason == target.Signaled {
 			stop.Signal = target.SIGTRAP
 		}
@@ -56,6 +56,16 @@ func (c *client) interpret(ctx context.Context, r *request, reply stopReply) (st
 		stop, _ = c.takeKept(r)
 	}
 	return stop, stop.Reason != target.Stepped || r.steps(stop.Thread), err
+}
+
+// onLiveThread makes a stop that is no thread's doing, on the last stop's thread if that lives.
+func (c *client) onLiveThread(reason target.Reason) (target.Stop, error) {
+	threads, err := c.Threads()
+	if err != nil {
+		return target.Stop{}, err
+	}
+	i := slices.IndexFunc(threads, func(t target.Thread) bool { return t.ID == c.lastThread })
+	return target.Stop{Reason: reason, Thread: threads[max(i, 0)].ID}, nil
 }
 
 // absorbInterrupt recognizes the signal by which a stub reports an interrupt.
@@ -78,12 +88,33 @@ func (c *client) absorbInterrupt(ctx context.Context, r *request, reply *stopRep
 	case matches && ctx.Err() != nil:
 		reply.cause = causeInterrupt
 	case matches:
-		c.interruptsOwed = 0
+		c.interruptsOwed--
 		return true
 	case ctx.Err() != nil && (c.info.Stub == gdbserver || c.info.Stub == qemuUser): // It is a real SIGINT, now pending.
-		c.interruptsOwed = 1
+		c.interruptsOwed++
 	}
 	return false
+}
+
+// staleHit reports whether gdbserver has held back a hit of a breakpoint that
+// is now gone. The thread is at the start of its instruction, and can just go on.
+func (c *client) staleHit(id target.ThreadID, said cause) bool {
+	if said != causeBreakpoint || c.info.Stub != gdbserver {
+		return false
+	}
+	var code [4]byte
+	pc, err := c.pc(id)
+	if err != nil || c.hasBreakpoint(pc) {
+		return false
+	}
+	c.ReadMemory(code[:], pc)
+	switch word := binary.LittleEndian.Uint32(code[:]); c.info.CPU { // Is it the program's own trap?
+	case target.ARM64:
+		return word&0xffe0001f != 0xd4200000 // brk
+	case target.RISCV64:
+		return word != 0x00100073 && uint16(word) != 0x9002 // ebreak, c.ebreak
+	}
+	return code[0] != 0xcc
 }
 
 // trapped tells why a thread got SIGTRAP, and leaves its PC as the target interface promises.

@@ -87,7 +87,7 @@ func (c *client) resume(ctx context.Context, r *request) (target.Stop, error) {
 			return stop, nil
 		}
 		if ctx.Err() != nil && !c.can.extensions {
-			return target.Stop{Reason: target.Interrupted, Thread: c.lastThread}, nil
+			return c.onLiveThread(target.Interrupted)
 		}
 		actual := r
 		if c.vfork.trapsLifted {

@@ -101,6 +101,20 @@ func TestSimultaneousHits(t *testing.T) {
 	})
 }
 
+func TestHitsOfARemovedBreakpointAreDropped(t *testing.T) {
+	onEach(t, nativeStubs, "spinners", func(t *testing.T, s *session) {
+		for range 30 {
+			s.runTo("hit")
+			check(s.RemoveBreakpoint(s.symbols["hit"]))
+			ctx, cancel := context.WithTimeout(t.Context(), 2*time.Millisecond)
+			if stop := must(s.Resume(ctx, everyone)); stop.Reason != target.Interrupted {
+				t.Fatalf("%+v", stop)
+			}
+			cancel()
+		}
+	})
+}
+
 func TestHitsUnderAFastTimer(t *testing.T) {
 	onEach(t, ownStubs, "timer", func(t *testing.T, s *session) {
 		check(s.PassSignals([]target.Signal{sigALRM}))

@@ -114,6 +114,7 @@ int main(int argc, char **argv) {
     return hitter(0), 0;
   }
   MODE("spin") return ready(), spinner(0), 9;
+  MODE("spinners") return run_threads(4, spinner, 0), 0;
   MODE("crowd") {
     pthread_t thread;
     for (int i = 0; i < 1600; i++) pthread_create(&thread, 0, parked, 0);
