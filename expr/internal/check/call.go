@@ -65,7 +65,7 @@ func (c *Checker) callExpr(x *syntax.Call, assumed types.Type) typed.Expr {
 	case *syntax.Member:
 		object, args := c.objectOf(callee), c.operands(x.Args)
 		if strings.HasPrefix(callee.Name.Ident, "~") {
-			return seq(nothing(), c.destroyDynamic(c.materialize(object), callee.Name.Qualifier == nil))
+			return c.destroyDynamic(c.materialize(object), callee.Name.Qualifier == nil)
 		}
 		if !callee.Name.HasArgs && callee.Name.Qualifier == nil {
 			if result := c.libraryMethod(object, callee.Name.Ident, args); result != nil {
@@ -96,8 +96,8 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 		return e(c, c.templateArgs(n.Args), args)
 	case types.Type:
 		return c.functionalCast(e, args)
-	case *template:
-		return c.directInit(c.deduceClass(e, args), args)
+	case *template, *instances:
+		c.needsArguments(n)
 	case *overloads:
 		if f := e.funcs[0]; f.typ == nil && f.template == nil && len(e.funcs) == 1 {
 			return c.callUntyped(f, args, assumed)
@@ -220,6 +220,9 @@ func (c *Checker) passed(x typed.Expr, t types.Type) typed.Expr {
 
 // required returns how many arguments a call must give.
 func (f *function) required() int {
+	if f.typ == nil {
+		return len(f.template.declarator.Func().Params)
+	}
 	n := len(f.typ.Params)
 	for n > 0 && (n <= len(f.defaults) && f.defaults[n-1] != nil || f.fromProgram() && isDefaultAllocator(f, n-1)) {
 		n--

@@ -182,8 +182,7 @@ func (c *Checker) constructExpr(x *syntax.Construct) typed.Expr {
 	if x.List != nil {
 		args = []typed.Expr{c.braces(x.List)}
 	}
-	t := c.specifiedType(&x.Type.Specifiers, args)
-	t = c.derive(t, x.Type.Derived)
+	t := c.typeName(x.Type)
 	if x.List == nil {
 		return c.functionalCast(t, args)
 	}

@@ -50,6 +50,7 @@ type Checker struct {
 	code    map[any]*typed.Func // by function.identity
 	queue   []func()            // checks the bodies that the code so far needs
 	methods map[*types.Method]*function
+	vtables map[*types.Record]*typed.Var
 	frame   *frame
 	models  map[*types.Record]*container.Model
 	known   map[*typed.Var]typed.Expr // the values of constant variables
@@ -66,6 +67,8 @@ type position struct {
 
 	// unevaluated is set within sizeof and its like, where code need not exist.
 	unevaluated bool
+	pattern     bool        // template parameters are placeholders
+	inBase      bool        // the object being made is a base of another
 	depth       int         // of instantiations
 	searching   []namespace // those whose using-directives are being followed
 	autos       *autos      // the types of the auto parameters of a function being instantiated

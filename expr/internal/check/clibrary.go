@@ -87,7 +87,7 @@ func (c *Checker) libraryType(name string) types.Type {
 		d := decls[0].(*syntax.Declaration)
 		c.within(&scope{kind: inQuote, table: table{names: map[string]entity{"size_t": standardTypedef("size_t")}}}, func() {
 			c.cxx = false
-			t = c.declaratorType(c.specifiedType(&d.Specifiers, nil), &d.Items[0].Declarator)
+			t = c.declaratorType(c.specifiedType(&d.Specifiers), &d.Items[0].Declarator)
 		})
 	}
 	made(&c.session.library)[key] = t

@@ -40,10 +40,7 @@ func (c *Checker) declaration(d *syntax.Declaration) {
 	if d.Flags&syntax.Friend != 0 && len(d.Items) == 0 || c.declaresTagOnly(d) {
 		return
 	}
-	if c.deducesClass(d) {
-		return
-	}
-	base := c.specifiedType(&d.Specifiers, nil)
+	base := c.specifiedType(&d.Specifiers)
 	if spec, ok := d.Type.(*syntax.Record); ok && c.cxx && spec.Name == nil && len(d.Items) == 0 {
 		c.unsupported("an anonymous union outside a class")
 	}

@@ -29,6 +29,7 @@ type function struct {
 	instance     bool // of a template
 	templateArgs []templateArg
 	template     *template // set if this is the template itself
+	origin       *template // of an instance from the prompt
 
 	// A function of the program has one of these.
 	symbol *plugin.Symbol
@@ -199,7 +200,7 @@ func (c *Checker) addFunction(f *function) {
 	if set == nil {
 		set = &overloads{}
 	}
-	replaced := func(g *function) bool { return sameSignature(f.typ, g.typ) || sameTemplate(f.template, g.template) }
+	replaced := func(g *function) bool { return sameSignature(f.typ, g.typ) || c.sameTemplate(f.template, g.template) }
 	funcs := slices.DeleteFunc(slices.Clone(set.funcs), replaced)
 	c.bind(f.name, &overloads{funcs: append(funcs, f), imports: set.imports})
 	if f.class != nil {
@@ -222,14 +223,14 @@ func (c *Checker) funcDef(d *syntax.FuncDef) {
 	if c.home().kind == inBlock {
 		c.errorf("a function can be defined only at the top level: use 'expression --top-level'")
 	}
-	base := c.specifiedType(&d.Specifiers, nil)
+	base := c.specifiedType(&d.Specifiers)
 	c.inScopeOf(d.Declarator.Name, func() {
 		c.pos = d.Declarator.Pos
-		t := funcOf(c.declaratorType(base, &d.Declarator))
-		if slices.ContainsFunc(t.Params, hasAuto) {
+		if hasAutoParams(d.Declarator.Func()) {
 			c.functionTemplate(&syntax.Template{Pos: d.Pos, Decl: d}, &d.Specifiers, &d.Declarator)
 			return
 		}
+		t := funcOf(c.declaratorType(base, &d.Declarator))
 		f := c.declareFunction(&d.Specifiers, &d.Declarator, t)
 		if d.Flags&syntax.Extern != 0 && attribute(&d.Specifiers, &d.Declarator, "gnu_inline") != nil {
 			return // The body is only a copy of the library's.
@@ -237,8 +238,8 @@ func (c *Checker) funcDef(d *syntax.FuncDef) {
 		if f.def != nil && f.class == nil {
 			c.errorf("redefinition of '%s'", f.name)
 		}
-		f.def, f.deleted, f.implicit = d, d.Deleted, d.Defaulted
-		if f.class == nil {
+		f.def, f.deleted, f.implicit = d, d.Deleted, d.Defaulted && !strings.HasSuffix(f.name, "==") && f.name != "operator<=>"
+		if f.home = c.scope; f.class == nil {
 			f.typ = t
 		}
 		c.define(f)
@@ -252,15 +253,16 @@ func (c *Checker) define(f *function) {
 	inHeader := d.Flags&syntax.Inline != 0 && d.File != nil && d.File.Name != "" && d.File.Name != c.request.File
 	switch {
 	case d.Body == nil:
-	case f.class != nil && c.depth > 0, inHeader && !f.used:
 		f.linked = nil
-	case f.class != nil, c.depth > 0 || d.Flags&syntax.Constexpr != 0 && !f.used:
+	case c.depth > 0, inHeader && !f.used:
+		f.linked = nil
+	case c.home().kind == inClass, d.Flags&syntax.Constexpr != 0 && !f.used:
 		f.linked = nil
 		c.later(func() { c.withoutEvaluating(func() { c.compile(f, &typed.Func{}) }) })
 	default:
+		c.compile(f, f.linked)
 		c.export(&f.linked.Global)
 		c.funcs = append(c.funcs, f.linked)
-		c.compile(f, f.linked)
 	}
 }
 
@@ -272,9 +274,6 @@ func (c *Checker) later(work func()) {
 		work()
 	})
 }
-
-// unfinished is the body of a function that is still being checked, for a constant expression that calls it.
-var unfinished = &typed.Block{Stmts: []typed.Stmt{&typed.Eval{X: fail("the function is not complete")}}}
 
 // codeOf returns the code of f, arranging for its body to be checked if this text must compile it.
 func (c *Checker) codeOf(f *function) *typed.Func {
@@ -294,7 +293,8 @@ func (c *Checker) codeOf(f *function) *typed.Func {
 	if s := c.programSymbol(f); s != nil && s.Link != "" {
 		return &typed.Func{Global: typed.Global{Symbol: s.Link}}
 	}
-	code := &typed.Func{Global: typed.Global{Symbol: f.qualifiedName(), Linkage: ir.Private}, Result: types.Void, Body: unfinished}
+	// It is External until its body is complete, which keeps constant expressions from running it.
+	code := &typed.Func{Global: typed.Global{Symbol: f.qualifiedName()}}
 	made(&c.code)[f.identity()] = code
 	compile := func() {
 		if f.fromProgram() {
@@ -303,6 +303,7 @@ func (c *Checker) codeOf(f *function) *typed.Func {
 			c.unevaluated = false
 			c.compile(f, code)
 		}
+		code.Linkage = ir.Private
 	}
 	// Its result type or its value may be needed at once. Failing to read the
 	// program's source may be handled by the caller, too.
@@ -332,21 +333,22 @@ func (c *Checker) linkedCode(f *function) *typed.Func {
 
 // compile checks the body of f into code.
 func (c *Checker) compile(f *function, code *typed.Func) {
-	if f.def == nil || f.def.Body == nil {
+	if f.def == nil || f.def.Body == nil && !f.def.Defaulted {
 		c.errorf("'%s' is declared but not defined", f)
 	}
 	c.within(f.home, func() {
 		c.pos = f.def.Declarator.Pos
 		c.fn = &body{name: f.name, source: f, result: f.typ.Result}
+		c.pattern, c.autos, c.inBase = false, nil, false
 		c.push(inBlock)
 		code.Attrs, code.Variadic, code.Params = f.attrs, f.typ.Variadic, nil
-		if code.Body == nil {
-			code.Body, code.Result = unfinished, types.Void
-		}
 		var params []*typed.Var
 		block := c.collect(func() {
 			params = c.parameters(f)
 			switch {
+			case f.def.Defaulted:
+				c.defaultedBody(f, params)
+				return
 			case f.closure != nil:
 				c.enterClosure(f.closure)
 			case f.isConstructor():

@@ -225,12 +225,20 @@ func (c *Checker) captured(f *frame, name string) typed.Expr {
 	return nil
 }
 
+func (c *Checker) inFrameLocals(name string) entity {
+	s := c.program.Local(name)
+	if s == nil {
+		return nil
+	}
+	v := c.fromSymbol(s).(*variable)
+	v.framed = true
+	return v
+}
+
 func (c *Checker) inFrame(name string, w want) entity {
 	if w == wantAny {
-		if s := c.program.Local(name); s != nil {
-			v := c.fromSymbol(s).(*variable)
-			v.framed = true
-			return v
+		if e := c.inFrameLocals(name); e != nil {
+			return e
 		}
 	}
 	if !c.cxx {

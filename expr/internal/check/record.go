@@ -114,7 +114,7 @@ func (c *Checker) memberDeclaration(r *types.Record, d *syntax.Declaration, memb
 	if c.declaresTagOnly(d) {
 		return members
 	}
-	base := c.specifiedType(&d.Specifiers, nil)
+	base := c.specifiedType(&d.Specifiers)
 	if spec, ok := d.Type.(*syntax.Record); ok && spec.Name == nil && len(d.Items) == 0 {
 		return append(members, types.Member{Type: base})
 	}

@@ -19,12 +19,10 @@ var basicTypes = [syntax.VaList]*types.Basic{
 }
 
 func (c *Checker) typeName(t *syntax.TypeName) types.Type {
-	return c.derive(c.specifiedType(&t.Specifiers, nil), t.Derived)
+	return c.derive(c.specifiedType(&t.Specifiers), t.Derived)
 }
 
-// specifiedType returns the type that specifiers name. A class template with no
-// arguments takes them from ctorArgs, the arguments of its initializer.
-func (c *Checker) specifiedType(s *syntax.Specifiers, ctorArgs []typed.Expr) types.Type {
+func (c *Checker) specifiedType(s *syntax.Specifiers) types.Type {
 	outer := c.pos
 	var t types.Type = types.Void
 	if s.Type != nil {
@@ -34,7 +32,7 @@ func (c *Checker) specifiedType(s *syntax.Specifiers, ctorArgs []typed.Expr) typ
 	case *syntax.Basic:
 		t = c.basicType(spec)
 	case *syntax.Name:
-		t = c.namedType(spec, ctorArgs)
+		t = c.namedType(spec)
 	case *syntax.Record:
 		t = c.recordSpec(spec)
 	case *syntax.Enum:
@@ -80,17 +78,12 @@ func (c *Checker) basicType(spec *syntax.Basic) types.Type {
 	return b
 }
 
-func (c *Checker) namedType(name *syntax.Name, ctorArgs []typed.Expr) types.Type {
+func (c *Checker) namedType(name *syntax.Name) types.Type {
 	switch e := c.resolveName(name, wantAny).(type) {
 	case types.Type:
 		return e
-	case *template:
-		if ctorArgs != nil {
-			return c.deduceClass(e, ctorArgs)
-		}
-		c.errorf("template '%s' needs arguments", name)
-	case *instances:
-		c.errorf("template '%s' needs arguments", name)
+	case *template, *instances:
+		c.needsArguments(name)
 	case nil:
 		c.undeclared(name, "unknown type name '%s'")
 	default:
@@ -100,6 +93,10 @@ func (c *Checker) namedType(name *syntax.Name, ctorArgs []typed.Expr) types.Type
 	}
 	c.errorf("'%s' does not name a type", name)
 	return nil
+}
+
+func (c *Checker) needsArguments(name *syntax.Name) {
+	c.errorf("the template '%s' needs its arguments; deducing those of a class is not supported in expressions", name)
 }
 
 func (c *Checker) typeof(spec *syntax.Typeof) types.Type {
@@ -119,7 +116,7 @@ func (c *Checker) typeof(spec *syntax.Typeof) types.Type {
 }
 
 func (c *Checker) decltype(x syntax.Expr) (t types.Type) {
-	if c.inPattern() {
+	if c.pattern {
 		return notDeduced
 	}
 	c.withoutEvaluating(func() { t = c.declaredType(x, c.expr(x)) })
@@ -216,7 +213,7 @@ func (c *Checker) derive(t types.Type, derived []syntax.Derived) types.Type {
 				c.errorf("cannot make a pointer to the reference '%s'", t)
 			}
 			if d.Class != nil {
-				t = qualify(&types.MemberPointer{Class: c.namedType(d.Class, nil), Elem: t}, d.Quals)
+				t = qualify(&types.MemberPointer{Class: c.namedType(d.Class), Elem: t}, d.Quals)
 			} else {
 				t = qualify(types.PointerTo(t), d.Quals)
 			}
@@ -300,7 +297,7 @@ func (c *Checker) funcType(result types.Type, d *syntax.Func) *types.Func {
 }
 
 func (c *Checker) paramType(p *syntax.Param) types.Type {
-	t := decayed(c.declaratorType(c.specifiedType(&p.Specifiers, nil), &p.Declarator))
+	t := decayed(c.declaratorType(c.specifiedType(&p.Specifiers), &p.Declarator))
 	if types.IsVoid(t) {
 		c.errorf("a parameter cannot be void")
 	}

@@ -73,7 +73,7 @@ func (c *Checker) initializer(d definition) typed.Expr {
 	if d.storage != nil {
 		d.storage.Type, d.storage.Align = d.typ, c.alignment(d.spec.Attrs, d.item.Attrs)
 	}
-	if value == nil || qualifiers(d.typ)&^types.Atomic != types.Const || isNonTrivial(d.typ) || hasMutable(d.typ) {
+	if value == nil || qualifiers(d.typ)&^types.Atomic != types.Const || isNonTrivial(d.typ) || c.hasMutable(d.typ) {
 		return value
 	}
 	if d.spec.Flags&syntax.Constexpr != 0 || c.home().kind != inBlock {

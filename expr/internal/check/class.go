@@ -1,0 +1,290 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A class is what the checker knows of a record that was declared at the prompt. It is the record's Origin.
+type class struct {
+	defining    bool
+	transparent bool // a union that is passed as its first member
+
+	// The rest is for C++.
+	scope    *scope // its members, but for the non-static data
+	bases    []types.Base
+	methods  []*function
+	mutable  []string
+	defaults map[string]syntax.Initializer // of data members
+
+	template *template // that it is an instance of
+	args     []templateArg
+	closure  *closure
+}
+
+func classOf(t types.Type) *class {
+	if r := recordOf(t); r != nil {
+		cl, _ := r.Origin.(*class)
+		return cl
+	}
+	return nil
+}
+
+func (c *Checker) hasMutable(t types.Type) bool {
+	return c.anyPart(t, 0, func(r *types.Record) bool { return classOf(r) != nil && len(classOf(r).mutable) > 0 })
+}
+
+func (c *Checker) baseClasses(written []syntax.Base) (bases []types.Base) {
+	for _, b := range written {
+		add := func() {
+			t := types.Unqualified(c.namedType(b.Name))
+			if recordOf(t) == nil {
+				c.errorf("the base '%s' is not a class", t)
+			}
+			c.bodyOf(recordOf(t))
+			hasVirtualBase := func(r *types.Record) bool {
+				return slices.ContainsFunc(r.Body().Bases, func(b types.Base) bool { return b.Virtual })
+			}
+			if b.Virtual || recordOf(t).Body().Dynamic && c.anyPart(t, 0, hasVirtualBase) {
+				c.unsupported("defining a class with a virtual base")
+			}
+			bases = append(bases, types.Base{Type: t})
+		}
+		if b.Expand {
+			c.expand(b.Name, add)
+		} else {
+			add()
+		}
+	}
+	return bases
+}
+
+func isEmpty(r *types.Record) bool {
+	return len(r.Body().Fields) == 0 && r.Body().Size <= 1
+}
+
+// dataSize is where a derived class may put its own members: in a base's tail padding, unless that is copied as bytes.
+func dataSize(r *types.Record) (size int64) {
+	body := r.Body()
+	if !body.NonTrivial {
+		return body.Size
+	}
+	for _, b := range body.Bases {
+		size = max(size, b.Offset+dataSize(recordOf(b.Type)))
+	}
+	for _, f := range body.Fields {
+		own, _ := types.Sizeof(f.Type)
+		size = max(size, f.Offset+own)
+	}
+	return min(size, body.Size)
+}
+
+// completeClass lays out a C++ class by the Itanium ABI.
+func (c *Checker) completeClass(r *types.Record, members []types.Member, options types.LayoutOptions) {
+	cl := classOf(r)
+	var primary *types.Record
+	for _, b := range cl.bases {
+		if base := recordOf(b.Type); base.Body().Dynamic {
+			if primary != nil || slices.ContainsFunc(base.Body().Bases, c.isSecondary) {
+				c.unsupported("defining a class with several polymorphic bases")
+			}
+			primary = base
+		}
+	}
+	dynamic := c.assignSlots(cl, primary)
+	var vptr []types.Field
+	switch {
+	case primary != nil:
+		options.Start = dataSize(primary)
+	case dynamic:
+		vptr = append(vptr, types.Field{Name: "_vptr", Type: voidPointer, Artificial: true})
+		options.Start, options.Align = types.PointerSize, max(options.Align, types.PointerSize)
+	}
+	nonTrivial := dynamic
+	for i, b := range cl.bases {
+		base, align := recordOf(b.Type), types.Alignof(b.Type)
+		if base != primary && !isEmpty(base) {
+			cl.bases[i].Offset = (options.Start + align - 1) / align * align
+			options.Start = cl.bases[i].Offset + dataSize(base)
+		}
+		options.Align, nonTrivial = max(options.Align, align), nonTrivial || isNonTrivial(base)
+	}
+	special := func(f *function) bool { return isProvided(f) && (f.isDestructor() || f.isConstructor() && copies(f)) }
+
+	body := c.model.Layout(members, options)
+	body.Size = max(body.Size, body.Align)
+	body.Bases, body.Fields, body.Dynamic = cl.bases, append(vptr, body.Fields...), dynamic
+	body.NonTrivial = nonTrivial || slices.ContainsFunc(cl.methods, special) ||
+		slices.ContainsFunc(members, func(m types.Member) bool { return isNonTrivial(m.Type) })
+	body.Decl.Line = c.nextSerial() // It tells unnamed classes apart.
+	r.Define(body)
+}
+
+// isSecondary reports whether a base has a virtual table pointer that is not its derived class's own.
+func (c *Checker) isSecondary(b types.Base) bool {
+	body := c.bodyOf(recordOf(b.Type))
+	return body.Dynamic && (b.Offset != 0 || slices.ContainsFunc(body.Bases, c.isSecondary))
+}
+
+// staticMember declares or defines a static data member. Its initializer is checked when a text uses it.
+func (c *Checker) staticMember(d definition) {
+	v, _ := c.declared(d.name).(*variable)
+	switch defines := d.item.Name.Qualifier != nil; {
+	case defines && v == nil:
+		c.errorf("no static member named '%s' in '%s'", d.name, c.home().class)
+	case !defines:
+		v = d.variable
+		c.declare(d.name, v)
+	case d.item.Init.Style == syntax.NoInit && v.define != nil:
+		return
+	}
+	v.define = c.lazyVariable(d)
+}
+
+// lazyVariable returns how a text gets at a static variable that is defined where it is first used.
+func (c *Checker) lazyVariable(d definition) func(*Checker) *variable {
+	home, key := c.scope, fmt.Sprint(c.nextSerial())
+	name, t := d.name, d.typ
+	var constant *variable
+	return func(c *Checker) *variable {
+		if constant != nil {
+			return constant
+		}
+		d := definition{variable: &variable{name: name, typ: t, storage: &typed.Var{}}, spec: d.spec, item: d.item}
+		d.args = func() []typed.Expr { return c.initializerArgs(d.item.Init) }
+		c.within(home, func() {
+			c.fn, c.unevaluated = &body{startup: true}, false
+			if value := c.initializer(d); d.value == nil {
+				d.prepare = c.shareStatic(d, value, key)
+			} else if d.storage = nil; isScalar(d.typ) {
+				constant = d.variable
+			}
+		})
+		return d.variable
+	}
+}
+
+// defaultsOf returns the default member initializers of a class.
+func (c *Checker) defaultsOf(r *types.Record) map[string]syntax.Initializer {
+	if cl := classOf(r); cl != nil {
+		return cl.defaults
+	}
+	return nil
+}
+
+// knowsDefaults reports whether defaultsOf is sure to be complete.
+func (c *Checker) knowsDefaults(r *types.Record) bool { return classOf(r) != nil }
+
+func (c *Checker) hasDefaults(r *types.Record) bool { return len(c.defaultsOf(r)) > 0 }
+
+func (c *Checker) hasDefault(r *types.Record, name string) bool {
+	return c.defaultsOf(r)[name].Style != syntax.NoInit
+}
+
+// memberDefault returns the value that a default member initializer gives a member of object.
+func (c *Checker) memberDefault(object typed.Expr, f types.Field) (value typed.Expr) {
+	r := recordOf(object.Type())
+	init := c.defaultsOf(r)[f.Name]
+	c.within(classScope(r), func() {
+		fn, this := c.fn, c.fn.this
+		defer func() { fn.this = this }()
+		fn.this = view(object, r, typed.LValue)
+		_, value = c.initialValue(f.Type, init.Style, c.initializerArgs(init))
+	})
+	return value
+}
+
+// classScope returns the scope that a class's members are written in.
+func classScope(r *types.Record) *scope {
+	if cl := classOf(r); cl != nil {
+		return cl.scope
+	}
+	return &scope{kind: inClass, class: r, parent: namespaceScope(namespace(r.Scope))}
+}
+
+// initializeMembers emits what comes before the body of the constructor f.
+func (c *Checker) initializeMembers(f *function) {
+	self := c.fn.this
+	values := func(t types.Type, init syntax.Initializer) typed.Expr {
+		_, value := c.initialValue(t, init.Style, c.initializerArgs(init))
+		return value
+	}
+	parts := c.partsOf(f.class)
+	written := map[part]func() typed.Expr{}
+	for _, init := range f.def.Inits {
+		c.pos = init.Name.Pos
+		if init.Expand {
+			c.unsupported("a pack of base initializers")
+		}
+		i := slices.IndexFunc(parts, func(p part) bool { return init.Name.IsPlain() && p.Name == init.Name.Ident })
+		if i < 0 {
+			t, _ := c.resolveName(init.Name, wantScope).(types.Type)
+			if t != nil && same(t, f.class) {
+				c.eval(initAt(self, values(t, init.Init)))
+				return
+			}
+			i = slices.IndexFunc(parts, func(p part) bool { return p.base && t != nil && same(p.Type, t) })
+		}
+		if i < 0 {
+			c.errorf("'%s' is not a direct member or base of '%s'", init.Name, f.class)
+		}
+		written[parts[i]] = func() typed.Expr { return values(parts[i].Type, init.Init) }
+	}
+	value := func(p part) typed.Expr {
+		if written[p] == nil {
+			return nil
+		}
+		return written[p]()
+	}
+	c.eachInitializer(self, nil, value, func(p *part, code typed.Expr) {
+		if c.eval(code); p == nil {
+			return
+		}
+		if undo := c.destroy(p.of(self)); undo != nil {
+			c.deferred(&typed.Defer{X: undo, OnUnwind: true, OnlyThen: true})
+		}
+	})
+}
+
+// destroyMembersAfter arranges for what comes after the body of the destructor f.
+func (c *Checker) destroyMembersAfter(f *function) {
+	if classOf(f.class) != nil && f.class.Body().Dynamic {
+		c.eval(c.setVtable(c.fn.this))
+	}
+	for _, p := range c.partsOf(f.class) {
+		if code := c.destroy(p.of(c.fn.this)); code != nil && f.class.Tag != types.Union {
+			c.deferred(&typed.Defer{X: code, OnUnwind: true})
+		}
+	}
+}
+
+// defaultedBody emits the body of a function that its source defines as = default.
+func (c *Checker) defaultedBody(f *function, params []*typed.Var) {
+	self := c.fn.this
+	switch {
+	case f.isDestructor():
+		c.destroyMembersAfter(f)
+	case f.isConstructor() && len(params) == 1:
+		c.initializeMembers(f)
+	case f.isConstructor():
+		c.eval(c.initializeParts(self, referent(c.load(ref(params[1])), params[1].Type), nil))
+	case f.name == "operator=":
+		c.emit(&typed.Return{X: c.addressOf(c.assignParts(self, referent(c.load(ref(params[1])), params[1].Type)))})
+	case f.name == "operator==" && f.hasThis():
+		other, equal := c.through(ref(params[1])), typed.Expr(truth(types.Bool, true))
+		for _, p := range c.partsOf(f.class) {
+			if isArray(p.Type) {
+				c.unsupported("a defaulted comparison of arrays")
+			}
+			equal = logical(types.Bool, true, equal, c.condition(c.binary(token.Eq, p.of(self), p.of(other))))
+		}
+		c.emit(&typed.Return{X: equal})
+	default:
+		c.unsupported("a defaulted " + f.name)
+	}
+}

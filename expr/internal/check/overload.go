@@ -1,0 +1,331 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A candidate is a function that a call could mean.
+type candidate struct {
+	*function
+	// conversions has one for the object, if there is one, and then one for each argument.
+	conversions []*conversion
+	result      *conversion // of a conversion function's result
+}
+
+func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
+	dynamic := s.name.Qualifier == nil
+	if f := s.sole(); f != nil && f.typ != nil && !f.instance {
+		return c.callFunction(f, s.object, args, dynamic)
+	}
+	object := s.object
+	if object == nil && len(s.funcs) > 0 && s.funcs[0].class != nil {
+		if this := c.this(); this != nil && relatedTo(this.Type(), s.funcs[0].class) {
+			object = this
+		}
+	}
+	funcs := c.instantiated(s, args)
+	best := c.best(c.viable(funcs, object, args, allowUser))
+	if len(best) == 0 && len(funcs) == 1 && !funcs[0].instance && funcs[0].typ != nil {
+		c.withoutEvaluating(func() { c.arguments(funcs[0], args) }) // It says what is wrong with which.
+	}
+	return c.callFunction(c.chosen(best, s.funcs, "function '"+s.name.String()+"'", object, args), object, args, dynamic)
+}
+
+// chosen returns the one best candidate, or reports why there is none.
+func (c *Checker) chosen(best []candidate, all []*function, what string, object typed.Expr, args []typed.Expr) *function {
+	if len(best) == 1 {
+		return best[0].function
+	}
+	if len(best) > 1 {
+		funcs := make([]*function, len(best))
+		for i, k := range best {
+			funcs[i] = k.function
+		}
+		c.errorf("the call of %s with (%s) is ambiguous; it could be:%s", what, spellOperands(args), listCandidates(funcs))
+	}
+	var on, note string
+	if object != nil && cv(object.Type()) != 0 {
+		on = " on a '" + object.Type().String() + "'"
+	}
+	if slices.ContainsFunc(all, func(f *function) bool { return f.instance && f.fromProgram() }) {
+		note = "\nOf a template, only the instances that the program has can be called."
+	}
+	c.errorf("no %s takes (%s)%s; the candidates are:%s%s", what, spellOperands(args), on, listCandidates(all), note)
+	return nil
+}
+
+func spellOperands(args []typed.Expr) string {
+	words := make([]string, len(args))
+	for i, x := range args {
+		switch x := x.(type) {
+		case *braces:
+			words[i] = "{...}"
+		case *overloadSet:
+			words[i] = x.name.String()
+		case *untyped:
+			words[i] = "unknown type"
+		default:
+			words[i] = x.Type().String()
+		}
+	}
+	return strings.Join(words, ", ")
+}
+
+// maxListed bounds the candidates that an error shows.
+const maxListed = 12
+
+func listCandidates(funcs []*function) string {
+	var b strings.Builder
+	for _, f := range funcs[:min(len(funcs), maxListed)] {
+		b.WriteString("\n    " + f.String())
+	}
+	if len(funcs) > maxListed {
+		fmt.Fprintf(&b, "\n    and %d more", len(funcs)-maxListed)
+	}
+	return b.String()
+}
+
+// specialized returns the functions of a set that need no arguments to be deduced from.
+func (c *Checker) specialized(s *overloadSet) (funcs []*function) {
+	for _, f := range s.funcs {
+		switch {
+		case f.template != nil:
+			if g := c.instanceFor(f, s.args, nil, false); g != nil {
+				funcs = append(funcs, g)
+			}
+		case !s.name.HasArgs || f.instance && startsWith(f.templateArgs, s.args):
+			funcs = append(funcs, f)
+		}
+	}
+	return funcs
+}
+
+// instantiated returns the functions of a set, with each template replaced by the instance that args deduce.
+func (c *Checker) instantiated(s *overloadSet, args []typed.Expr) (funcs []*function) {
+	for _, f := range s.funcs {
+		switch {
+		case f.template != nil:
+			if g := c.instanceFor(f, s.args, args, true); g != nil {
+				funcs = append(funcs, g)
+			}
+		case f.instance && startsWith(f.templateArgs, s.args) && c.couldDeduce(f, len(s.args), args), !f.instance && !s.name.HasArgs:
+			funcs = append(funcs, f)
+		}
+	}
+	return funcs
+}
+
+// couldDeduce reports whether a compiler could have come to the program's instance f from
+// these arguments. Debug information has lost the template itself, so each argument of it
+// that was not written must show in a parameter whose argument needs no conversion.
+func (c *Checker) couldDeduce(f *function, written int, args []typed.Expr) bool {
+	if f.typ == nil {
+		return false
+	}
+	for i, arg := range f.templateArgs[written:] {
+		mentioned, deduced := false, false
+		for j, param := range f.typ.Params[:min(len(args), len(f.typ.Params))] {
+			if mentions(param, arg, 0) {
+				conv := c.implicit(args[j], param, standardOnly)
+				mentioned, deduced = true, deduced || conv != nil && (conv.rank == exact || recordOf(conv.target) != nil)
+			}
+		}
+		// One that shows nowhere has a default. That can be trusted only of the library's guards, like enable_if.
+		guard := arg.name == "" && written+i > 0 || strings.HasPrefix(arg.name, "_")
+		if !deduced && (mentioned || !guard) {
+			return false
+		}
+	}
+	return true
+}
+
+// mentions reports whether a template argument could be deduced from a parameter's type.
+func mentions(t types.Type, arg templateArg, depth int) bool {
+	if t == nil || depth > maxBaseDepth {
+		return false
+	}
+	if arg.typ != nil && same(t, types.NonReference(arg.typ)) {
+		return true
+	}
+	var parts []types.Type
+	switch u := types.Underlying(t).(type) {
+	case *types.Pointer:
+		parts = append(parts, u.Elem)
+	case *types.Reference:
+		parts = append(parts, u.Elem)
+	case *types.MemberPointer:
+		parts = append(parts, u.Class, u.Elem)
+	case *types.Func:
+		parts = append(append(parts, u.Result), u.Params...)
+	case *types.Array:
+		if arg.equals(templateArg{value: integer(types.Long, u.Len)}) {
+			return true
+		}
+		parts = append(parts, u.Elem)
+	case *types.Record:
+		for _, own := range argsOf(u) {
+			if own.equals(arg) {
+				return true
+			}
+			parts = append(parts, own.typ)
+		}
+	}
+	return slices.ContainsFunc(parts, func(part types.Type) bool { return mentions(part, arg, depth+1) })
+}
+
+// viable returns the functions that can take the arguments.
+func (c *Checker) viable(funcs []*function, object typed.Expr, args []typed.Expr, allow leeway) (found []candidate) {
+	for _, f := range funcs {
+		if f.template != nil {
+			if f = c.instanceFor(f, nil, args, true); f == nil {
+				continue
+			}
+		}
+		if k, ok := c.consider(f, object, args, allow); ok {
+			found = append(found, k)
+		}
+	}
+	return found
+}
+
+func (c *Checker) consider(f *function, object typed.Expr, args []typed.Expr, allow leeway) (candidate, bool) {
+	k := candidate{function: f}
+	if f.typ == nil || len(args) < f.required() || len(args) > len(f.typ.Params) && !f.typ.Variadic && !f.typ.Unprototyped {
+		return k, false
+	}
+	if object != nil {
+		conv := objectConversion(f, object)
+		if conv == nil {
+			return k, false
+		}
+		k.conversions = append(k.conversions, conv)
+	}
+	for i, arg := range args {
+		conv := &conversion{rank: ellipsis}
+		if i < len(f.typ.Params) {
+			conv = c.implicit(arg, f.typ.Params[i], allow)
+		}
+		if conv == nil {
+			return k, false
+		}
+		k.conversions = append(k.conversions, conv)
+	}
+	return k, true
+}
+
+// objectConversion ranks the object of a call of a method.
+func objectConversion(f *function, object typed.Expr) *conversion {
+	conv := &conversion{}
+	if !f.hasThis() {
+		return conv
+	}
+	q, ref := f.typ.Quals&constVolatile, f.typ.Ref
+	switch {
+	case cv(object.Type())&^q != 0, ref == types.RValueRef && isLValue(object):
+		return nil
+	case ref == types.LValueRef && !isLValue(object) && q != types.Const:
+		return nil
+	case ref != types.NoRef:
+		conv.ref = &types.Reference{RValue: ref == types.RValueRef}
+	}
+	conv.target = types.Qualify(types.Unqualified(object.Type()), q)
+	return conv
+}
+
+// best returns the candidates that no other is better than.
+func (c *Checker) best(viable []candidate) (best []candidate) {
+	for _, k := range viable {
+		if !slices.ContainsFunc(viable, func(other candidate) bool { return c.better(other, k) }) {
+			best = append(best, k)
+		}
+	}
+	return best
+}
+
+// better applies [over.match.best].
+func (c *Checker) better(a, b candidate) bool {
+	wins := false
+	for i := range a.conversions {
+		order := compareConversions(a.conversions[i], b.conversions[i])
+		if order > 0 {
+			return false
+		}
+		wins = wins || order < 0
+	}
+	switch {
+	case wins || a.function == b.function:
+		return wins
+	case a.result != nil && b.result != nil && compareConversions(a.result, b.result) != 0:
+		return compareConversions(a.result, b.result) < 0
+	case !a.instance || !b.instance:
+		return b.instance || a.class != nil && b.class != nil && derives(a.class, b.class)
+	case a.origin != nil && b.origin != nil:
+		return c.covers(b.origin, a.origin) && !c.covers(a.origin, b.origin)
+	}
+	// Of two instances that suit equally, the more specialized template has left less to its arguments.
+	return len(spellArgs(a.templateArgs)) < len(spellArgs(b.templateArgs))
+}
+
+// isDefaultAllocator reports whether a parameter of a library function is an allocator,
+// for which the library gives a default that debug information does not record.
+func isDefaultAllocator(f *function, i int) bool {
+	r := recordOf(types.NonReference(f.typ.Params[i]))
+	return i > 0 && f.isConstructor() && r != nil && container.IsStd(r, "allocator") && r.Body() != nil
+}
+
+// associated does argument-dependent lookup.
+func (c *Checker) associated(name string, args []typed.Expr) entity {
+	var spaces []namespace
+	var visit func(t types.Type, depth int)
+	visit = func(t types.Type, depth int) {
+		if t == nil || depth > 4 {
+			return
+		}
+		switch u := types.Underlying(decayed(t)).(type) {
+		case *types.Pointer:
+			visit(u.Elem, depth+1)
+		case *types.Enum:
+			spaces = c.addEnclosing(spaces, namespace(u.Scope))
+		case *types.Record:
+			spaces = c.addEnclosing(spaces, namespace(u.Scope))
+			for _, b := range basesOf(u) {
+				visit(b.Type, depth+1)
+			}
+			for _, arg := range argsOf(u) {
+				visit(arg.typ, depth+2)
+			}
+		}
+	}
+	for _, x := range args {
+		visit(x.Type(), 0)
+	}
+	var found entity
+	for _, n := range spaces {
+		if set, ok := c.inNamespace(n, name, wantAny).(*overloads); ok && set.funcs[0].class == nil {
+			found = mergeOverloads(found, set)
+		}
+	}
+	return found
+}
+
+// addEnclosing adds the namespace around a type, seen through classes and the library's inline namespaces.
+func (c *Checker) addEnclosing(spaces []namespace, n namespace) []namespace {
+	for !slices.Contains(spaces, n) {
+		spaces = append(spaces, n)
+		outer, last := split(string(n))
+		if n == "" {
+			break
+		}
+		if _, isNamespace := c.inNamespace(outer, last, wantScope).(namespace); isNamespace && !strings.HasPrefix(last, "__") {
+			break
+		}
+		n = outer
+	}
+	return spaces
+}
