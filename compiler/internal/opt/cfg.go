@@ -56,7 +56,7 @@ func cutAfterDeadEnd(b *ir.Block) bool {
 // isDeadEnd reports whether b does nothing on its way to OpUnreachable, so that it cannot be entered.
 func isDeadEnd(b *ir.Block) bool {
 	return b.Term().Op == ir.OpUnreachable && !slices.ContainsFunc(body(b), func(v *ir.Value) bool {
-		return v.Op != ir.OpAssume && (v.HasEffect() || mayStop(v))
+		return v.Op != ir.OpAssume && !canSpeculate(v)
 	})
 }
 

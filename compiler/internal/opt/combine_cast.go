@@ -56,12 +56,27 @@ func (c *combiner) truncation(v, x *ir.Value) *ir.Value {
 		return c.resize(x.Op, t, x.Args[0])
 	case x.Op == ir.OpTrunc:
 		return c.emit(ir.OpTrunc, t, x.Args[0])
+	case x.Op >= ir.OpSMin && x.Op <= ir.OpUMax && isExtension(x.Args[0]):
+		return c.narrowMinMax(t, x)
 	case t == ir.I1 || !c.uses.single(x) || !c.truncatesFreely(x, t, 3):
 		return nil
 	case x.Op == ir.OpSelect:
 		return c.choose(x, x.Args[0], c.emit(ir.OpTrunc, t, x.Args[1]), c.emit(ir.OpTrunc, t, x.Args[2]))
 	}
 	return c.binary(x.Op, c.emit(ir.OpTrunc, t, x.Args[0]), c.emit(ir.OpTrunc, t, x.Args[1]))
+}
+
+// narrowMinMax takes the min or max x of two values that are extended from t in that type itself.
+func (c *combiner) narrowMinMax(t ir.Type, x *ir.Value) *ir.Value {
+	op, ext := x.Op, x.Args[0].Op
+	a, b := c.narrowed(x.Args[0], ext, t), c.narrowed(x.Args[1], ext, t)
+	if a == nil || b == nil || t == ir.I1 {
+		return nil
+	}
+	if ext == ir.OpZExt && op <= ir.OpSMax {
+		op += ir.OpUMin - ir.OpSMin
+	}
+	return c.binary(op, a, b)
 }
 
 // truncatesFreely reports whether the low bits of x can be computed in the type t at no extra cost.

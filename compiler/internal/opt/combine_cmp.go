@@ -59,6 +59,10 @@ func (c *combiner) equality(cond ir.Cond, x, k *ir.Value) *ir.Value {
 	case !c.uses.single(x):
 	case (x.Op == ir.OpSub || x.Op == ir.OpXor) && isInt(k, 0):
 		return c.cmp(cond, x.Args[0], x.Args[1])
+	case x.Op == ir.OpSRem && isInt(k, 0):
+		if _, power := log2(x.Args[1]); power {
+			return c.cmp(cond, c.binary(ir.OpURem, x.Args[0], x.Args[1]), k)
+		}
 	case x.Op == ir.OpAdd && x.Args[1].IsConst():
 		return c.cmp(cond, x.Args[0], c.binary(ir.OpSub, k, x.Args[1]))
 	}

@@ -42,10 +42,27 @@ func (c *combiner) blockOp(v *ir.Value) *ir.Value {
 	return v
 }
 
+// absolute opens up a call to the library's abs, fabs or their kin.
+func (c *combiner) absolute(v *ir.Value) *ir.Value {
+	if len(v.Args) != 2 || v.Args[1].Type != v.Type || !v.Attrs().Has(ir.ReadNone) || v.Callee().Linkage != ir.External {
+		return nil
+	}
+	switch name, x := v.Callee().Name, v.Args[1]; {
+	case (name == "abs" || name == "labs" || name == "llabs") && x.Type.IsInt():
+		return c.binary(ir.OpSMax, x, c.unary(ir.OpNeg, x))
+	case (name == "fabs" || name == "fabsf") && x.Type.IsFloat():
+		return c.unary(ir.OpFAbs, x)
+	}
+	return nil
+}
+
 var blockFuncs = map[string]ir.Op{"memcpy": ir.OpMemcpy, "memmove": ir.OpMemmove, "memset": ir.OpMemset}
 
 // call forwards an argument that is returned, and opens up short calls to memcpy and its kin.
 func (c *combiner) call(v *ir.Value) *ir.Value {
+	if w := c.absolute(v); w != nil {
+		return w
+	}
 	if !v.Attrs().Has(ir.Returned) || len(v.Args) < 2 || v.Args[1].Type != v.Type {
 		return nil
 	}

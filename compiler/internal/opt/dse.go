@@ -11,9 +11,6 @@ const maxOverwritten = 32
 
 // removeDeadStores drops writes that nothing can see: those to a slot that is never
 // read, and those that their block overwrites or, for a slot, outlives.
-//
-// The user can look at the program's memory after a fault, so a write to that
-// stays if anything may fail before it is overwritten.
 func removeDeadStores(f *function) (changed bool) {
 	if !anyInstr(f.Func, isPlainWrite) {
 		return false
@@ -39,9 +36,9 @@ func removeDeadStores(f *function) (changed bool) {
 					overwritten = append(overwritten, at)
 				}
 			}
-			fails := mayStop(v)
+			unwinds := v.Op.IsCall() && !v.Attrs().Has(ir.NoUnwind)
 			overwritten = slices.DeleteFunc(overwritten, func(o location) bool {
-				return fails && o.base.Op != ir.OpSlot && !(isPlainWrite(v) && written(v).base == o.base) || a.mayRead(v, o)
+				return unwinds && o.base.Op != ir.OpSlot || a.mayRead(v, o)
 			})
 		}
 	}
@@ -61,14 +58,6 @@ func written(v *ir.Value) location {
 		return accessOf(v)
 	}
 	return locate(v.Args[0], blockSize(v))
-}
-
-// mayStop reports whether control may fail to get past v.
-func mayStop(v *ir.Value) bool {
-	if v.Op == ir.OpStore {
-		return !accessOf(v).inBounds()
-	}
-	return v.Op != ir.OpPhi && v.Op != ir.OpAssume && !v.Op.IsTerminator() && !canSpeculate(v) || v.Op == ir.OpInvoke
 }
 
 // unreadSlots returns the private slots whose address is only ever written to.

@@ -57,7 +57,10 @@ func (n *numberer) learnRelation(c ir.Cond, x, y *ir.Value) {
 		holds(weaker)
 	}
 	if x.IsConst() {
-		x, y = y, x
+		x, y, c = y, x, c.Swapped()
+	}
+	if y.IsConst() && (c.IsSigned() || c.IsUnsigned()) {
+		n.limits = append(n.limits, limit{n.b.Block(), x, c, y.Bits})
 	}
 	// A float that equals zero may have either sign.
 	if y.IsConst() && (c == ir.Eq || c == ir.FEq && ir.Compare(ir.FNe, y.Type, y.Bits, ir.Bits{})) {

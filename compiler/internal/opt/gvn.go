@@ -12,6 +12,7 @@ type numberer struct {
 	memory  *memoryStates // nil if nothing reads memory
 	table   *scopedTable
 	known   []*ir.Value // by ID, the constant that a value equals in the current block
+	limits  []limit
 	facts   []fact
 	edges   [][]inEdge
 	changed bool
@@ -59,6 +60,9 @@ func (n *numberer) enter(b *ir.Block) {
 
 func (n *numberer) leave(b *ir.Block) {
 	n.table.leave(b)
+	for len(n.limits) > 0 && n.limits[len(n.limits)-1].block == b {
+		n.limits = n.limits[:len(n.limits)-1]
+	}
 	for ; len(n.facts) > 0 && n.facts[len(n.facts)-1].block == b; n.facts = n.facts[:len(n.facts)-1] {
 		n.known[n.facts[len(n.facts)-1].value.ID] = nil
 	}
@@ -103,7 +107,11 @@ func (n *numberer) visit(v *ir.Value) {
 			key.memory = n.memory.before[v.ID]
 		}
 	case v.Op.IsArithmetic():
-		if c := foldConstants(n.Func, v); c != nil {
+		c := foldConstants(n.Func, v)
+		if c == nil {
+			c = n.applyLimits(v)
+		}
+		if c != nil {
 			n.replace(v, c)
 			return
 		}

@@ -24,6 +24,7 @@ var (
 	inlinePass     = &pass{name: "inline", run: inlineCalls}
 	attributesPass = &pass{name: "attributes", run: inferAttrs, keepsEdges: true}
 	rotatePass     = &pass{name: "rotate", run: rotateLoops, loops: true}
+	unrollPass     = &pass{name: "unroll", run: unrollLoops, loops: true}
 	licmPass       = &pass{name: "licm", run: hoistInvariants, loops: true}
 	widenPass      = &pass{name: "widen", run: widenInductions, loops: true}
 	vectorizePass  = &pass{name: "vectorize", run: vectorizeLoops, loops: true}
@@ -60,6 +61,7 @@ var (
 	// The late passes shape loops and branches for the target.
 	late = []stage{
 		{leading: []*pass{rotatePass, cfgPass, licmPass}, passes: scalar, reshaping: reshaping},
+		{leading: []*pass{unrollPass}, passes: scalar, reshaping: reshaping},
 		{leading: []*pass{unassumePass}, passes: []*pass{dcePass}},
 		{leading: []*pass{licmPass, widenPass}, passes: []*pass{combinePass, phisPass, gvnPass, dcePass}},
 		{leading: []*pass{vectorizePass}, passes: []*pass{combinePass, gvnPass, dcePass}},

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dbg/dbg/internal/ir"
@@ -15,7 +16,8 @@ import (
 // The vector loop counts from zero on an induction of its own. It always leaves at least
 // one iteration to the scalar loop, which is unchanged and so still computes all that is
 // used afterwards. Every failed check goes straight there too. Branches in the body become
-// masks. Floating-point sums are not reordered.
+// masks. If the accesses go downward, so do the iterations along the lanes, which
+// saves reversing them. Floating-point sums are not reordered.
 
 const (
 	maxVectorBody   = 96 // instructions
@@ -51,7 +53,8 @@ type vectorPlan struct {
 	bounded    []*ir.Value        // conditional loads that must be checked to stay in their object
 	always     map[*ir.Block]bool // the blocks that every iteration runs
 	strides    map[*ir.Value]int64
-	size       int // instructions in the body
+	direction  int64 // 1 if the accesses go upward, -1 if downward
+	size       int   // instructions in the body
 }
 
 // A reduction is a phi that only gathers values with one associative operation.
@@ -190,7 +193,10 @@ func (p *vectorPlan) stride(v *ir.Value) (int64, bool) {
 func (p *vectorPlan) checkAccesses() bool {
 	for i, v := range p.accesses {
 		stride, ok := p.stride(v.Args[0])
-		if !ok || stride != int64(accessType(v).Size()) && (stride != 0 || v.Op == ir.OpStore) {
+		if p.direction == 0 {
+			p.direction = int64(cmp.Compare(stride, 0))
+		}
+		if !ok || stride != 0 && stride != p.direction*int64(accessType(v).Size()) || stride == 0 && v.Op == ir.OpStore {
 			return false
 		}
 		at := accessOf(v)

@@ -165,32 +165,39 @@ func (v *vectorLoop) first(x *ir.Value) *ir.Value {
 	return v.firsts[x]
 }
 
-// extent returns the number of bytes that an access covers in the vector loop.
-func (v *vectorLoop) extent(access, trips *ir.Value) *ir.Value {
-	size := v.checks.Int(ir.I64, int64(accessType(access).Size()))
-	if v.strides[access.Args[0]] == 0 {
-		return size
+// extent returns the lowest address and the number of bytes that an access covers in the vector loop.
+func (v *vectorLoop) extent(access, trips *ir.Value) (start, length *ir.Value) {
+	b, stride := v.checks, v.strides[access.Args[0]]
+	start, length = v.first(access.Args[0]), b.Int(ir.I64, int64(accessType(access).Size()))
+	if stride != 0 {
+		length = b.Binary(ir.OpMul, trips, length)
 	}
-	return v.checks.Binary(ir.OpMul, trips, size)
+	if stride < 0 {
+		start = b.Offset(b.Binary(ir.OpSub, start, length), -stride)
+	}
+	return start, length
 }
 
 // independent returns whether a vector iteration can do all of the earlier access before any of the later.
 func (v *vectorLoop) independent(later, earlier, trips *ir.Value) *ir.Value {
-	b, x, y := v.checks, v.first(later.Args[0]), v.first(earlier.Args[0])
-	ahead := b.Binary(ir.OpSub, x, y)
+	b := v.checks
 	if stride := v.strides[later.Args[0]]; stride == v.strides[earlier.Args[0]] {
-		// The order changes only if the later one reaches what the earlier touches in one of the next iterations.
-		return b.Cmp(ir.UGe, b.Offset(ahead, -1), b.Int(ir.I64, v.width()*stride-1))
+		// The order matters only if the later one reaches what the earlier touches in one of the next iterations.
+		ahead := b.Binary(ir.OpSub, v.first(later.Args[0]), v.first(earlier.Args[0]))
+		ahead = b.Binary(ir.OpMul, ahead, b.Int(ir.I64, v.direction))
+		return b.Cmp(ir.UGe, b.Offset(ahead, -1), b.Int(ir.I64, v.width()*stride*v.direction-1))
 	}
-	return b.Binary(ir.OpAnd, b.Cmp(ir.UGe, ahead, v.extent(earlier, trips)),
-		b.Cmp(ir.UGe, b.Binary(ir.OpSub, y, x), v.extent(later, trips)))
+	x, xLength := v.extent(later, trips)
+	y, yLength := v.extent(earlier, trips)
+	return b.Binary(ir.OpAnd, b.Cmp(ir.UGe, b.Binary(ir.OpSub, x, y), yLength), b.Cmp(ir.UGe, b.Binary(ir.OpSub, y, x), xLength))
 }
 
 // insideObject returns whether a conditional load would stay in its object even if it always ran.
 func (v *vectorLoop) insideObject(load, trips *ir.Value) *ir.Value {
 	b, object := v.checks, accessOf(load).object
-	offset, size := b.Binary(ir.OpSub, v.first(load.Args[0]), object), b.Int(ir.I64, objectSize(object))
-	return b.Binary(ir.OpAnd, b.Cmp(ir.ULe, offset, size), b.Cmp(ir.ULe, v.extent(load, trips), b.Binary(ir.OpSub, size, offset)))
+	start, length := v.extent(load, trips)
+	offset, size := b.Binary(ir.OpSub, start, object), b.Int(ir.I64, objectSize(object))
+	return b.Binary(ir.OpAnd, b.Cmp(ir.ULe, offset, size), b.Cmp(ir.ULe, length, b.Binary(ir.OpSub, size, offset)))
 }
 
 // total combines the lanes of a reduction, through memory, so that targets need no shuffles.

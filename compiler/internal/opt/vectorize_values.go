@@ -28,6 +28,14 @@ func (v *vectorLoop) op(b *ir.Builder, op ir.Op, t ir.Type, args ...*ir.Value) *
 
 func (v *vectorLoop) constant(t ir.Type, n int64) *ir.Value { return v.vector(v.f.Int(t.Elem(), n), 0) }
 
+// iteration returns which of a vector's iterations is in a lane.
+func (v *vectorLoop) iteration(lane int) int64 {
+	if v.direction < 0 {
+		return int64(v.lanes - 1 - lane)
+	}
+	return int64(lane)
+}
+
 // access emits one copy of a load or store. They keep their order; all else is emitted on demand.
 func (v *vectorLoop) access(access *ir.Value, c int) {
 	b, t, stride := v.body, v.vectorType(accessType(access)), v.strides[access.Args[0]]
@@ -37,7 +45,8 @@ func (v *vectorLoop) access(access *ir.Value, c int) {
 		v.vectors[vectorKey{access, c, ir.Void}] = v.setup.Emit(ir.OpSplat, t, v.setup.Load(access.Type, addr))
 		return
 	}
-	addr = b.Offset(b.Binary(ir.OpAdd, addr, b.Binary(ir.OpMul, v.index, b.Int(ir.I64, stride))), int64(c*t.Size()))
+	addr = b.Binary(ir.OpAdd, addr, b.Binary(ir.OpMul, v.index, b.Int(ir.I64, stride)))
+	addr = b.Offset(addr, stride*(int64(c*v.lanes)+v.iteration(0)))
 	if access.Op == ir.OpLoad {
 		v.vectors[vectorKey{access, c, ir.Void}] = b.Load(t, addr)
 		return
@@ -97,7 +106,7 @@ func (v *vectorLoop) counter(x *ir.Value, c int) *ir.Value {
 	}
 	offsets := make([]byte, t.Size())
 	for lane := range v.lanes {
-		ir.IntBits(stride * int64(lane)).Store(offsets[lane*x.Type.Size():][:x.Type.Size()])
+		ir.IntBits(stride * v.iteration(lane)).Store(offsets[lane*x.Type.Size():][:x.Type.Size()])
 	}
 	m := v.f.unit.module
 	table := m.NewData(m.UniqueName("lanes"), ir.Private, &ir.Data{Size: int64(len(offsets)), Align: 16, Bytes: offsets, ReadOnly: true})

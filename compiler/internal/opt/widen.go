@@ -51,7 +51,22 @@ func (w *widener) cannotWrap() bool {
 		below, top = ir.ULt, -1
 	}
 	t, ok := w.exitTest()
-	return ok && t.phi == w.iv.phi && t.stepped && t.cond == below && isInt(t.step, 1) && t.start.IsConst() && !isInt(t.start, top)
+	return ok && t.phi == w.iv.phi && t.stepped && t.cond == below && isInt(t.step, 1) &&
+		(t.start.IsConst() && !isInt(t.start, top) || w.isGuarded(t.start, below))
+}
+
+// isGuarded reports whether the loop is entered only if x is below something.
+func (l *loop) isGuarded(x *ir.Value, below ir.Cond) bool {
+	guard, into := l.entry, l.Header
+	if len(guard.Succs) == 1 && len(guard.Preds) == 1 {
+		guard, into = guard.Preds[0], guard
+	}
+	term := guard.Term()
+	if term.Op != ir.OpBranch || term.Args[0].Op != ir.OpCmp || guard.Succs[0] != into || guard.Succs[1] == into {
+		return false
+	}
+	test := term.Args[0]
+	return test.Cond == below && test.Args[0].Resolved() == x || test.Cond == below.Swapped() && test.Args[1].Resolved() == x
 }
 
 // follows reports whether the extension of v can be computed from the wide counter.

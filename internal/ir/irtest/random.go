@@ -157,7 +157,7 @@ func (g *generator) statement(depth int) {
 	case n == 12:
 		g.switchStatement(depth)
 	case n == 13 || g.loops > 0:
-		g.loop(g.expr(ir.I32, 1), 7, func(variable) { g.block(depth - 1) })
+		g.loop(g.operand(ir.I32, 1), 7, func(variable) { g.block(depth - 1) })
 	default:
 		g.arrayLoop()
 	}
@@ -228,10 +228,12 @@ func (g *generator) loop(n *ir.Value, limit int64, body func(counter variable)) 
 	switch {
 	case cond == ir.Ne:
 		low = b.Int(t, 0)
-	case g.chance(8):
+	case g.chance(4):
 		low, high, cond, step = high, low, ir.SGt, -1
 	case g.chance(8):
 		step = 2
+	case g.chance(4):
+		low = b.Binary(ir.OpAnd, g.expr(t, 0), b.Int(t, 3))
 	}
 	counter := g.declare(low)
 	g.vars[len(g.vars)-1].readOnly = true
