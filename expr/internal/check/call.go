@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/syntax"
@@ -149,6 +150,10 @@ func (c *Checker) call(callee typed.Expr, args []typed.Expr) typed.Expr {
 func (c *Checker) callFunction(f *function, object typed.Expr, args []typed.Expr, dynamic bool) typed.Expr {
 	if f.deleted {
 		c.errorf("'%s' is deleted", f)
+	}
+	// As with gcc, a program that uses only these of the math library need not link it.
+	if f.def == nil && (f.loose || f.linked != nil) && slices.Contains([]string{"fabs", "fabsf", "fabsl"}, f.qualifiedName()) && len(args) == 1 {
+		return c.floatBuiltin(f.name).(intrinsic)(c, c.arguments(f, args))
 	}
 	if !f.hasThis() {
 		callee := c.addressOf(c.functionRef(f))

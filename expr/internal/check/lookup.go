@@ -184,7 +184,7 @@ func (c *Checker) lookupIn(outer entity, name string, w want) entity {
 			return notDeduced
 		}
 		if r := recordOf(outer); r != nil {
-			return c.lookupMember(r, name, w)
+			return c.qualifiedMember(r, name, w)
 		}
 		if e := types.As[*types.Enum](outer); e != nil {
 			for _, item := range e.Enumerators {

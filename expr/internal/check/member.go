@@ -113,6 +113,16 @@ func (c *Checker) lookupMember(r *types.Record, name string, w want) entity {
 	return e
 }
 
+// qualifiedMember is lookupMember for a name that can be nothing else, and so is worth a search of the whole
+// program: a unit's debug information may describe only the members that it uses.
+func (c *Checker) qualifiedMember(r *types.Record, name string, w want) entity {
+	e := c.lookupMember(r, name, w)
+	if e == nil && c.cxx && classOf(r) == nil && r.Language == types.LangCXX {
+		return c.inProgram(namespace(r.QualifiedName()), name, w)
+	}
+	return e
+}
+
 func (c *Checker) searchMember(r *types.Record, name string, w want, depth int) (found entity, owner *types.Record) {
 	if r == nil || depth > maxBaseDepth {
 		return nil, nil
@@ -199,7 +209,7 @@ func (c *Checker) selectMember(object typed.Expr, n *syntax.Name) typed.Expr {
 
 func (c *Checker) memberNamed(r *types.Record, n *syntax.Name) entity {
 	if n.Conversion == nil {
-		return c.lookupMember(r, n.Ident, wantAny)
+		return c.qualifiedMember(r, n.Ident, wantAny)
 	}
 	// Compilers spell the type in a conversion function's name each in their own way.
 	t := c.typeName(n.Conversion)

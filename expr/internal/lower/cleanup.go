@@ -39,8 +39,8 @@ func (f *function) temp(x *typed.Temp) operand {
 
 // run emits a cleanup's code. Nothing catches an exception from it, as destructors may not throw.
 func (f *function) run(c *cleanup) {
-	stack := f.cleanups
-	f.cleanups = nil
+	stack, labels := f.cleanups, f.labels
+	f.cleanups, f.labels = nil, nil
 	if c.flag == nil {
 		f.full(c.X, nil)
 	} else {
@@ -51,7 +51,7 @@ func (f *function) run(c *cleanup) {
 		f.full(c.X, nil)
 		f.enter(end)
 	}
-	f.cleanups = stack
+	f.cleanups, f.labels = stack, labels
 }
 
 // popCleanups leaves the scopes inside outer in the normal way.

@@ -139,6 +139,9 @@ func (f *function) loop(s *typed.Loop) {
 	}
 	f.flow(head)
 	f.SetBlock(f.label(s.Break))
+	// The tree may use this loop again.
+	delete(f.labels, s.Break)
+	delete(f.labels, s.Continue)
 }
 
 func (f *function) switchStmt(s *typed.Switch) {
