@@ -66,6 +66,15 @@ static void *parked(void *arg) { return pause(), arg; }
 
 static void *visitor(void *arg) { return (void *)hit((long)arg); }
 
+static void *heir(void *leader) {
+  pthread_join((pthread_t)leader, 0), write(1, "r", 1), reader(0);
+  exit(hit(41));
+}
+
+static void *feeder(void *arg) { return usleep(50000), (void *)write(ends[1], "abc", 3); }
+
+static void *quitter(void *arg) { return usleep(20000), exit(8), arg; }
+
 static int status_of(pid_t child) {
   int status;
   waitpid(child, &status, 0);
@@ -108,7 +117,25 @@ int main(int argc, char **argv) {
   MODE("fault") return *(volatile int *)16;
 #ifdef __x86_64__
   MODE("trap") { __asm__("int3"); return 6; }
+  MODE("special") { // instructions that a step does not simply finish
+    char buffer[100], *to = buffer;
+    long left = sizeof buffer, got = 0;
+    pthread_t thread;
+    __asm__ volatile(".globl repeated\nrepeated: rep stosb" : "+D"(to), "+c"(left) : "a"(0) : "memory");
+    pipe(ends), pthread_create(&thread, 0, feeder, 0);
+    __asm__ volatile(".globl blocking\nblocking: syscall" : "+a"(got) : "D"(ends[0]), "S"(buffer), "d"(9) : "rcx", "r11", "memory");
+    return got;
+  }
 #endif
+  MODE("orphan") {
+    pthread_t thread;
+    pthread_create(&thread, 0, heir, (void *)pthread_self()), pthread_exit(0);
+  }
+  MODE("quit") {
+    pthread_t thread;
+    return ready(), pthread_create(&thread, 0, quitter, 0), run_threads(3, spinner, 0), 0;
+  }
+  MODE("stop") return raise(SIGSTOP), hit(4);
   MODE("timer") {
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, 0);
     return hitter(0), 0;

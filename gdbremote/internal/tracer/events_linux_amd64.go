@@ -62,10 +62,9 @@ func (t *Tracer) awaitAny() *Thread {
 		}
 	}
 	tid, status, err := wait(-1, 0)
-	if err != nil { // Someone else reaped them.
+	if err != nil { // A leader that had exited before the attach is not traced, and never reports.
 		for _, p := range t.processes {
-			t.ended = append(t.ended, Event{Kind: Killed, PID: p.PID, Signal: target.SIGKILL})
-			t.removeProcess(p)
+			t.recordDeath(p.PID, t.lastDeath)
 		}
 		return nil
 	}
@@ -172,6 +171,7 @@ func eventMessage(tid int) (message int) {
 
 func (t *Tracer) recordDeath(tid int, status unix.WaitStatus) {
 	delete(t.early, tid)
+	t.lastDeath = status
 	if th := t.threads[tid]; th != nil {
 		th.Process.dying = th.Process.dying || status.Signaled()
 		t.removeThread(th)

@@ -22,8 +22,9 @@ type Tracer struct {
 	running   int                     // threads
 	ended     []Event                 // exits of processes, not yet reported
 	born      []*Thread               // threads created since the plan was last asked
-	creator   *Thread                 // of the newest thread
-	reports   int                     // events so far
+	lastDeath unix.WaitStatus
+	creator   *Thread // of the newest thread
+	reports   int     // events so far
 	pass      [65]bool
 	xsaveSize int
 	interrupt interrupter

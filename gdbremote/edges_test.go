@@ -1,0 +1,59 @@
+package gdbremote
+
+import (
+	"testing"
+
+	"github.com/dbg/dbg/internal/target"
+)
+
+// A string instruction takes many steps, and a system call may wait for another thread.
+func TestBreakpointsOnSpecialInstructions(t *testing.T) {
+	onEach(t, ownStubs, "special", func(t *testing.T, s *session) {
+		s.runTo("repeated")
+		s.runTo("blocking")
+		s.expectExit(everyone, 3)
+	})
+}
+
+func TestLeaderExitsFirst(t *testing.T) {
+	test := func(t *testing.T, s *session) {
+		id := s.runTo("hit")
+		if threads := must(s.Threads()); len(threads) != 1 || s.call(id, "clobber", 2) != 5 || len(must(s.Libraries())) == 0 {
+			t.Errorf("threads %v", threads)
+		}
+		s.expectExit(everyone, 42)
+	}
+	onEach(t, ownStubs, "orphan", test)
+	t.Run("attached", func(t *testing.T) {
+		defer failOnPanic(t)
+		p, pid, finish := running(t, "orphan")
+		s := &session{must(Attach(t.Context(), pid, options(t))), p, t}
+		defer s.Close()
+		finished := make(chan struct{})
+		go func() { finish(); close(finished) }()
+		test(t, s)
+		<-finished
+	})
+}
+
+func TestProcessExitsWhileOthersStepAndHit(t *testing.T) {
+	onEach(t, ownStubs, "quit", func(t *testing.T, s *session) {
+		stop := target.Stop{Thread: s.runTo("hit")}
+		for i := 0; !stop.Ended(); i++ {
+			stop = s.run(with(target.Action{Thread: stop.Thread, Step: i%2 == 0}))
+		}
+		if stop.Reason != target.Exited || stop.Status != 8 {
+			t.Errorf("%+v", stop)
+		}
+	})
+}
+
+func TestProgramStopsItself(t *testing.T) {
+	onEach(t, ownStubs, "stop", func(t *testing.T, s *session) {
+		stop := s.expect(everyone, target.Signaled)
+		if stop.Signal != target.SIGSTOP {
+			t.Errorf("%+v", stop)
+		}
+		s.expectExit(with(target.Action{Thread: stop.Thread, Signal: stop.Signal}), 5)
+	})
+}
