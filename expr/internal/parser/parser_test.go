@@ -150,11 +150,11 @@ func TestFile(t *testing.T) {
 
 func TestFunctionAt(t *testing.T) {
 	const line = "int twice() { return size() * 2; } EXPORT int size() const noexcept { return a; }"
-	def, err := FunctionAt(scan(line, token.CXX), 1, "size", classify)
+	def, err := FunctionAt(scan(line, token.CXX), token.CXX, 1, "size", classify)
 	if err != nil || outline(reflect.ValueOf(def)) != "FuncDef(size Func() Block(Return(a)))" {
 		t.Errorf("got %s, %v", outline(reflect.ValueOf(def)), err)
 	}
-	if _, err := FunctionAt(scan(line+" int size() { return b; }", token.CXX), 1, "size", classify); err == nil {
+	if _, err := FunctionAt(scan(line+" int size() { return b; }", token.CXX), token.CXX, 1, "size", classify); err == nil {
 		t.Error("one of two overloads on a line was picked")
 	}
 }

@@ -1,23 +1,26 @@
 package parser
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 )
 
-// FunctionAt parses the definition of a C++ function from its name on. tokens
+// ErrNoDefinition means that the function is at most declared on the line.
+var ErrNoDefinition = errors.New("no definition starts on the line")
+
+// FunctionAt parses the definition of a function from its name on. tokens
 // start at the line that debug information gives, and name is the function's
 // own, with no qualifier or template arguments. The result has no Specifiers,
 // since the debug information has the result type.
-func FunctionAt(tokens []token.Token, line int, name string, classify Classify) (def *syntax.FuncDef, err error) {
-	p := newParser(tokens, token.CXX, classify)
+func FunctionAt(tokens []token.Token, dialect token.Dialect, line int, name string, classify Classify) (def *syntax.FuncDef, err error) {
+	p := newParser(tokens, dialect, classify)
 	defer p.recover(&err)
 	p.start()
-	first := p.tok.Pos
 	for ; !p.at(token.EOF); p.next() {
-		if def != nil && p.tok.Pos.Line() > line {
+		if p.tok.Pos.Line() > line {
 			break
 		}
 		if found := p.definitionOf(name); found != nil {
@@ -29,7 +32,7 @@ func FunctionAt(tokens []token.Token, line int, name string, classify Classify) 
 		}
 	}
 	if def == nil {
-		p.failAt(first, "no definition of '%s' starts on this line", name)
+		return nil, ErrNoDefinition
 	}
 	return def, nil
 }

@@ -1,0 +1,216 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// The library_ files expand operations on the standard library's types from
+// their container models, so that they need no code in the program. Each hook
+// returns nil for what it leaves to the program's own functions.
+
+// modelOf returns the model of a library type, or nil.
+func (c *Checker) modelOf(t types.Type) *container.Model {
+	r := recordOf(t)
+	if r == nil {
+		return nil
+	}
+	if m, ok := r.Origin.(*container.Model); ok {
+		return m
+	}
+	m, ok := c.models[r]
+	if !ok {
+		m = container.Of(r)
+		made(&c.models)[r] = m
+	}
+	return m
+}
+
+func isStd(t types.Type, name string) bool {
+	r := recordOf(t)
+	return r != nil && container.IsStd(r, name)
+}
+
+// A modelled is an object of a library type, evaluated once so that formulas can use it freely.
+type modelled struct {
+	*Checker
+	*container.Model
+	object typed.Expr
+	lets   *lets // takes whatever else is evaluated once
+}
+
+// withModel evaluates x, and is what expand makes of it. It is nil if x has no model or expand gives nil.
+func (c *Checker) withModel(x typed.Expr, expand func(modelled) typed.Expr) typed.Expr {
+	m := c.modelOf(x.Type())
+	if m == nil {
+		return nil
+	}
+	var l lets
+	result := expand(modelled{c, m, c.shareObject(&l, x), &l})
+	if result == nil {
+		return nil
+	}
+	// An assignment finds a packed bit by the outermost node.
+	bit, _ := result.(*typed.Let)
+	whole := l.in(result)
+	if set := c.packedBits[bit]; set != nil && len(l) > 0 {
+		c.packedBits[l[0]] = func(y typed.Expr) typed.Expr { return l.in(set(y)) }
+	}
+	return whole
+}
+
+var formulaOps = map[byte]ir.Op{'+': ir.OpAdd, '-': ir.OpSub, '*': ir.OpMul, '/': ir.OpUDiv, '%': ir.OpURem, '&': ir.OpAnd}
+
+// compute lowers a formula. index is needed only by one that has a Subscript.
+func (m modelled) compute(f container.Formula, index typed.Expr) typed.Expr {
+	switch f := f.(type) {
+	case container.Const:
+		return word(int64(f))
+	case container.Self:
+		return cast(m.addressOf(at(m.object, int64(f), types.UChar, typed.LValue)), types.ULong)
+	case container.Member:
+		return cast(m.load(at(m.object, f.Offset, types.IntegerOfSize(f.Size, false), typed.LValue)), types.ULong)
+	case container.Load:
+		return cast(m.load(deref(m.compute(f.Addr, index), types.IntegerOfSize(f.Size, false))), types.ULong)
+	case container.Binary:
+		return op(formulaOps[f.Op], types.ULong, m.compute(f.X, index), m.compute(f.Y, index))
+	case container.Choice:
+		return choose(m.compute(f.Cond, index), m.compute(f.Then, index), m.compute(f.Else, index))
+	}
+	return index
+}
+
+// objectAt designates the object of type t at the address that a formula gives.
+func (m modelled) objectAt(f container.Formula, index typed.Expr, t types.Type) typed.Expr {
+	if offset, ok := f.(container.Self); ok {
+		return at(m.object, int64(offset), t, typed.LValue) // which may be in registers
+	}
+	return deref(m.compute(f, index), t)
+}
+
+// elemType is the type of an element, as const as the object lets it be.
+func (m modelled) elemType() types.Type {
+	switch {
+	case m.Kind == container.Set, m.Name == "basic_string_view", m.Name == "initializer_list":
+		return types.Qualify(m.Elem, types.Const)
+	case m.Kind == container.Pointer, m.Kind == container.Iterator, m.Name == "span", m.Name == "reference_wrapper":
+		return m.Elem
+	}
+	return types.Qualify(m.Elem, cv(m.object.Type()))
+}
+
+func word(n int64) typed.Expr { return integer(types.ULong, n) }
+
+func equalWords(x, y typed.Expr) typed.Expr { return compare(types.Bool, ir.Eq, x, y) }
+
+// require abandons the evaluation unless holds is true.
+func require(holds typed.Expr, message string, args ...typed.Expr) typed.Expr {
+	return choose(holds, nothing(), fail(message, args...))
+}
+
+// libraryMethod expands a call of a method, which may be an operator's.
+func (c *Checker) libraryMethod(object typed.Expr, name string, args []typed.Expr) typed.Expr {
+	r := recordOf(object.Type())
+	switch operator, isOperator := strings.CutPrefix(name, "operator"); {
+	case r == nil || !strings.HasPrefix(r.Scope, "std") && !strings.HasPrefix(r.Scope, "__gnu") && c.modelOf(r) == nil:
+		return nil
+	case name == "operator bool":
+		return c.libraryConversion(object, true)
+	case isOperator:
+		return c.libraryOperator(operator, append([]typed.Expr{object}, args...))
+	case name == "what" && len(args) == 0 && isStandardException(r):
+		return c.exceptionText(object)
+	case name == "name" && len(args) == 0 && isStd(r, "type_info"):
+		return c.typeInfoName(object)
+	}
+	return c.withModel(object, func(m modelled) typed.Expr {
+		switch m.Kind {
+		case container.String:
+			if result := m.stringMethod(name, args); result != nil {
+				return result
+			}
+			fallthrough
+		case container.Sequence, container.Set, container.Map:
+			return m.collectionMethod(name, args)
+		case container.Iterator:
+			return nil
+		}
+		return m.holderMethod(name, args)
+	})
+}
+
+// libraryOperator expands an operator, spelled as "[]", "==" or "->".
+func (c *Checker) libraryOperator(operator string, operands []typed.Expr) typed.Expr {
+	x := operands[0]
+	if operator == "()" && isStd(x.Type(), "function") {
+		return c.callStdFunction(x, operands[1:])
+	}
+	if len(operands) == 2 {
+		for _, expand := range []func(string, typed.Expr, typed.Expr) typed.Expr{
+			c.stringOperator, c.iteratorOperator, c.compareHolders, c.compareCollections, c.compareTypeInfos,
+		} {
+			if result := expand(operator, x, operands[1]); result != nil {
+				return result
+			}
+		}
+	}
+	return c.withModel(x, func(m modelled) typed.Expr {
+		switch {
+		case m.Kind == container.Iterator:
+			return m.iteratorUnary(operator, len(operands) == 2)
+		case m.At != nil || m.Nodes != nil:
+			if operator == "[]" && len(operands) == 2 {
+				return m.subscript(operands[1])
+			}
+			return nil
+		}
+		return m.holderOperator(operator, operands[1:])
+	})
+}
+
+// libraryConstructor returns how to make an object from arguments. It is also
+// asked during overload resolution, so only the result may fail.
+func (c *Checker) libraryConstructor(t types.Type, args []typed.Expr) func() typed.Expr {
+	t = types.Unqualified(t)
+	switch m := c.modelOf(t); {
+	case isStd(t, "function") && len(args) == 1:
+		return c.stdFunctionFrom(t, args[0])
+	case m == nil:
+	case m.Kind == container.String:
+		return c.stringConstructor(t, args)
+	case m.Kind == container.Iterator && len(args) == 1:
+		return c.iteratorFrom(t, args[0])
+	}
+	return nil
+}
+
+// libraryConversion converts an object to a scalar, as a smart pointer to bool.
+func (c *Checker) libraryConversion(x typed.Expr, explicit bool) typed.Expr {
+	if isStd(x.Type(), "function") && explicit {
+		return c.stdFunctionIsSet(c.materialize(x))
+	}
+	return c.withModel(x, func(m modelled) typed.Expr {
+		switch {
+		case m.Kind == container.Wrapper && isScalar(m.Elem):
+			return c.load(m.held())
+		case explicit && (m.Kind == container.Optional || m.Kind == container.Pointer && m.Name != "weak_ptr"):
+			return m.engaged()
+		}
+		return nil
+	})
+}
+
+// libraryDestructor returns the code that destroys an object.
+func (c *Checker) libraryDestructor(object typed.Expr) typed.Expr {
+	switch t := object.Type(); {
+	case isStd(t, "function"):
+		return c.destroyStdFunction(object)
+	case c.stringLayoutOf(t) != unknownLayout:
+		return c.withModel(object, modelled.destroyString)
+	}
+	return nil
+}

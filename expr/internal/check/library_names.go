@@ -1,0 +1,220 @@
+package check
+
+import (
+	"slices"
+
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A libraryTemplate is a function template of the C++ library, such as std::get, whose calls the checker expands.
+type libraryTemplate func(c *Checker, explicit []templateArg, args []typed.Expr) typed.Expr
+
+// expandedTemplate returns the function of namespace std that the checker
+// expands under a name, or nil. It comes before the program's few instances.
+func expandedTemplate(name string) entity {
+	var expand libraryTemplate
+	least, most := 1, 1
+	switch name {
+	case "move":
+		expand = func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return moved(c.materialize(args[0])) }
+	case "as_const":
+		expand = func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr {
+			return view(c.materialize(args[0]), types.Qualify(args[0].Type(), types.Const), typed.LValue)
+		}
+	case "addressof", "__addressof":
+		expand = func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.takeAddress(args[0]) }
+	case "forward":
+		expand = (*Checker).stdForward
+	case "get":
+		expand = (*Checker).stdGet
+	case "holds_alternative":
+		expand = (*Checker).stdHoldsAlternative
+	case "min", "max":
+		least, most, expand = 2, 2, func(c *Checker, explicit []templateArg, args []typed.Expr) typed.Expr {
+			return c.stdExtreme(name == "max", explicit, args)
+		}
+	case "size", "empty", "data", "begin", "end", "cbegin", "cend":
+		expand = func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.rangeAccess(name, args[0]) }
+	case "next", "prev":
+		most, expand = 2, func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.stdNext(name == "prev", args) }
+	case "distance":
+		least, most, expand = 2, 2, (*Checker).stdDistance
+	default:
+		return nil
+	}
+	return libraryTemplate(func(c *Checker, explicit []templateArg, args []typed.Expr) typed.Expr {
+		if len(args) < least || len(args) > most {
+			c.unsupported("this form of 'std::" + name + "'")
+		}
+		for i := range args {
+			args[i] = c.resolve(args[i])
+		}
+		return expand(c, explicit, args)
+	})
+}
+
+// inLibrary finds a name of namespace std that the program does not have.
+func (c *Checker) inLibrary(name string, w want) entity {
+	switch {
+	case standardTypedef(name) != nil && w != wantTag:
+		return standardTypedef(name)
+	case name == "nullptr_t" && w != wantTag:
+		return types.Nullptr
+	case slices.Contains(standardExceptions, name):
+		return &types.Record{Tag: types.Class, Name: name, Scope: "std", Language: types.LangCXX}
+	case w != wantAny:
+		return nil
+	case name == "nullopt":
+		return &alias{x: zero(nulloptType)}
+	case isLibraryFunction(name):
+		if e := c.inNamespace("", name, w); e != nil {
+			return e
+		}
+	}
+	return c.lastResort(name, w)
+}
+
+func (c *Checker) stdForward(explicit []templateArg, args []typed.Expr) typed.Expr {
+	if len(explicit) != 1 || explicit[0].value != nil {
+		c.errorf("'std::forward' takes one type")
+	}
+	return c.explicit(syntax.StaticCast, c.materialize(args[0]), referenceTo(explicit[0].typ, true))
+}
+
+// chosenPart returns the index that the argument of std::get selects among types.
+func (c *Checker) chosenPart(explicit []templateArg, among []types.Type) int {
+	if len(explicit) != 1 {
+		c.errorf("an index or a type is needed, as in 'std::get<0>'")
+	}
+	if explicit[0].value != nil {
+		n, _ := intValue(explicit[0].value)
+		if n < 0 || n >= int64(len(among)) {
+			c.errorf("index %d is out of range: there are %d elements", n, len(among))
+		}
+		return int(n)
+	}
+	matches := func(t types.Type) bool { return same(t, explicit[0].typ) }
+	i := slices.IndexFunc(among, matches)
+	if i < 0 || slices.ContainsFunc(among[i+1:], matches) {
+		c.errorf("'%s' is not the type of exactly one element", explicit[0].typ)
+	}
+	return i
+}
+
+func (m modelled) alternative(explicit []templateArg) (container.Part, typed.Expr) {
+	among := make([]types.Type, len(m.Parts))
+	for i, p := range m.Parts {
+		among[i] = p.Type
+	}
+	i := m.chosenPart(explicit, among)
+	return m.Parts[i], equalWords(m.compute(m.Index, nil), word(int64(i)))
+}
+
+func (c *Checker) stdGet(explicit []templateArg, args []typed.Expr) typed.Expr {
+	if m := c.modelOf(args[0].Type()); m != nil && m.Kind == container.Variant {
+		return c.withModel(args[0], func(m modelled) typed.Expr {
+			part, holds := m.alternative(explicit)
+			return seq(require(holds, "the variant holds alternative %u", m.compute(m.Index, nil)),
+				at(m.object, part.Offset, types.Qualify(part.Type, cv(m.object.Type())), m.object.Category()))
+		})
+	}
+	var l lets
+	parts := c.decompose(c.shareObject(&l, args[0]))
+	among := make([]types.Type, len(parts))
+	for i, p := range parts {
+		among[i] = p.Type()
+	}
+	return l.in(parts[c.chosenPart(explicit, among)])
+}
+
+func (c *Checker) stdHoldsAlternative(explicit []templateArg, args []typed.Expr) typed.Expr {
+	if m := c.modelOf(args[0].Type()); m == nil || m.Kind != container.Variant {
+		c.errorAt(args[0], "'%s' is not a variant", args[0].Type())
+	}
+	return c.withModel(args[0], func(m modelled) typed.Expr {
+		_, holds := m.alternative(explicit)
+		return holds
+	})
+}
+
+func (c *Checker) stdExtreme(greatest bool, explicit []templateArg, args []typed.Expr) typed.Expr {
+	t := args[0].Type()
+	if len(explicit) == 1 && explicit[0].value == nil {
+		t = explicit[0].typ
+	} else if !same(t, args[1].Type()) {
+		c.errorf("the arguments have different types ('%s' and '%s')", t, args[1].Type())
+	}
+	var l lets
+	for i, x := range args {
+		if isScalar(t) || !same(x.Type(), t) {
+			x = c.convert(x, types.Unqualified(t))
+		}
+		if args[i] = l.bind(x); !isScalar(t) {
+			args[i] = view(c.shareObject(&l, x), types.Qualify(t, types.Const), typed.LValue)
+		}
+	}
+	relation := token.Less
+	if greatest {
+		relation = token.Greater
+	}
+	return l.in(choose(c.relate(relation, args[1], args[0]), args[1], args[0]))
+}
+
+// callMethod calls a method by its name.
+func (c *Checker) callMethod(object typed.Expr, name string) typed.Expr {
+	if result := c.libraryMethod(object, name, nil); result != nil {
+		return result
+	}
+	return c.call(c.selectMember(object, &syntax.Name{Pos: c.pos, Ident: name}), nil)
+}
+
+// rangeAccess expands std::size, std::begin and their like.
+func (c *Checker) rangeAccess(name string, x typed.Expr) typed.Expr {
+	if !isArray(x.Type()) {
+		return c.callMethod(x, name)
+	}
+	c.size(x.Type())
+	switch length := c.length(arrayOf(x.Type())); name {
+	case "size":
+		return asSize(length)
+	case "empty":
+		return equalWords(length, word(0))
+	case "end", "cend":
+		return c.builtinBinary(token.Plus, c.rvalue(x), length)
+	}
+	return c.rvalue(x)
+}
+
+func (c *Checker) stdNext(backward bool, args []typed.Expr) typed.Expr {
+	var n typed.Expr = integer(types.Long, 1)
+	if len(args) == 2 {
+		n = c.convert(args[1], types.Long)
+	}
+	if backward {
+		n = negate(n)
+	}
+	if c.isIterator(args[0].Type()) {
+		if result := c.withModel(args[0], func(m modelled) typed.Expr { return m.with(m.moved(m.lets.bind(n))) }); result != nil {
+			return result
+		}
+	}
+	return c.binary(token.Plus, args[0], n)
+}
+
+func (c *Checker) stdDistance(_ []templateArg, args []typed.Expr) typed.Expr {
+	if m := c.modelOf(args[0].Type()); !c.isIterator(args[0].Type()) || !c.isIterator(args[1].Type()) || m.Nodes == nil {
+		return c.binary(token.Minus, args[1], args[0])
+	}
+	return c.withModel(args[0], func(from modelled) typed.Expr {
+		return c.withModel(args[1], func(to modelled) typed.Expr {
+			return c.quote(`long n = 0; for (unsigned long p = from; p != to; p = next(p)) n++; n`, operandsOf{
+				"from": from.cursor(), "to": to.cursor(),
+				"next": func(args ...typed.Expr) typed.Expr { return c.neighbour(from.Nodes, c.rvalue(args[0]), true) },
+			})
+		})
+	})
+}

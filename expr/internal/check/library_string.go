@@ -1,0 +1,262 @@
+package check
+
+import (
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// A text is the characters of a string, a view, a C string or one character. Its parts can be used many times.
+type text struct {
+	data, size typed.Expr // data points to unsigned units, which is how char_traits orders them
+}
+
+// charOf returns the character type of a string, a view or a C string, or nil.
+func (c *Checker) charOf(t types.Type) types.Type {
+	if m := c.modelOf(t); m != nil && m.Kind == container.String {
+		return m.Elem
+	}
+	if b := types.As[*types.Basic](pointee(decayed(t))); b != nil && b.IsCharacter() {
+		return b
+	}
+	return nil
+}
+
+func (c *Checker) isText(x typed.Expr, char types.Type) bool {
+	own := c.charOf(x.Type())
+	return own != nil && (same(own, char) || c.sizeof(own) == 1 && c.sizeof(char) == 1)
+}
+
+func (c *Checker) isTextOrChar(x typed.Expr, char types.Type) bool {
+	return c.isText(x, char) || same(x.Type(), char)
+}
+
+func (c *Checker) unitsOf(char types.Type) types.Type {
+	return types.PointerTo(types.IntegerOfSize(c.sizeof(char), false))
+}
+
+func (c *Checker) textOf(l *lets, x typed.Expr) *text {
+	char := c.charOf(x.Type())
+	if char == nil {
+		return &text{l.bind(c.address(c.shareObject(l, x), c.unitsOf(x.Type()))), word(1)}
+	}
+	if model := c.modelOf(x.Type()); model != nil {
+		return modelled{c, model, c.shareObject(l, x), l}.text()
+	}
+	data := l.bind(cast(c.rvalue(x), c.unitsOf(char)))
+	if s, ok := x.(*typed.String); ok && c.sizeof(char) == 1 {
+		return &text{data, word(int64(strings.IndexByte(s.Bytes, 0)))}
+	}
+	return &text{data, l.bind(c.quote(`unsigned long n = 0; while (data[n]) n++; n`, operandsOf{"data": data}))}
+}
+
+func (m modelled) text() *text {
+	return &text{m.lets.bind(cast(m.compute(m.At, word(0)), m.unitsOf(m.Elem))), m.lets.bind(m.compute(m.Size, nil))}
+}
+
+func textOperands(a, b *text) operandsOf {
+	return operandsOf{"a": a.data, "aSize": a.size, "b": b.data, "bSize": b.size}
+}
+
+// orderTexts is negative, zero or positive, as string::compare is.
+func (c *Checker) orderTexts(a, b *text) typed.Expr {
+	return c.quote(`
+		unsigned long i = 0;
+		while (i < aSize && i < bSize && a[i] == b[i]) i++;
+		i < aSize && i < bSize ? (sizeof *a == 1 ? (int)(a[i] - b[i]) : a[i] < b[i] ? -1 : 1) : (int)(aSize - bSize)`, textOperands(a, b))
+}
+
+func (c *Checker) compareTexts(relation token.Kind, a, b *text) typed.Expr {
+	if !isEquality(relation) {
+		return compare(types.Bool, relations[relation].signed, c.orderTexts(a, b), zero(types.Int))
+	}
+	equal := c.quote(`unsigned long i = 0; if (aSize == bSize) while (i < bSize && a[i] == b[i]) i++; aSize == bSize && i == bSize`, textOperands(a, b))
+	if relation == token.NotEq {
+		return not(types.Bool, equal)
+	}
+	return cast(equal, types.Bool)
+}
+
+// findText returns the first or last index, from start on, at which b lies in a, or npos.
+func (c *Checker) findText(a, b *text, start typed.Expr, last bool) typed.Expr {
+	operands := textOperands(a, b)
+	operands["start"], operands["last"] = start, typed.Expr(truth(types.Bool, last))
+	return c.quote(`
+		unsigned long found = -1;
+		for (unsigned long at = start; at <= aSize && bSize <= aSize - at && (last || found == -1); at++) {
+			unsigned long i = 0;
+			while (i < bSize && a[at + i] == b[i]) i++;
+			if (i == bSize) found = at;
+		}
+		found`, operands)
+}
+
+// slice returns at most count characters of t, from start on.
+func (c *Checker) slice(l *lets, t *text, start, count typed.Expr) *text {
+	inRange := require(compare(types.Bool, ir.ULe, start, t.size), "position %d is out of range: the size is %u", start, t.size)
+	size := l.bind(seq(inRange, op(ir.OpUMin, types.ULong, count, op(ir.OpSub, types.ULong, t.size, start))))
+	return &text{l.bind(c.builtinBinary(token.Plus, t.data, start)), size}
+}
+
+func (m modelled) stringMethod(name string, args []typed.Expr) typed.Expr {
+	number := func(i int, otherwise int64) typed.Expr {
+		if i < len(args) {
+			return m.lets.bind(m.convert(args[i], types.ULong))
+		}
+		return word(otherwise)
+	}
+	switch {
+	case name == "length" && len(args) == 0:
+		return asSize(m.count())
+	case name == "c_str" && len(args) == 0 && m.Name == "basic_string":
+		return cast(m.compute(m.At, word(0)), types.PointerTo(types.Qualify(m.Elem, types.Const)))
+	case name == "substr" && len(args) <= 2 && m.stringLayoutOf(m.object.Type()) != unknownLayout:
+		return m.makeString(m.object.Type(), m.slice(m.lets, m.text(), number(0, 0), number(1, -1)))
+	case name == "substr" && len(args) <= 2 && m.Name == "basic_string_view":
+		return m.makeView(m.object.Type(), m.slice(m.lets, m.text(), number(0, 0), number(1, -1)))
+	case len(args) == 0 || len(args) > 1 && name != "find" || len(args) > 2 || !m.isTextOrChar(args[0], m.Elem):
+		return nil
+	}
+	a, b := m.text(), m.textOf(m.lets, args[0])
+	switch name {
+	case "compare":
+		return m.orderTexts(a, b)
+	case "find", "rfind":
+		return asSize(m.findText(a, b, number(1, 0), name == "rfind"))
+	case "contains":
+		return not(types.Bool, equalWords(m.findText(a, b, word(0), false), word(-1)))
+	case "starts_with":
+		return m.compareTexts(token.Eq, m.slice(m.lets, a, word(0), b.size), b)
+	case "ends_with":
+		start := m.lets.bind(op(ir.OpSub, types.ULong, a.size, op(ir.OpUMin, types.ULong, a.size, b.size)))
+		return m.compareTexts(token.Eq, m.slice(m.lets, a, start, b.size), b)
+	}
+	return nil
+}
+
+// stringOperator expands comparison, concatenation and assignment.
+func (c *Checker) stringOperator(operator string, x, y typed.Expr) typed.Expr {
+	t := x.Type()
+	if c.modelOf(t) == nil {
+		t = y.Type()
+	}
+	char, relation := c.charOf(t), comparison(operator)
+	if c.modelOf(t) == nil || char == nil || !c.isTextOrChar(x, char) || !c.isTextOrChar(y, char) {
+		return nil
+	}
+	var l lets
+	switch owning := c.stringLayoutOf(t) != unknownLayout; {
+	case relation != token.EOF && c.isText(x, char) && c.isText(y, char):
+		result := c.compareTexts(relation, c.textOf(&l, x), c.textOf(&l, y))
+		return l.in(result)
+	case operator == "+" && owning:
+		result := c.makeString(t, c.textOf(&l, x), c.textOf(&l, y))
+		return l.in(result)
+	case (operator == "=" || operator == "+=") && owning && t == x.Type() && !isConst(t):
+		x = c.shareObject(&l, x)
+		parts := []*text{c.textOf(&l, y)}
+		if operator == "+=" {
+			parts = []*text{c.textOf(&l, x), parts[0]}
+		}
+		// The new text is copied first, since it may be part of the old.
+		copied := c.textOf(&l, c.makeString(t, parts...))
+		return l.in(seq(c.libraryDestructor(x), initAt(x, c.makeString(t, copied)), x))
+	}
+	return nil
+}
+
+func (c *Checker) stringConstructor(t types.Type, args []typed.Expr) func() typed.Expr {
+	char, isView := c.charOf(t), c.modelOf(t).Name == "basic_string_view"
+	switch {
+	case !isView && c.stringLayoutOf(t) == unknownLayout, len(args) > 2, len(args) > 0 && !c.isText(args[0], char):
+		return nil
+	case len(args) == 2 && (recordOf(args[0].Type()) != nil || !isInteger(args[1].Type())):
+		return nil
+	}
+	return func() typed.Expr {
+		var l lets
+		source := &text{zero(c.unitsOf(char)), word(0)}
+		switch len(args) {
+		case 1:
+			source = c.textOf(&l, args[0])
+		case 2:
+			source = &text{l.bind(cast(c.rvalue(args[0]), c.unitsOf(char))), l.bind(c.convert(args[1], types.ULong))}
+		}
+		if isView {
+			return l.in(c.makeView(t, source))
+		}
+		return l.in(c.makeString(t, source))
+	}
+}
+
+// makeView fills a string_view, whose two words the libraries order differently.
+func (c *Checker) makeView(t types.Type, source *text) typed.Expr {
+	size := c.modelOf(t).Size.(container.Member).Offset
+	parts := []typed.Part{{Offset: size, Value: source.size}, {Offset: types.PointerSize - size, Value: source.data}}
+	return &typed.Aggregate{Info: prvalue(types.Unqualified(t)), Parts: parts}
+}
+
+// A stringLayout is a representation of std::basic_string that the ABI has fixed.
+type stringLayout uint8
+
+const (
+	unknownLayout stringLayout = iota
+	gnuLayout                  // pointer, size, and 16 bytes of text or else the capacity
+	llvmLayout                 // a short size and 23 bytes of text, or else capacity, size and pointer
+)
+
+func (c *Checker) stringLayoutOf(t types.Type) stringLayout {
+	r := recordOf(t)
+	if !isStd(t, "basic_string") || !strings.Contains(r.Name, "::allocator<") || c.modelOf(t) == nil {
+		return unknownLayout
+	}
+	return map[string]stringLayout{"std::__cxx11": gnuLayout, "std::__1": llvmLayout}[r.Scope]
+}
+
+// makeString builds a string from texts, end to end.
+func (c *Checker) makeString(t types.Type, parts ...*text) typed.Expr {
+	size, unit := word(0), c.sizeof(c.charOf(t))
+	for _, p := range parts {
+		size = op(ir.OpAdd, types.ULong, size, p.size)
+	}
+	local, setUp := 16/unit-1, `
+		if (heap) words[2] = size; else heap = (U)&words[2];
+		words[0] = (unsigned long)heap, words[1] = size;
+		heap`
+	if c.stringLayoutOf(t) == llvmLayout {
+		local, setUp = 23/unit-1, `
+		if (heap) words[0] = (size + 2) | 1, words[1] = size, words[2] = (unsigned long)heap;
+		else words[0] = size << 1, heap = (U)words + 1;
+		heap`
+	}
+	return construct(t, func(self typed.Expr) typed.Expr {
+		var l lets
+		size := l.bind(size)
+		units := c.unitsOf(c.charOf(t))
+		// libc++ keeps an even count of units, terminator included.
+		room := op(ir.OpAdd, types.ULong, size, word(1))
+		if c.stringLayoutOf(t) == llvmLayout {
+			room = op(ir.OpAnd, types.ULong, op(ir.OpAdd, types.ULong, size, word(2)), word(^1))
+		}
+		heap := ref(&typed.Var{Type: units})
+		block := choose(compare(types.Bool, ir.UGt, size, word(local)), cast(c.allocate(op(ir.OpMul, types.ULong, room, word(unit))), units), zero(units))
+		to := l.bind(seq(initAt(heap, block),
+			c.quote(setUp, operandsOf{"words": c.address(self, types.PointerTo(types.ULong)), "heap": heap, "size": size, "U": units})))
+		var body typed.Expr
+		for _, p := range parts {
+			body = seq(body, op(ir.OpMemcpy, types.Void, to, p.data, op(ir.OpMul, types.ULong, p.size, word(unit))))
+			to = c.builtinBinary(token.Plus, to, p.size)
+		}
+		return l.in(seq(body, initAt(deref(to, pointee(units)), zero(pointee(units)))))
+	})
+}
+
+func (m modelled) destroyString() typed.Expr {
+	data := m.lets.bind(m.compute(m.At, word(0)))
+	inside := op(ir.OpSub, types.ULong, data, m.compute(container.Self(0), nil))
+	return choose(compare(types.Bool, ir.ULt, inside, word(m.sizeof(m.object.Type()))), nothing(), m.deallocate(data))
+}

@@ -1,0 +1,129 @@
+package check
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/macro"
+	"github.com/dbg/dbg/expr/internal/parser"
+	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+)
+
+// A sourceError says why a function that has no code cannot be compiled.
+type sourceError struct {
+	function *function
+	cause    error
+}
+
+func (e *sourceError) Error() string {
+	// A fault in the source is named by its line; the caret is kept for the user's own text.
+	reason := e.cause.Error()
+	if at, ok := e.cause.(*token.Error); ok && at.Pos.File != nil && at.Pos.File.Name != "" {
+		reason = fmt.Sprintf("its source is beyond what dbg can compile: %s:%d: %s", at.Pos.File.Name, at.Pos.Line(), at.Msg)
+	}
+	return fmt.Sprintf("'%s' has no code in the program, and %s", e.function, reason)
+}
+
+// compileFromSource compiles a function that the program inlined everywhere or never used.
+func (c *Checker) compileFromSource(f *function, code *typed.Func) {
+	s := c.programSymbol(f)
+	if s == nil || s.File == "" || s.Line == 0 || f.typ == nil {
+		c.errorf("%w", &sourceError{f, errors.New("the debug information does not say where its source is")})
+	}
+	text, err := c.program.Source(s.File)
+	if err != nil {
+		c.errorf("%w", &sourceError{f, err})
+	}
+	failure := c.try(func() {
+		// C functions are checked as C, where a program's conversions are looser.
+		c.cxx = c.cxx && !strings.HasSuffix(s.File, ".c")
+		f.home = c.homeOf(f)
+		c.within(f.home, func() { f.def = c.parseDefinition(f, &token.File{Name: s.File, Text: text}, s.Line) })
+		c.unevaluated = false
+		c.compile(f, code)
+	})
+	if failure == nil {
+		return
+	}
+	if inner, ok := errors.AsType[*sourceError](failure); ok {
+		c.errorf("%w", &sourceError{f, inner.cause}) // the fault that matters is the innermost
+	}
+	c.errorf("%w", &sourceError{f, failure})
+}
+
+// homeOf returns the scope that a function of the program is written in.
+func (c *Checker) homeOf(f *function) *scope {
+	home := namespaceScope(f.outer)
+	if f.class != nil {
+		home = &scope{kind: inClass, class: f.class, parent: c.enclosingScope(namespace(f.class.Scope))}
+	}
+	args := c.programSymbol(f).TemplateArgs
+	if len(args) > 0 {
+		home = &scope{kind: inTemplate, parent: home, table: table{names: map[string]entity{}}}
+		for _, arg := range args {
+			home.names[arg.Name] = templateParam(args, arg.Name)
+		}
+	}
+	return home
+}
+
+// enclosingScope is namespaceScope for a path that may pass through classes.
+func (c *Checker) enclosingScope(path namespace) *scope {
+	if path == "" {
+		return globalScope
+	}
+	outer, last := split(string(path))
+	s := &scope{kind: inNamespace, path: path, parent: c.enclosingScope(outer)}
+	for _, symbol := range c.program.Lookup(string(outer), last) {
+		if r := recordOf(symbol.Type); r != nil && symbol.Kind == plugin.Type {
+			s.kind, s.class = inClass, r
+		}
+	}
+	return s
+}
+
+func (c *Checker) parseDefinition(f *function, file *token.File, line int) *syntax.FuncDef {
+	parse := func(line int) (*syntax.FuncDef, error) {
+		tokens, err := macro.Source(c.ctx, file, line, c.program)
+		if err != nil {
+			return nil, err
+		}
+		dialect := token.C
+		if c.cxx {
+			dialect = token.CXX
+		}
+		return parser.FunctionAt(tokens, dialect, line, f.name, c.Classify)
+	}
+	def, err := parse(line)
+	if later := c.outOfLine(f, file.Text); errors.Is(err, parser.ErrNoDefinition) && later != 0 {
+		def, err = parse(later)
+	}
+	switch at, _ := errors.AsType[*token.Error](err); {
+	case errors.Is(err, parser.ErrNoDefinition):
+		panic(bailout{token.Errorf(token.Pos{}, "its body is not at %s:%d, where the debug information puts it", file.Name, line)})
+	case at != nil:
+		panic(bailout{at})
+	case err != nil:
+		c.errorf("%w", err)
+	}
+	return def
+}
+
+// outOfLine finds the line of a method's definition behind its class, or returns 0. Debug
+// information gives only the declaration of one that was never used. An overload could be mistaken for it.
+func (c *Checker) outOfLine(f *function, text string) int {
+	if f.class == nil || len(c.methodsNamed(f.class, f.name)) != 1 {
+		return 0
+	}
+	pattern := `(?m)^[^/(=\n]*\b` + regexp.QuoteMeta(f.class.TemplateName()) + `(<[^;{}()]*>)?::` + regexp.QuoteMeta(f.name) + `\s*\([^;]*\{`
+	found := regexp.MustCompile(pattern).FindAllStringIndex(text, 2)
+	if len(found) != 1 {
+		return 0
+	}
+	return 1 + strings.Count(text[:found[0][0]], "\n")
+}
