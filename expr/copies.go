@@ -154,17 +154,7 @@ func (s *scratch) fill(v value.Value, copyOffset int, offset, n int64, loads []u
 
 // isResult reports whether u only hands the address back as the place of the result.
 func (s *scratch) isResult(u use) bool {
-	if !s.indirect || u.instr.Op != ir.OpStore || u.operand != 1 {
-		return false
-	}
-	entry, to := s.module.Lookup(plugin.EntryName).Func, u.instr.Args[0]
-	if to.Op != ir.OpLoad {
-		return to == entry.Params[0]
-	}
-	// The parameter may have been kept in a slot.
-	return slices.ContainsFunc(entry.Entry().Instrs, func(v *ir.Value) bool {
-		return v.Op == ir.OpStore && v.Args[0] == to.Args[0] && v.Args[1] == entry.Params[0]
-	})
+	return s.indirect && u.instr.Op == ir.OpStore && u.operand == 1 && u.instr.Args[0] == s.module.Lookup(plugin.EntryName).Func.Params[0]
 }
 
 func checkAssignable(v value.Value) error {

@@ -117,6 +117,9 @@ func (b binder) load(d *definition) error {
 	if err := b.followThreads(m); err != nil {
 		return err
 	}
+	if d.src.File != "" {
+		b.deferMissing(m)
+	}
 	im, err := b.build(m, d.opts, compiler.Options{Exceptions: b.hasUnwinder()})
 	if err != nil {
 		return err
@@ -144,6 +147,27 @@ func (b binder) load(d *definition) error {
 	}
 	d.loaded = m
 	return nil
+}
+
+// deferMissing makes it an error to call, and not to mention, a function that
+// the program lacks. A file and its headers hold much that will never run.
+func (b *binder) deferMissing(m *ir.Module) {
+	for _, f := range m.Funcs() {
+		for _, block := range f.Blocks {
+			for _, v := range block.Instrs {
+				if !v.Op.IsCall() || v.Callee() == nil || v.Callee().Linkage != ir.External {
+					continue
+				}
+				if _, err := b.bind(v.Callee().Name); err != nil {
+					stub := m.NewFunc(v.Callee().Name, ir.Private, &ir.Signature{})
+					stub.Sym.Attrs = ir.NoInline
+					builder := ir.NewBuilder(stub)
+					builder.Fail(err.Error())
+					builder.Finish()
+				}
+			}
+		}
+	}
 }
 
 func (b *binder) addressInMemory(s *ir.Symbol) (uint64, error) {

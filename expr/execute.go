@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/internal/abi"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
@@ -77,17 +78,29 @@ func (x *execution) analyze(canPlace bool) (ir.Effects, error) {
 	if c.effects != nil {
 		return *c.effects, nil
 	}
-	effects := c.unit.Module.Effects()
+	forwardParam(c.unit.Module.Lookup(plugin.EntryName).Func)
+	effects := effectsOf(c.unit.Module)
 	result := c.unit.Result
 	if canPlace && effects.Leaks && (effects.Stores || effects.Calls || !result.Indirect && mayHoldAddress(result.Type)) {
 		if err := x.placeLiterals(c.unit.Module); err != nil {
 			return effects, err
 		}
-		effects = c.unit.Module.Effects()
+		effects = effectsOf(c.unit.Module)
 	}
 	c.effects = &effects
 	return effects, nil
 }
+
+// effectsOf counts the result buffer as the module's own memory, as the IR does that of an aggregate result.
+func effectsOf(m *ir.Module) ir.Effects {
+	entry := m.Lookup(plugin.EntryName).Func
+	declared := entry.Sig
+	defer func() { entry.Sig = declared }()
+	entry.Sig = returnsAggregate
+	return m.Effects()
+}
+
+var returnsAggregate = &ir.Signature{Result: ir.Param{Shape: &abi.Shape{}}}
 
 func mayHoldAddress(t types.Type) bool {
 	size, _ := types.Sizeof(t)

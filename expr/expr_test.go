@@ -51,6 +51,26 @@ func TestEngines(t *testing.T) {
 	s.expect("twice(2)", "error: interpreter cannot call", Interpreter)
 }
 
+func TestReadOnly(t *testing.T) {
+	s := start(t, buildDemo(t))
+	for text, allowed := range map[string]bool{
+		"table[1] * 2": true, "head": true, "int n = 0; for (struct node *p = &head; p; p = p->next) n++; n": true,
+		"table[1]++": false, "twice(1)": false, "*&head.next = 0": false,
+	} {
+		if _, err := s.Evaluate(t.Context(), s.frame, text, Options{ReadOnly: true}); (err == nil) != allowed {
+			t.Errorf("%s: %v", text, err)
+		}
+	}
+}
+
+func TestFileMayMentionMissingFunctions(t *testing.T) {
+	s := start(t, buildDemo(t))
+	text := "int absent(int); int pick(int n) { return n ? absent(n) : 7; }"
+	s.must(s.Define(t.Context(), s.frame, Source{Text: text, File: "pick.c"}, Options{}))
+	s.expect("pick(0)", "7", Auto)
+	s.expect("pick(1)", "error: 'absent' is not defined", Auto)
+}
+
 func TestEscapingAddressesStayValid(t *testing.T) {
 	s := start(t, buildDemo(t))
 	s.expect(`(void)(title = "kept")`, "", Auto)

@@ -40,7 +40,9 @@ func (b *binder) build(m *ir.Module, opts Options, compilerOptions compiler.Opti
 			}
 		}
 	}
-	m.Link(func(name string) *ir.Symbol { return b.definition(name).symbol(name) })
+	if !opts.StopAtBreakpoints { // inlining would pass by a breakpoint in a definition
+		m.Link(func(name string) *ir.Symbol { return b.definition(name).symbol(name) })
+	}
 	compilerOptions.Bisect = opts.Bisect
 	object, err := compiler.Compile(m, b.target(b.ctx, b.frame, opts), compilerOptions)
 	if err != nil {

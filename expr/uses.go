@@ -76,3 +76,25 @@ func isRetained(m *ir.Module, s *ir.Symbol) bool {
 	}
 	return false
 }
+
+// forwardParam makes the entry function use its parameter directly where it
+// kept that in a slot, so that storing the result is seen to change nothing else.
+func forwardParam(entry *ir.Func) {
+	param := entry.Params[0]
+	i := slices.IndexFunc(entry.Entry().Instrs, func(v *ir.Value) bool {
+		return v.Op == ir.OpStore && v.Args[0].Op == ir.OpSlot && v.Args[1] == param
+	})
+	if i < 0 {
+		return
+	}
+	spill := entry.Entry().Instrs[i]
+	for _, b := range entry.Blocks {
+		for _, v := range b.Instrs {
+			if v.Op == ir.OpLoad && v.Args[0] == spill.Args[0] {
+				v.ReplaceWith(param)
+			}
+		}
+	}
+	spill.Remove()
+	entry.Sweep()
+}

@@ -240,7 +240,7 @@ func (m modelled) search(k key, how keySearch) typed.Expr {
 		return func(element typed.Expr) typed.Expr {
 			own := view(element, types.Qualify(m.Key, types.Const), typed.LValue)
 			if k.text == nil {
-				return m.relate(relation, own, k.object)
+				return m.relateObjects(relation, own, k.object)
 			}
 			var l lets
 			return l.in(m.compareTexts(relation, m.textOf(&l, own), k.text))
@@ -275,11 +275,11 @@ func (m modelled) search(k key, how keySearch) typed.Expr {
 	return position
 }
 
-// relate applies ==, < or > to two objects of one type, as the library would.
+// relateObjects applies ==, < or > to two objects of one type, as the library would.
 // Where a class has no ==, its members are compared.
-func (c *Checker) relate(relation token.Kind, x, y typed.Expr) (result typed.Expr) {
+func (c *Checker) relateObjects(relation token.Kind, x, y typed.Expr) (result typed.Expr) {
 	if relation == token.Greater {
-		return c.relate(token.Less, y, x)
+		return c.relateObjects(token.Less, y, x)
 	}
 	parts := func(of typed.Expr) []typed.Expr { return c.tupleParts(of) }
 	if parts(x) == nil {
@@ -296,10 +296,10 @@ func (c *Checker) relate(relation token.Kind, x, y typed.Expr) (result typed.Exp
 	result = truth(types.Bool, relation == token.Eq)
 	for i := len(left) - 1; i >= 0; i-- {
 		if relation == token.Eq {
-			result = logical(types.Bool, true, c.relate(token.Eq, left[i], right[i]), result)
+			result = logical(types.Bool, true, c.relateObjects(token.Eq, left[i], right[i]), result)
 		} else {
-			tied := logical(types.Bool, true, not(types.Bool, c.relate(token.Less, right[i], left[i])), result)
-			result = logical(types.Bool, false, c.relate(token.Less, left[i], right[i]), tied)
+			tied := logical(types.Bool, true, not(types.Bool, c.relateObjects(token.Less, right[i], left[i])), result)
+			result = logical(types.Bool, false, c.relateObjects(token.Less, left[i], right[i]), tied)
 		}
 	}
 	return result
@@ -315,7 +315,7 @@ func (c *Checker) compareCollections(operator string, x, y typed.Expr) typed.Exp
 	case isStd(x.Type(), "pair") || m != nil && m.Kind == container.Tuple:
 		var l lets
 		x = c.shareObject(&l, x)
-		equal = c.relate(token.Eq, x, c.shareObject(&l, y))
+		equal = c.relateObjects(token.Eq, x, c.shareObject(&l, y))
 		equal = l.in(equal)
 	case m == nil || m.Kind == container.Iterator || m.At == nil && m.Nodes == nil || m.Key != nil && !m.Nodes.Tree:
 		return nil
@@ -334,6 +334,6 @@ func (m modelled) equals(other modelled) typed.Expr {
 		while (p != e && q != f && equal(p, q)) p = next(p), q = next(q);
 		p == e && q == f`,
 		operandsOf{"otherFirst": other.first(), "otherEnd": other.end(), "equal": func(args ...typed.Expr) typed.Expr {
-			return m.relate(token.Eq, m.element(m.rvalue(args[0])), other.element(m.rvalue(args[1])))
+			return m.relateObjects(token.Eq, m.element(m.rvalue(args[0])), other.element(m.rvalue(args[1])))
 		}}), types.Bool)
 }

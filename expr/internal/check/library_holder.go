@@ -17,7 +17,9 @@ func (m modelled) engaged() typed.Expr {
 	return nonzero(types.Bool, m.compute(m.Target, nil))
 }
 
-func (m modelled) pointer() typed.Expr { return cast(m.compute(m.Target, nil), types.PointerTo(m.Elem)) }
+func (m modelled) pointer() typed.Expr {
+	return cast(m.compute(m.Target, nil), types.PointerTo(m.Elem))
+}
 
 // held designates the object that a holder has, which must exist.
 func (m modelled) held() typed.Expr {

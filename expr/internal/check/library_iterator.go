@@ -109,7 +109,9 @@ func ownIterator(m *container.Model, fields ...types.Field) *types.Record {
 // isIndexed reports whether an iterator is ours for a deque or a vector<bool>.
 func isIndexed(m *container.Model) bool { return m.Nodes == nil && m.Target == nil }
 
-func (m modelled) cursor() typed.Expr { return at(m.object, m.Cursor.Offset, types.ULong, typed.LValue) }
+func (m modelled) cursor() typed.Expr {
+	return at(m.object, m.Cursor.Offset, types.ULong, typed.LValue)
+}
 
 // owner returns the container of an indexed iterator.
 func (m modelled) owner() modelled {
@@ -286,4 +288,6 @@ func (c *Checker) iteratorFrom(t types.Type, x typed.Expr) func() typed.Expr {
 	return func() typed.Expr { return holding(t, c.load(at(c.materialize(x), 0, types.ULong, typed.LValue))) }
 }
 
-func isConstIterator(t types.Type) bool { return strings.Contains(recordOf(t).TemplateName(), "_const_") }
+func isConstIterator(t types.Type) bool {
+	return strings.Contains(recordOf(t).TemplateName(), "_const_")
+}

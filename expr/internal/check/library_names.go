@@ -40,7 +40,9 @@ func expandedTemplate(name string) entity {
 	case "size", "empty", "data", "begin", "end", "cbegin", "cend":
 		expand = func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.rangeAccess(name, args[0]) }
 	case "next", "prev":
-		most, expand = 2, func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.stdNext(name == "prev", args) }
+		most, expand = 2, func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr {
+			return c.stdNext(name == "prev", args)
+		}
 	case "distance":
 		least, most, expand = 2, 2, (*Checker).stdDistance
 	default:
@@ -161,7 +163,7 @@ func (c *Checker) stdExtreme(greatest bool, explicit []templateArg, args []typed
 	if greatest {
 		relation = token.Greater
 	}
-	return l.in(choose(c.relate(relation, args[1], args[0]), args[1], args[0]))
+	return l.in(choose(c.relateObjects(relation, args[1], args[0]), args[1], args[0]))
 }
 
 // callMethod calls a method by its name.
