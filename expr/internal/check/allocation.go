@@ -99,7 +99,7 @@ func (c *Checker) newExpr(x *syntax.New) typed.Expr {
 			derived = derived[:n-1]
 		}
 	}
-	t := c.derive(c.specifiedType(&x.Type.Specifiers, args), derived)
+	t := c.derive(c.specifiedType(&x.Type.Specifiers), derived)
 	if hasAuto(t) {
 		t = c.deduceVariable(t, &syntax.Item{Declarator: syntax.Declarator{Name: &syntax.Name{Ident: "new"}}, Init: x.Init}, args)
 	}

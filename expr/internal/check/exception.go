@@ -54,7 +54,7 @@ func (c *Checker) thrownValue(x typed.Expr) *exception {
 	e := &exception{t: t, size: c.sizeof(t), destructor: zero(voidPointer)}
 	e.fill = func(block typed.Expr) typed.Expr { return initAt(deref(block, t), c.convert(x, t)) }
 	if isNonTrivial(t) {
-		e.destructor = c.synthesize("destroy", types.Void, []types.Type{voidPointer}, func(args []typed.Expr) typed.Expr {
+		e.destructor = c.callback("destroy", types.Void, []types.Type{voidPointer}, func(args []typed.Expr) typed.Expr {
 			return seq(nothing(), c.destroy(deref(args[0], t)))
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 
 	"github.com/dbg/dbg/expr/internal/typed"
-	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -142,12 +141,12 @@ func (c *Checker) wrapCallable(t types.Type, signature *types.Func, value typed.
 	freeBox := func(box typed.Expr) typed.Expr { return seq(c.destroy(inBox(box)), c.deallocate(box)) }
 	invoker := func(boxOf func(typed.Expr) typed.Expr) typed.Expr {
 		params := append([]types.Type{voidPointer}, forwarding(signature).Params...)
-		return c.synthesize("std::function::invoke", signature.Result, params, func(args []typed.Expr) typed.Expr {
+		return c.callback("std::function::invoke", signature.Result, params, func(args []typed.Expr) typed.Expr {
 			return c.forwardCall(inBox(boxOf(args[0])), signature, args[1:])
 		})
 	}
 	if c.isGNUFunction(t) {
-		manager := c.synthesize("std::function::manage", types.Bool, []types.Type{voidPointer, voidPointer, types.Int}, func(args []typed.Expr) typed.Expr {
+		manager := c.callback("std::function::manage", types.Bool, []types.Type{voidPointer, voidPointer, types.Int}, func(args []typed.Expr) typed.Expr {
 			to, box := deref(args[0], voidPointer), c.load(deref(args[1], voidPointer))
 			asked := func(request int64) typed.Expr { return equalWords(args[2], integer(types.Int, request)) }
 			answer := initAt(to, choose(asked(gnuClone), cloneBox(box), zero(voidPointer)))
@@ -158,7 +157,7 @@ func (c *Checker) wrapCallable(t types.Type, signature *types.Func, value typed.
 		}}
 	}
 	method := func(name string, result types.Type, body func(box typed.Expr) typed.Expr) typed.Expr {
-		return c.synthesize("std::function::"+name, result, []types.Type{voidPointer}, func(args []typed.Expr) typed.Expr { return body(args[0]) })
+		return c.callback("std::function::"+name, result, []types.Type{voidPointer}, func(args []typed.Expr) typed.Expr { return body(args[0]) })
 	}
 	slots := map[int64]typed.Expr{
 		llvmClone:      method("clone", voidPointer, cloneBox),
@@ -176,17 +175,16 @@ func (c *Checker) wrapCallable(t types.Type, signature *types.Func, value typed.
 	return &typed.Aggregate{Info: prvalue(t), Zero: true, Parts: []typed.Part{{Offset: llvmCallable, Value: box}}}
 }
 
-// synthesize makes a function that returns one expression of its parameters, and gives its address.
-func (c *Checker) synthesize(name string, result types.Type, params []types.Type, value func(args []typed.Expr) typed.Expr) typed.Expr {
-	code := &typed.Func{Global: typed.Global{Symbol: name, Linkage: ir.Private}, Result: result}
-	c.within(globalScope, func() {
-		c.fn = &body{name: name, result: result}
-		args := make([]typed.Expr, len(params))
-		for i, t := range params {
-			code.Params = append(code.Params, &typed.Var{Type: t})
-			args[i] = c.load(ref(code.Params[i]))
+// callback makes a function of scalars and references, which it sees as pointers, and gives its address.
+func (c *Checker) callback(name string, result types.Type, params []types.Type, value func(args []typed.Expr) typed.Expr) typed.Expr {
+	return c.address(c.synthesize(name, &types.Func{Result: result, Params: params}, func(args []typed.Expr) typed.Expr {
+		for i, x := range args {
+			if referenceOf(params[i]) != nil {
+				args[i] = c.addressOf(x)
+			} else {
+				args[i] = c.load(x)
+			}
 		}
-		code.Body = c.collect(func() { c.emit(&typed.Return{X: value(args)}) })
-	})
-	return c.address(&typed.FuncRef{Info: lvalue(types.Void), Func: code}, voidPointer)
+		return value(args)
+	}), voidPointer)
 }

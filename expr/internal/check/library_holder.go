@@ -98,7 +98,7 @@ var nulloptType = func() *types.Record {
 
 // compareHolders expands the comparisons of smart pointers, and == and != of optionals and functions.
 func (c *Checker) compareHolders(operator string, x, y typed.Expr) typed.Expr {
-	relation := comparison(operator)
+	relation := comparisonNamed(operator)
 	is := func(x typed.Expr, kind container.Kind) bool {
 		m := c.modelOf(x.Type())
 		return m != nil && m.Kind == kind && m.Name != "weak_ptr"

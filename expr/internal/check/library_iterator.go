@@ -237,19 +237,9 @@ func (c *Checker) iteratorOperator(operator string, x, y typed.Expr) typed.Expr 
 	})
 }
 
-// comparison returns the token of a comparison operator, or EOF.
-func comparison(operator string) token.Kind {
-	for k := token.Eq; k <= token.GreaterEq; k++ {
-		if k.String() == operator {
-			return k
-		}
-	}
-	return token.EOF
-}
-
 // relateIterators compares or subtracts two iterators, either of which may be a pointer.
 func (c *Checker) relateIterators(operator string, x, y typed.Expr) typed.Expr {
-	relation := comparison(operator)
+	relation := comparisonNamed(operator)
 	if operator == "-" {
 		relation = token.Minus
 	}

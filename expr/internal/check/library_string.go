@@ -144,7 +144,7 @@ func (c *Checker) stringOperator(operator string, x, y typed.Expr) typed.Expr {
 	if c.modelOf(t) == nil {
 		t = y.Type()
 	}
-	char, relation := c.charOf(t), comparison(operator)
+	char, relation := c.charOf(t), comparisonNamed(operator)
 	if c.modelOf(t) == nil || char == nil || !c.isTextOrChar(x, char) || !c.isTextOrChar(y, char) {
 		return nil
 	}

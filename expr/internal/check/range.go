@@ -81,7 +81,7 @@ func (c *Checker) rangeLoop(s *syntax.RangeFor, element func() typed.Expr) (loop
 func (c *Checker) rangeVariable(d *syntax.Declaration, x typed.Expr, borrow bool) {
 	item := *d.Items[0]
 	item.Init.Style, c.pos = syntax.CopyInit, item.Pos
-	t := c.derive(c.specifiedType(&d.Specifiers, nil), item.Derived)
+	t := c.derive(c.specifiedType(&d.Specifiers), item.Derived)
 	if borrow {
 		t = referenceTo(types.Qualify(t, types.Const), false)
 	}

@@ -44,11 +44,11 @@ func (c *Checker) typeInfoName(object typed.Expr) typed.Expr {
 }
 
 func (c *Checker) compareTypeInfos(operator string, x, y typed.Expr) typed.Expr {
-	if !isEquality(comparison(operator)) || !isStd(x.Type(), "type_info") || !isStd(y.Type(), "type_info") {
+	if !isEquality(comparisonNamed(operator)) || !isStd(x.Type(), "type_info") || !isStd(y.Type(), "type_info") {
 		return nil
 	}
 	var l lets
-	result := c.compareTexts(comparison(operator), c.textOf(&l, c.typeInfoName(x)), c.textOf(&l, c.typeInfoName(y)))
+	result := c.compareTexts(comparisonNamed(operator), c.textOf(&l, c.typeInfoName(x)), c.textOf(&l, c.typeInfoName(y)))
 	return l.in(result)
 }
 
