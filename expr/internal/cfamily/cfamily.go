@@ -55,7 +55,7 @@ func (l *language) Compile(ctx context.Context, req *plugin.Request) (*plugin.Un
 		}
 	}
 	if len(checked.Funcs)+len(checked.Vars) > 0 {
-		m := lower.Module{IR: &ir.Module{}}
+		m := lower.Module{IR: &ir.Module{}, CanUnwind: func() bool { return req.Scope.HasLink("__gxx_personality_v0") }}
 		for _, f := range checked.Funcs {
 			m.Func(f)
 		}

@@ -24,7 +24,7 @@ func (emptyProgram) Local(string) *plugin.Symbol            { return nil }
 func (emptyProgram) Lookup(string, string) []*plugin.Symbol { return nil }
 func (emptyProgram) Tag(string) types.Type                  { return nil }
 func (emptyProgram) Context() plugin.Context                { return plugin.Context{} }
-func (emptyProgram) HasLink(string) bool                    { return false }
+func (emptyProgram) HasLink(name string) bool               { return name == "__gxx_personality_v0" }
 func (emptyProgram) Macro(string) (plugin.Macro, bool)      { return plugin.Macro{}, false }
 func (emptyProgram) Suggest(string) string                  { return "" }
 func (emptyProgram) ReadMemory([]byte, uint64) (int, error) { return 0, errors.New("no memory") }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -36,6 +37,9 @@ func (c *Checker) destroy(x typed.Expr) typed.Expr {
 			return nil
 		}
 		return loop
+	}
+	if r := recordOf(t); isEmpty(r) && container.IsStd(r, r.TemplateName()) {
+		return nil // The library's allocators and tags declare destructors that do nothing.
 	}
 	x = view(x, types.Unqualified(t), typed.LValue)
 	if code := c.libraryDestructor(x); code != nil {

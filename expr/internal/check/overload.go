@@ -276,7 +276,8 @@ func (c *Checker) better(a, b candidate) bool {
 // for which the library gives a default that debug information does not record.
 func isDefaultAllocator(f *function, i int) bool {
 	r := recordOf(types.NonReference(f.typ.Params[i]))
-	return i > 0 && f.isConstructor() && r != nil && container.IsStd(r, "allocator") && r.Body() != nil
+	return i > 0 && f.isConstructor() && r != nil && container.IsStd(r, "allocator") && r.Body() != nil &&
+		!(i == 1 && same(types.NonReference(f.typ.Params[0]), f.class))
 }
 
 // associated does argument-dependent lookup.

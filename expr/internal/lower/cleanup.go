@@ -97,7 +97,7 @@ func (f *function) landingPad() *ir.Block {
 	for top != nil && top.try == nil && !top.OnUnwind {
 		top = top.outer
 	}
-	if top == nil {
+	if top == nil || f.module.CanUnwind == nil || !f.module.CanUnwind() {
 		return nil
 	}
 	if top.pad == nil {

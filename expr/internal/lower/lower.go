@@ -14,6 +14,8 @@ import (
 // A Module adds definitions, and all that they refer to, to an IR module.
 type Module struct {
 	IR *ir.Module
+	// CanUnwind, if set, reports whether the program has the run-time library that throws exceptions.
+	CanUnwind func() bool
 
 	private map[*typed.Global]*ir.Symbol
 	strings map[string]*ir.Symbol
