@@ -41,6 +41,9 @@ type Config struct {
 	Debuginfod []string
 	// Progress is told how many bytes are indexed, if that takes long. The last call has done == total.
 	Progress func(f *File, done, total int64)
+	// Context returns what cancels long work that a call with no context starts:
+	// a download, or the indexing that completes a record.
+	Context func() context.Context
 	// Warn is told, once each, of missing and damaged debug information.
 	Warn func(string)
 	// Define finds the definition of a record that a file only declares.
@@ -193,6 +196,13 @@ func (f *File) flushWarnings() {
 	}
 }
 
+func (f *File) context() context.Context {
+	if f.config.Context == nil {
+		return context.Background()
+	}
+	return f.config.Context()
+}
+
 func (f *File) keep(obj *object.File) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -203,7 +213,7 @@ func (f *File) locator() *object.Locator {
 	l := &object.Locator{Dirs: append(slices.Clone(f.config.DebugDirs), "/usr/lib/debug"), Warn: f.warn}
 	if servers := f.config.Debuginfod; len(servers) > 0 {
 		l.Fetch = func(id []byte) string {
-			name, err := object.Download(context.Background(), servers, id)
+			name, err := object.Download(f.context(), servers, id)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				f.warn(fmt.Sprintf("cannot download the debug information of %s: %v", f.elf.Path, err))
 			}

@@ -1,7 +1,6 @@
 package dwarf
 
 import (
-	"context"
 	"debug/dwarf"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
@@ -162,7 +161,7 @@ func Nested(class *types.Record, name string, want Want) (found Found) {
 		}
 		// A type unit cannot hold an unnamed member type; the units that use one describe it.
 		if found.Empty() && o.entry.Unit.IsType() {
-			found, _ = o.file.Lookup(context.Background(), nil, class.QualifiedName(), name, want)
+			found, _ = o.file.Lookup(o.file.context(), nil, class.QualifiedName(), name, want)
 		}
 	}
 	if body != nil && found.Empty() {

@@ -65,7 +65,10 @@ func (r *typeReader) record(e die.Entry) *types.Record {
 func (r *typeReader) complete(t *types.Record, o *origin) *types.Body {
 	var definition *types.Record
 	if t.Name != "" && !o.undefined {
-		definition, _ = r.file.Definition(context.Background(), t)
+		var err error
+		if definition, err = r.file.Definition(r.file.context(), t); err != nil {
+			return nil
+		}
 		o.undefined = definition == nil
 	}
 	if define := r.file.config.Define; definition == nil && define != nil && t.Name != "" {

@@ -47,7 +47,7 @@ type siteFinder struct {
 func (f *File) FunctionSites(ctx context.Context, q SiteQuery) ([]Site, error) {
 	s := siteFinder{file: f, SiteQuery: q, taken: map[Addr]bool{}}
 	if !q.SymbolsOnly {
-		x, err := f.indexed(ctx)
+		x, err := f.indexFor(ctx, q)
 		if err == nil {
 			err = s.addDescribed(ctx, x)
 		}
@@ -61,6 +61,16 @@ func (f *File) FunctionSites(ctx context.Context, q SiteQuery) ([]Site, error) {
 		}
 	}
 	return sortSites(s.sites), nil
+}
+
+// indexFor returns an index that is enough for a query, which .debug_names may keep small.
+func (f *File) indexFor(ctx context.Context, q SiteQuery) (*index.Index, error) {
+	if f.index == nil && q.Regexp == nil && f.debug() != nil {
+		if x := index.ForFunction(f.data, parsePattern(q.Name).name); x != nil {
+			return x, nil
+		}
+	}
+	return f.indexed(ctx)
 }
 
 func sortSites(sites []Site) []Site {

@@ -19,7 +19,7 @@ func (p *Program) define(declaring *dwarf.File, declared *types.Record) *types.R
 		if m.file == declaring || !m.concerns(declared.Scope, declared.Name) {
 			continue
 		}
-		if definition, _ := m.file.Definition(context.Background(), declared); definition != nil {
+		if definition, err := m.file.Definition(p.ctx, declared); definition != nil || err != nil {
 			return definition
 		}
 	}
@@ -116,7 +116,9 @@ func (p *Program) DynamicType(vptr uint64) types.Type {
 		if !m.concerns("", name) {
 			continue
 		}
-		if matches, _ := m.file.Search(context.Background(), name, WantTag); len(matches) == 1 {
+		if matches, err := m.file.Search(p.ctx, name, WantTag); err != nil {
+			return nil
+		} else if len(matches) == 1 {
 			return remember(&p.classes, vptr, matches[0].Tag)
 		} else if len(matches) > 1 {
 			break // Units have different classes of this name, and the symbol does not say which is meant.

@@ -8,6 +8,7 @@
 package program
 
 import (
+	"context"
 	"debug/elf"
 	"errors"
 	"fmt"
@@ -38,6 +39,7 @@ type Progress struct {
 type Program struct {
 	options Options
 	config  dwarf.Config
+	ctx     context.Context // see CancelWith
 
 	modules    []*Module
 	files      []*Module // the modules that are not synthetic
@@ -69,9 +71,10 @@ func remember[K comparable, V any](cache *map[K]V, key K, answer V) V {
 
 // New returns an empty program. It asks the debuginfod servers in DEBUGINFOD_URLS for debug files that it cannot find.
 func New(opts Options) *Program {
-	p := &Program{opened: map[*dwarf.File]*Module{}}
+	p := &Program{ctx: context.Background(), opened: map[*dwarf.File]*Module{}}
 	p.config = dwarf.Config{
 		Debuginfod: strings.Fields(os.Getenv("DEBUGINFOD_URLS")),
+		Context:    func() context.Context { return p.ctx },
 		Define:     p.define,
 		Progress: func(f *dwarf.File, done, total int64) {
 			if p.options.Progress != nil {
@@ -92,6 +95,14 @@ func (p *Program) SetOptions(opts Options) {
 		p.changed()
 	}
 	p.options, p.config.DebugDirs, p.config.Warn = opts, slices.Clone(opts.DebugDirs), opts.Warn
+}
+
+// CancelWith lets ctx cancel, until the returned function is called, the long work that
+// lookups with no context may start: a download, or the indexing that completes a type.
+func (p *Program) CancelWith(ctx context.Context) (restore func()) {
+	outer := p.ctx
+	p.ctx = ctx
+	return func() { p.ctx = outer }
 }
 
 // Close unmaps every file. Of what was obtained from the program, only strings and types may be used afterwards.
