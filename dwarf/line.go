@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dbg/dbg/dwarf/internal/line"
@@ -67,12 +68,17 @@ func (f *File) SkipPrologue(entry Addr) Addr {
 	if n := slices.IndexFunc(rest, func(r line.Row) bool { return Addr(r.Address) >= end || r.End }); n >= 0 {
 		rest = rest[:n]
 	}
-	// gcc marks no end. The rows that set up a stack guard or array bounds repeat the opening position.
+	if n := slices.IndexFunc(rest, endsPrologue); n >= 0 { // gcc marks no end.
+		if rest = rest[n:]; rest[0].Line >= group[0].Line || rest[0].File != group[0].File {
+			return Addr(rest[0].Address)
+		}
+	}
+	// The rows that set up a stack guard or the bounds of array parameters are at or before the opening brace.
 	opening := group[0]
 	inBody := func(r line.Row) bool {
-		return r.Statement && r.Line != 0 && (r.Line != opening.Line || r.Column != opening.Column)
+		return r.Statement && (r.File != opening.File || cmp.Or(cmp.Compare(r.Line, opening.Line), cmp.Compare(r.Column, opening.Column)) > 0)
 	}
-	for _, test := range [...]func(line.Row) bool{endsPrologue, inBody, func(r line.Row) bool { return r.Statement }} {
+	for _, test := range [...]func(line.Row) bool{inBody, func(r line.Row) bool { return r.Statement }} {
 		if n := slices.IndexFunc(rest, test); n >= 0 {
 			return Addr(rest[n].Address)
 		}

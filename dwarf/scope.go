@@ -160,6 +160,7 @@ func (s *Scope) Macro(name string) (Macro, bool) {
 	u := s.source
 	if u.macros == nil {
 		u.macros = macro.Read(u.die.Full())
+		u.file.flushWarnings()
 	}
 	text, ok := u.macros.Lookup(name, uint64(s.Position.Line), func(n uint64) bool { return u.lineProgram().File(n) == s.Position.File })
 	if !ok {

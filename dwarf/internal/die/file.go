@@ -22,6 +22,9 @@ type File struct {
 	Abbrev, Addr, Aranges, Line, LineStr, Loc, Loclists, Macinfo,
 	Macro, Names, Ranges, Rnglists, Str, StrOffsets *object.Section
 
+	// MacroGroups are the further .debug_macro sections of a .dwo file.
+	MacroGroups []*object.Section
+
 	// Supplement is the file that dwz moved shared entries to, or nil.
 	Supplement *File
 	// FindSplit returns the unit that a skeleton stands for, or nil.
@@ -66,6 +69,8 @@ func NewFile(elf *object.File, split bool, warn func(string)) *File {
 	for _, s := range elf.Sections {
 		if types := s.Name == ".debug_types"+suffix; types || s.Name == ".debug_info"+suffix && s != first {
 			f.lists = append(f.lists, &unitList{file: f, section: s, types: types})
+		} else if s.Name == ".debug_macro.dwo" && split && s != f.Macro {
+			f.MacroGroups = append(f.MacroGroups, s)
 		}
 	}
 	f.signatures = sync.OnceValue(func() map[uint64]*Unit { return f.unitsByID(true) })

@@ -6,6 +6,7 @@
 package macro
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
@@ -46,6 +47,9 @@ type reader struct {
 	*Table
 	unit  *die.Unit
 	steps int
+	// In a .dwo file gcc leaves the offsets of imports zero. They can be matched to
+	// its groups by order, unless some group is imported twice.
+	groups int
 }
 
 // Read replays the macros of a unit, which may have none.
@@ -55,17 +59,21 @@ func Read(u *die.Unit) *Table {
 	case ok && macinfo:
 		r.replay(u.File, u.File.Macinfo.At(offset), 0, 0)
 	case ok:
-		r.include(u.File, offset, 0)
+		r.include(u.File, u.File.Macro.At(offset), 0)
+	}
+	if r.groups != len(u.File.MacroGroups) {
+		u.Skeleton().File.Warn(fmt.Sprintf("the macros in %s are not available: gcc's -gsplit-dwarf does not record their order", u.File.Path))
+		return &Table{}
 	}
 	return r.Table
 }
 
-func (r *reader) include(f *die.File, offset uint64, depth int) {
-	if f == nil || depth > maxImportDepth {
+func (r *reader) include(f *die.File, c cursor.Cursor, depth int) {
+	if depth > maxImportDepth {
 		return
 	}
 	const flagWide, flagLineOffset, flagOpcodeTable = 1, 2, 4
-	c := f.Macro.At(offset + 2)
+	c.Uint(2) // the version
 	flags, offsetSize := c.Byte(), 4
 	if flags&flagWide != 0 {
 		offsetSize = 8
@@ -100,12 +108,15 @@ func (r *reader) replay(f *die.File, c cursor.Cursor, offsetSize, depth int) {
 		case opEndFile:
 			r.events = append(r.events, event{kind: op})
 		case opImport:
-			// In a .dwo file gcc leaves the offset unrelocated, so it leads back to the start.
 			if offset := c.Uint(offsetSize); offset != 0 || r.unit.Skeleton() == r.unit {
-				r.include(f, offset, depth+1)
+				r.include(f, f.Macro.At(offset), depth+1)
+			} else if r.groups++; r.groups <= len(f.MacroGroups) {
+				r.include(f, f.MacroGroups[r.groups-1].At(0), depth+1)
 			}
 		case opImportSup:
-			r.include(f.Supplement, c.Uint(offsetSize), depth+1)
+			if offset := c.Uint(offsetSize); f.Supplement != nil {
+				r.include(f.Supplement, f.Supplement.Macro.At(offset), depth+1)
+			}
 		default:
 			return
 		}
@@ -132,10 +143,11 @@ func (t *Table) Lookup(name string, line uint64, isFile func(uint64) bool) (text
 	if len(history) == 0 {
 		return "", false
 	}
-	end := t.position(line, isFile)
+	end, inSource := t.position(line, isFile), false
 	for _, i := range history {
-		if i < end {
-			text, ok = t.events[i].text, t.events[i].kind == opDefine
+		// Line 0 is the command line, which clang records last.
+		if e := t.events[i]; e.line == 0 && !inSource || e.line != 0 && i < end {
+			text, ok, inSource = e.text, e.kind == opDefine, e.line != 0
 		}
 	}
 	return text, ok
