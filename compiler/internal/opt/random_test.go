@@ -37,7 +37,7 @@ func TestOptimizedEqualsUnoptimized(t *testing.T) {
 	vectorized := 0
 	for seed := *firstSeed; seed < *firstSeed+*seedCount; seed++ {
 		optimize := func(limit int) (*ir.Module, *Bisect) {
-			m, config := irtest.Random(seed), Config{VectorBytes: 32, Verify: true, Bisect: &Bisect{Limit: limit}}
+			m, config := randomProgram(seed), Config{VectorBytes: 32, Verify: true, Bisect: &Bisect{Limit: limit}}
 			if seed%2 == 1 {
 				config.VectorBytes, config.Legal = 16, func(v VectorOp) bool { return v.Op != ir.OpMul }
 			}
@@ -46,7 +46,7 @@ func TestOptimizedEqualsUnoptimized(t *testing.T) {
 			}
 			return m, config.Bisect
 		}
-		want := outcome(t, irtest.Random(seed))
+		want := outcome(t, randomProgram(seed))
 		if bytes.Count(want, []byte("<nil>")) != 3 {
 			t.Fatalf("seed %d: the program fails", seed)
 		}
@@ -109,7 +109,7 @@ func TestPassesReportTruthfully(t *testing.T) {
 		}
 	}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount/10; seed++ {
-		if err := Run(irtest.Random(seed), Config{VectorBytes: 32}); err != nil {
+		if err := Run(randomProgram(seed), Config{VectorBytes: 32}); err != nil {
 			t.Fatal(err)
 		}
 	}
