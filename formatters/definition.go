@@ -22,7 +22,7 @@ func Definition(t types.Type) string {
 			d.put(" ", alias.String())
 			return d.String()
 		}
-		d.put("typedef ", types.Declare(alias.Type, alias.String()))
+		d.put("typedef ", keywordOf(alias.Type), types.Declare(alias.Type, alias.String()))
 		switch t = alias.Type; t.(type) {
 		case *types.Typedef, *types.Record, *types.Enum:
 			d.WriteString("\n")
@@ -32,6 +32,17 @@ func Definition(t types.Type) string {
 	}
 	d.definition(t, 0)
 	return d.String()
+}
+
+// keywordOf returns the word that C needs in front of a type's name.
+func keywordOf(t types.Type) string {
+	switch t := t.(type) {
+	case *types.Record:
+		return t.Tag.String() + " "
+	case *types.Enum:
+		return "enum "
+	}
+	return ""
 }
 
 type definer struct{ strings.Builder }

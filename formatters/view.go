@@ -106,7 +106,9 @@ func (f *Formatter) inspect(v value.Value, opts *Options) View {
 	case *types.Record:
 		f.inspectRecord(&view, t, opts)
 	case *types.Array:
-		inspectArray(&view, t, format, opts)
+		if inspectArray(&view, t, format, opts); t.Vector {
+			f.summarizeVector(&view, t, format, opts)
+		}
 	case *types.Func:
 		addr, _ := v.Address()
 		view.Text, view.Summary = string(appendAddress(nil, addr)), parenthesize(f.describeAddress(addr))
@@ -254,6 +256,21 @@ func inspectArray(view *View, t *types.Array, format Format, opts *Options) {
 	var unreadable *value.UnreadableError
 	if view.complete = err == nil; errors.As(err, &unreadable) {
 		view.fail(err)
+	}
+}
+
+// summarizeVector puts the lanes on one line. Those of one byte are shown in hex, as in a register.
+func (f *Formatter) summarizeVector(view *View, t *types.Array, format Format, opts *Options) {
+	inner := *opts
+	if inner.Format = format; format == Default && characterOf(t.Elem) != nil {
+		inner.Format = Hex
+	}
+	if view.Len <= opts.MaxChildren {
+		var lanes []string
+		for lane := range view.Children(0) {
+			lanes = append(lanes, f.inspect(lane, &inner).Text)
+		}
+		view.Summary, view.complete = parenthesize(strings.Join(lanes, ", ")), true
 	}
 }
 

@@ -89,6 +89,7 @@ func separateScriptArgs(flags *pflag.FlagSet, args []string) []string {
 }
 
 func runHarness(ctx context.Context, path string, args []string, selected *regexp.Regexp) (report *script.Report, err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	in := newScripting(nil, args...)
 	defer func() {
 		if failure := recover(); failure != nil {

@@ -71,6 +71,8 @@ type server struct {
 
 // Serve answers one client until it disconnects, or until its input ends.
 func Serve(in io.Reader, out io.Writer, newDebugger func(Client) Debugger) error {
+	// A mapped file that is cut short under us then fails one request, not the session.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	incoming, quit := make(chan request), make(chan struct{})
 	defer close(quit)
 	readErr := make(chan error, 1)
@@ -159,6 +161,7 @@ func (s *server) watch(work func(context.Context), look func(request) (answered,
 		cancel()
 		s.queue = append(s.queue, queue...)
 	}()
+	defer s.Program().CancelWith(ctx)()
 	work(ctx)
 }
 
