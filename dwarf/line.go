@@ -41,15 +41,16 @@ func (f *File) LineAt(pc Addr) (Line, bool) {
 // of the innermost function there and not of one inlined to nothing.
 func (u *unit) choose(group []line.Row) line.Row {
 	last := group[len(group)-1]
-	if last.Statement || len(group) == 1 {
+	if len(group) == 1 {
 		return last
 	}
 	call := u.blockAt(Addr(last.Address)).call()
 	for _, row := range slices.Backward(group) {
-		if row.Statement && (row.Line == last.Line && row.File == last.File || call.owner(u.position(row)) == call) {
+		if row.Statement && call.owner(u.position(row)) == call {
 			return row
 		}
 	}
+	last.Statement = slices.ContainsFunc(group, func(r line.Row) bool { return r.Statement && r.Line == last.Line })
 	return last
 }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
+	"github.com/dbg/dbg/dwarf/internal/line"
 	"github.com/dbg/dbg/dwarf/internal/names"
 )
 
@@ -167,25 +168,44 @@ func (s *siteFinder) addInlined(call die.Entry) {
 		f.position(call, dwarf.AttrCallFile, dwarf.AttrCallLine, dwarf.AttrCallColumn) == f.declared(call) {
 		return
 	}
-	// The block knows the entry, once its parent has checked that.
-	find := func(pc Addr) (int, *Scope) {
-		for depth, scope := range f.ScopesAt(pc) {
-			if scope.call.entry == call {
-				return depth, scope
-			}
-		}
-		return 0, nil
-	}
 	for _, r := range ranges {
-		_, scope := find(r.Low)
-		if scope == nil {
-			continue
-		}
-		for _, pc := range [...]Addr{scope.Entry(), r.Low} {
-			if depth, scope := find(pc); scope != nil {
-				s.sites = append(s.sites, Site{Address: pc, Function: scope.Function.QualifiedName, Position: scope.Position, Inlined: true, Depth: depth})
+		for _, scope := range f.ScopesAt(r.Low) {
+			if scope.call.entry == call {
+				s.addCopies(scope.call)
 				return
 			}
+		}
+	}
+}
+
+// addCopies adds the entry of an inlined call, and those of the copies that
+// unrolling or peeling made. gcc describes them all as one call, but marks each
+// with a statement at the function's name.
+func (s *siteFinder) addCopies(call *block) {
+	u, decl := s.file.unit(call.entry.Unit), call.function.Decl
+	entries := []Addr{call.start}
+	if u.tracksVariables() {
+		for _, r := range call.ranges {
+			group, rest := u.lines().Find(uint64(r.Low))
+			for _, rows := range [...][]line.Row{group, rest} {
+				for _, row := range rows {
+					if Addr(row.Address) >= r.High {
+						break
+					}
+					if row.Statement && int(row.Line) == decl.Line && u.position(row) == decl {
+						entries = append(entries, Addr(row.Address))
+					}
+				}
+			}
+		}
+	}
+	for _, pc := range entries {
+		scopes := s.file.ScopesAt(pc)
+		depth := slices.IndexFunc(scopes, func(scope *Scope) bool { return scope.call == call })
+		// A mark inside a nested call of the same function is that call's.
+		nested := pc != call.start && depth > 0 && slices.ContainsFunc(scopes[:depth], func(scope *Scope) bool { return scope.Function.Decl == decl })
+		if depth >= 0 && !nested {
+			s.sites = append(s.sites, Site{Address: pc, Function: call.function.QualifiedName, Position: scopes[depth].Position, Inlined: true, Depth: depth})
 		}
 	}
 }

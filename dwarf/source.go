@@ -2,6 +2,7 @@ package dwarf
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"debug/dwarf"
 	"iter"
@@ -94,6 +95,7 @@ func (f *File) mentionsSource(base string) bool {
 type statement struct {
 	unit *unit
 	line.Row
+	before []line.Row // in its sequence
 }
 
 // LineSites finds the code of a line, once for each function or inlined call
@@ -107,15 +109,15 @@ func (f *File) LineSites(ctx context.Context, file string, number int, exact boo
 		}
 		for _, sequence := range u.lines() {
 			end := sequence[len(sequence)-1].Address
-			for _, row := range sequence {
+			for i, row := range sequence {
 				if !row.Statement || row.Address == end || int(row.Line) < number || exact && int(row.Line) != number || !slices.Contains(numbers, row.File) {
 					continue
 				}
 				name := u.program.File(uint64(row.File))
 				if known := nearest[name]; known == nil || row.Line < known[0].Line {
-					nearest[name] = []statement{{u, row}}
+					nearest[name] = []statement{{u, row, sequence[:i]}}
 				} else if row.Line == known[0].Line {
-					nearest[name] = append(known, statement{u, row})
+					nearest[name] = append(known, statement{u, row, sequence[:i]})
 				}
 			}
 		}
@@ -134,44 +136,76 @@ func (f *File) LineSites(ctx context.Context, file string, number int, exact boo
 	return sortSites(sites), nil
 }
 
-// statementSites takes the first of a line's statements in each function or
-// inlined call. Where gcc has copied that statement, it takes the copies too.
+// A stretch is the statements of one line in one function or inlined call.
+type stretch struct {
+	call   *block
+	symbol Symbol // where there is no block
+}
+
 func (f *File) statementSites(statements []statement) (sites []Site) {
-	type owner struct {
-		call   *block
-		symbol Addr // where there is no block
-	}
-	first := map[owner]statement{}
+	stretches := map[stretch][]statement{}
 	for _, s := range statements {
 		pc := Addr(s.Address)
 		if f.unitAt(pc) != s.unit { // The linker kept another unit's copy of the function.
 			continue
 		}
-		site := Site{Address: pc, Position: s.unit.position(s.Row)}
 		inner := s.unit.blockAt(pc).call()
-		o := owner{call: inner}
-		if call := inner.owner(site.Position); call != nil {
-			o.call = call
+		in := stretch{call: cmp.Or(inner.owner(s.unit.position(s.Row)), inner)}
+		if in.call == nil {
+			in.symbol, _ = f.SymbolAt(pc)
 		}
-		start := Addr(0)
-		if o.call != nil {
-			site.Function, site.Inlined, start = o.call.function.QualifiedName, o.call.parent != nil, o.call.physical().root.start
-		} else if symbol, ok := f.SymbolAt(pc); ok {
-			site.Function, o.symbol, start = names.Demangle(symbol.Name, false), symbol.Address, symbol.Address
+		stretches[in] = append(stretches[in], s)
+	}
+	for in, all := range stretches {
+		for _, s := range in.starts(all) {
+			sites = append(sites, in.site(s))
 		}
-		if earlier, seen := first[o]; !seen {
-			first[o] = s
-		} else if !s.unit.tracksVariables() || s.Column != earlier.Column || s.Column == 0 || earlier.Address == uint64(start) {
-			continue
-		}
-		for call := inner; call != o.call; call = call.parent.call() {
-			site.Depth++
-		}
-		if body := f.SkipPrologue(pc); pc == start && body != pc && !site.Inlined {
-			at, _ := f.LineAt(body)
-			site.Address, site.Position = body, at.Position
-		}
-		sites = append(sites, site)
 	}
 	return sites
+}
+
+// starts picks the statements at which the line begins. That is the first, and
+// any copies that gcc made of it. They are told from the line's other
+// statements by column, which fails for those from one macro: then there is only the first.
+func (in stretch) starts(all []statement) []statement {
+	if in.call == nil || !all[0].unit.tracksVariables() || all[0].Column == 0 {
+		return all[:1]
+	}
+	leftmost := slices.MinFunc(all, func(a, b statement) int { return cmp.Compare(a.Column, b.Column) })
+	copies := slices.DeleteFunc(all, func(s statement) bool { return s.Column != leftmost.Column })
+	if !slices.ContainsFunc(copies, in.repeats) {
+		return copies
+	}
+	if n := slices.IndexFunc(copies, func(s statement) bool { return Addr(s.Address) >= in.call.physical().root.start }); n >= 0 {
+		return copies[n : n+1] // not one in the function's cold part, which comes earlier
+	}
+	return copies[:1]
+}
+
+// repeats reports whether the function's statement before s is at the same position.
+func (in stretch) repeats(s statement) bool {
+	const lookBack = 256
+	for _, row := range slices.Backward(s.before[max(0, len(s.before)-lookBack):]) {
+		if row.Statement && row.File == s.File && int(row.Line) >= in.call.function.Decl.Line {
+			return row.Line == s.Line && row.Column == s.Column
+		}
+	}
+	return false
+}
+
+func (in stretch) site(s statement) Site {
+	f, pc := s.unit.file, Addr(s.Address)
+	site := Site{Address: pc, Position: s.unit.position(s.Row), Function: names.Demangle(in.symbol.Name, false)}
+	start := in.symbol.Address
+	if in.call != nil {
+		site.Function, site.Inlined, start = in.call.function.QualifiedName, in.call.parent != nil, in.call.start
+		for call := s.unit.blockAt(pc).call(); call != in.call; call = call.parent.call() {
+			site.Depth++
+		}
+	}
+	if body := f.SkipPrologue(start); pc == start && body != pc && !site.Inlined {
+		at, _ := f.LineAt(body)
+		site.Address, site.Position = body, at.Position
+	}
+	return site
 }
