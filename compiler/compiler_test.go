@@ -23,11 +23,12 @@ func TestPrograms(t *testing.T) {
 	onEachCPU(t, func(t *testing.T, p platform) {
 		d := p.driver(t, "gcc", "driver.c", "")
 		for _, file := range files {
+			// RISC-V has no 16-byte atomics, and no g++ among the test packages.
+			if p.CPU == arch.RISCV64 && (strings.Contains(file, "exceptions") || strings.Contains(file, "atomics16")) {
+				continue
+			}
 			d := d
 			if strings.Contains(file, "exceptions") {
-				if p.CPU == arch.RISCV64 { // Debian's cross g++ is not among the test packages
-					continue
-				}
 				d = p.driver(t, "g++", "driver.cpp", `extern "C" void toss() { throw 42; }`)
 			}
 			text, err := os.ReadFile(file)
@@ -120,30 +121,5 @@ func TestLinkNamesUndefinedSymbol(t *testing.T) {
 	}
 	if err := o.Link(codeBase, dataBase); err == nil || err.Error() != "undefined symbol 'missing'" {
 		t.Errorf("Link = %v", err)
-	}
-}
-
-const smallExpression = `
-extern @twice at 0x401000
-exported func void @expr(i64 %0) {
-  %1 = slot 4 align 4
-b0:
-  store i32 %1, 21
-  %2 = load i32 %1
-  %3 = call i32 @twice(i32 sext %2)
-  %4 = load i32 0x404040
-  %5 = add nsw i32 %3, %4
-  store i32 %0, %5
-  return
-}`
-
-func BenchmarkSmallExpression(b *testing.B) {
-	m := parse(b, smallExpression)
-	target := Target{arch.X86_64, []string{"+sse4.2", "+avx2", "+popcnt", "+lzcnt", "+bmi", "+bmi2"}}
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := Compile(m.Clone(), target, Options{}); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

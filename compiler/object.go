@@ -15,7 +15,7 @@ const CodeAlign = emit.Align
 
 // These describe the code of an Object, by offsets into it.
 type (
-	// A Func is a function, with its unwind rules and lines.
+	// A Func is a function or a veneer, with its unwind rules and lines.
 	Func = emit.Func
 	// A Failure is an error exit: an instruction that raises SIGILL.
 	Failure = emit.Failure
@@ -52,7 +52,7 @@ type variable struct {
 const maxDataSize = 1 << 30
 
 func newObject(m *ir.Module, section *emit.Section, mach machine, options Options) (*Object, error) {
-	o := &Object{DataAlign: 1, Funcs: section.Funcs, Failures: section.Failures, machine: mach, section: section}
+	o := &Object{DataAlign: 1, Failures: section.Failures, machine: mach, section: section}
 	veneers := make(map[*ir.Symbol]int)
 	o.veneers = make([]int, len(section.Calls))
 	for i, call := range section.Calls {
@@ -68,7 +68,7 @@ func newObject(m *ir.Module, section *emit.Section, mach machine, options Option
 	} else if options.Exceptions {
 		o.EHFrame = section.AddEHFrame(cpu, nil)
 	}
-	o.Code = section.Code
+	o.Code, o.Funcs = section.Code, section.Funcs
 	if err := o.layOutData(m); err != nil {
 		return nil, err
 	}
@@ -152,6 +152,9 @@ func (o *Object) Listing() string {
 	}
 	var b strings.Builder
 	for _, f := range o.Funcs {
+		if f.Sym.Func == nil { // a veneer
+			continue
+		}
 		fmt.Fprintf(&b, "%s:\n", f.Sym.Name)
 		for at := f.Offset; at < f.Offset+f.Size; {
 			line := asm.Disassemble(o.machine.Registers().CPU, o.Code[at:], uint64(at))

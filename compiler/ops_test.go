@@ -275,3 +275,31 @@ func TestVectorOperationsMatchInterpreter(t *testing.T) {
 		s.check(t, p)
 	})
 }
+
+func TestMemoryOperationsMatchInterpreter(t *testing.T) {
+	onEachCPU(t, func(t *testing.T, p platform) {
+		const room = 512
+		m, at := new(ir.Module), int64(0)
+		f := m.NewFunc("entry", ir.Exported, signature(ir.Void, ir.Ptr))
+		b := ir.NewBuilder(f)
+		for size := range int64(140) {
+			for _, n := range []*ir.Value{b.Int(ir.I64, size), b.Offset(b.Int(ir.I64, size-1), 1)} { // in line, and by a helper
+				place := func(offset int64) *ir.Value { return b.Offset(f.Params[0], at+offset) }
+				b.Memcpy(place(1), place(200), n)
+				b.Emit(ir.OpMemmove, ir.Void, place(200+size%9), place(204), n)
+				b.Memset(place(361), b.Load(ir.I8, place(0)), n)
+				at += room
+			}
+		}
+		b.Return(nil)
+		initial := make([]byte, at)
+		rand.NewChaCha8([32]byte{}).Read(initial)
+		want := interpret(t, f.Sym, initial)
+		got := p.driver(t, "gcc", "driver.c", "").run(t, p.generate(t, m), f.Sym, initial)
+		for i := 0; i < len(want); i += room {
+			if !bytes.Equal(got[i:][:room], want[i:][:room]) {
+				t.Errorf("size %d:\n got %x\nwant %x", i/room/2, got[i:][:room], want[i:][:room])
+			}
+		}
+	})
+}

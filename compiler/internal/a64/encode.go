@@ -34,6 +34,8 @@ func (*Machine) Encode(emitter *emit.Emitter, in *mir.Inst) {
 		e.put(enc.Stlr.Access(size).Regs(reg(in.Src[0]), reg(in.Src[1]), 0))
 	case opExchange:
 		e.exchange(in)
+	case mir.ExchangePair:
+		e.exchangePair()
 	case mir.Const:
 		switch {
 		case in.Dst.IsFloat():
@@ -105,6 +107,23 @@ func (e encoder) exchange(in *mir.Inst) {
 		enc.BCond.If(enc.NE).To(12),
 		enc.Stlxr.Access(size).Regs(reg(in.Src[2]), addr, enc.IP0),
 		enc.Cbz.Negated().Regs(enc.IP0, 0, 0).To(-16),
+	)
+}
+
+// exchangePair stores even on a mismatch, since only that shows that the two halves were read as one.
+func (e encoder) exchangePair() {
+	const old, addr, expected, replacement = 0, 2, 3, 5
+	store := func(r enc.Reg) enc.Inst { return enc.Stlxp.Regs(r, addr, enc.IP0).Addend(r + 1) }
+	e.put(
+		enc.Ldaxp.Regs(old, addr, 0).Addend(old+1),
+		enc.Subs.Sized(8).Regs(enc.ZR, old, expected),
+		enc.BCond.If(enc.NE).To(20),
+		enc.Subs.Sized(8).Regs(enc.ZR, old+1, expected+1),
+		enc.BCond.If(enc.NE).To(12),
+		store(replacement),
+		enc.B.To(8),
+		store(old),
+		enc.Cbz.Negated().Regs(enc.IP0, 0, 0).To(-32),
 	)
 }
 

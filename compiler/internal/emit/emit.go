@@ -121,6 +121,7 @@ func (s *Section) Add(sym *ir.Symbol, f *mir.Func, needs *lower.Frame, m Machine
 	order := e.order()
 	e.pad(16)
 	start := *s
+	e.out.Unwind = make([]UnwindRow, 0, 2*len(e.Frame.Saved)+3)
 	for pass := 0; ; pass++ {
 		s.Code, s.Failures = s.Code[:len(start.Code)], s.Failures[:len(start.Failures)]
 		s.Relocs, s.Calls = s.Relocs[:len(start.Relocs)], s.Calls[:len(start.Calls)]
@@ -135,7 +136,11 @@ func (s *Section) Add(sym *ir.Symbol, f *mir.Func, needs *lower.Frame, m Machine
 		return fmt.Errorf("cannot compile %s: its %d bytes of code are beyond the reach of a branch", sym.Name, size)
 	}
 	regs := m.Registers()
-	for r := range (f.Written&regs.CallerSaved | regs.Reserved).All() {
+	// Of a vector register, a function saves at most the low half.
+	const floats = ^mir.RegSet(1<<32 - 1)
+	clobbers := f.Written&(regs.CallerSaved|floats) | regs.Reserved
+	e.out.Clobbers = make([]arch.Reg, 0, clobbers.Len())
+	for r := range clobbers.All() {
 		e.out.Clobbers = append(e.out.Clobbers, regs.ToDWARF(r))
 	}
 	e.out.Calls, e.out.types = e.Frame.Calls || e.Frame.tailCalls, needs.Types
@@ -310,11 +315,18 @@ func (e *Emitter) Fail(in *mir.Inst) {
 	}
 }
 
-// AddVeneer appends a jump to sym that reaches any address, and returns its offset.
+// AddVeneer appends a function that jumps to sym at any distance, and returns its offset.
 func (s *Section) AddVeneer(m Machine, sym *ir.Symbol) int {
 	s.pad(8)
 	offset := len(s.Code)
 	s.Code = m.Veneer(s.Code)
+	cpu := m.Registers().CPU
+	row := UnwindRow{Low: offset, High: len(s.Code), CFA: cpu.SP}
+	if cpu.RA == arch.NoReg {
+		row.CFAOffset, row.Saved = arch.WordSize, []SavedReg{{cpu.PC, -arch.WordSize}}
+	}
+	veneer := &ir.Symbol{Name: "veneer for " + sym.Name, Linkage: ir.Private}
+	s.Funcs = append(s.Funcs, Func{Sym: veneer, Offset: offset, Size: row.High - offset, Unwind: []UnwindRow{row}, Calls: true})
 	s.address(sym)
 	return offset
 }

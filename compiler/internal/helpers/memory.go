@@ -2,38 +2,67 @@ package helpers
 
 import "github.com/dbg/dbg/internal/ir"
 
-// Memory returns the routine for OpMemcpy, OpMemmove or OpMemset, which moves
-// a word of the given type at a time.
+// A stride is how much one round of a loop over memory handles.
+type stride struct {
+	t     ir.Type
+	count int
+}
+
+func (s stride) size() int { return s.count * s.t.Size() }
+
+// overMemory calls round with the offset of each stride that makes up size
+// bytes, the longest strides first. If backward is set, it starts at the end.
+func (g gen) overMemory(size num, word ir.Type, backward bool, round func(at num, s stride)) {
+	done := g.of(ir.I64, 0)
+	for _, s := range []stride{{word, 4}, {ir.I64, 1}, {ir.I8, 1}} {
+		end := size.and(-s.size())
+		g.while([]*num{&done}, func() num { return done.is(ir.Ne, end) }, func() {
+			at := done
+			if done = done.add(s.size()); backward {
+				at = size.sub(done)
+			}
+			round(at, s)
+		})
+	}
+}
+
+// Memory returns the routine for OpMemcpy, OpMemmove or OpMemset. Word is the widest type to use.
 func Memory(m *ir.Module, op ir.Op, word ir.Type) *ir.Symbol {
 	if op == ir.OpMemset {
 		return define(m, "memset", ir.Void, []ir.Type{ir.Ptr, ir.I8, ir.I64}, func(g gen, args []num) num {
-			to, size := args[0], args[2]
-			fill := args[1].as(ir.I64).mul(0x0101010101010101).v
+			fills := map[ir.Type]*ir.Value{ir.I8: args[1].v, ir.I64: args[1].as(ir.I64).mul(0x0101010101010101).v}
 			if word.IsVector() {
-				fill = g.Emit(ir.OpSplat, word, fill)
+				fills[word] = g.Emit(ir.OpSplat, word, fills[ir.I64])
 			}
-			for _, x := range []*ir.Value{fill, args[1].v} {
-				step := x.Type.Size()
-				g.while([]*num{&to, &size}, func() num { return size.is(ir.UGe, step) }, func() {
-					g.Store(to.v, x)
-					to, size = to.add(step), size.sub(step)
-				})
-			}
+			g.overMemory(args[2], word, false, func(at num, s stride) {
+				to := args[0].add(at)
+				for i := range s.count {
+					g.Store(to.add(i*s.t.Size()).v, fills[s.t])
+				}
+			})
 			return num{}
 		})
 	}
-	return define(m, "memmove", ir.Void, []ir.Type{ir.Ptr, ir.Ptr, ir.I64}, func(g gen, args []num) num {
-		to, from, size := args[0], args[1], args[2]
-		backward := to.sub(from).is(ir.ULt, size)
-		done := g.of(ir.I64, 0)
-		for _, t := range []ir.Type{word, ir.I8} {
-			g.while([]*num{&done}, func() num { return size.sub(done).is(ir.UGe, t.Size()) }, func() {
-				next := done.add(t.Size())
-				at := done.unless(backward, size.sub(next))
-				g.Store(to.add(at).v, from.add(at).load(t).v)
-				done = next
-			})
+	return define(m, op.String(), ir.Void, []ir.Type{ir.Ptr, ir.Ptr, ir.I64}, func(g gen, args []num) num {
+		round := func(at num, s stride) {
+			to, from := args[0].add(at), args[1].add(at)
+			var words []num // all are read before any is written, for a short overlap
+			for i := range s.count {
+				words = append(words, from.add(i*s.t.Size()).load(s.t))
+			}
+			for i, x := range words {
+				g.Store(to.add(i*s.t.Size()).v, x.v)
+			}
 		}
+		if op == ir.OpMemmove {
+			backward, forward := g.NewBlock(), g.NewBlock()
+			g.Branch(args[0].sub(args[1]).is(ir.ULt, args[2]).v, backward, forward)
+			g.SetBlock(backward)
+			g.overMemory(args[2], word, true, round)
+			g.Return(nil)
+			g.SetBlock(forward)
+		}
+		g.overMemory(args[2], word, false, round)
 		return num{}
 	})
 }
@@ -68,5 +97,21 @@ func NarrowExchange(m *ir.Module, t ir.Type) *ir.Symbol {
 		return g.retry(ir.I32, args[0].and(-4), func(word num) num {
 			return word.unless(word.shr(shift).as(t).is(ir.Eq, expected), word.xor(change))
 		}).shr(shift).as(t)
+	})
+}
+
+// ProbeStack returns the routine that reads a byte from each page of as much of the free stack as it is told.
+func ProbeStack(m *ir.Module) *ir.Symbol {
+	return define(m, "probe_stack", ir.Void, []ir.Type{ir.I64}, func(g gen, args []num) num {
+		const page = 4096
+		left, sp := args[0], num{g, g.Emit(ir.OpStackSave, ir.Ptr)}
+		sp.load(ir.I8).v.Flags = ir.Volatile
+		g.while([]*num{&left, &sp}, func() num { return left.is(ir.UGe, 16) }, func() {
+			step := left.binary(ir.OpUMin, page).and(-16)
+			left, sp = left.sub(step), sp.sub(step)
+			g.Emit(ir.OpStackRestore, ir.Void, sp.v) // kernels and valgrind grow a stack only near its pointer
+			sp.load(ir.I8).v.Flags = ir.Volatile
+		})
+		return num{}
 	})
 }

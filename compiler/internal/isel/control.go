@@ -28,6 +28,13 @@ func (s *Selector) selectValue(v *ir.Value) {
 		} else {
 			s.Emit(mir.Inst{Op: mir.Return, Uses: s.transfer(t.Regs, v.Args)})
 		}
+	case ir.OpCmpXchg:
+		if t, isPair := v.Aux.(*lower.Transfer); isPair {
+			old := mir.Set(s.Physical(s.regs.CPU.Result), s.Physical(s.regs.CPU.Result+1))
+			s.Emit(mir.Inst{Op: mir.ExchangePair, Uses: s.transfer(t.Regs, v.Args), Clobbers: old})
+		} else {
+			s.machine.Select(s, v)
+		}
 	case ir.OpJump:
 		s.phiCopies(v.Block, v.Block.Succs[0])
 		for _, in := range s.hoisted[s.blockOf(v.Block)] {

@@ -196,7 +196,6 @@ func (l *lowering) receiveArguments() {
 		regs[i] = l.readPlace(p, l.layout.Args[i])
 	}
 	l.saveArgumentRegisters()
-	l.alignSlots()
 	if sig.Result.Shape != nil {
 		l.replace(params[0], l.result)
 		params = params[1:]
@@ -224,15 +223,6 @@ func (l *lowering) receive(p ir.Param, place arch.Place, regs []*ir.Value) *ir.V
 		l.storePiece(slot, piece, regs[i])
 	}
 	return l.valueAt(p, slot)
-}
-
-// alignSlots aligns by hand the slots that need more than the stack gives.
-func (l *lowering) alignSlots() {
-	for _, slot := range l.f.Slots {
-		if align := int64(slot.Align); align > arch.StackAlign {
-			l.replace(slot, l.alignUp(l.f.NewSlot(slot.SlotSize()+align, arch.StackAlign), align))
-		}
-	}
 }
 
 func (l *lowering) lowerReturn(v *ir.Value) {

@@ -3,7 +3,6 @@ package lower
 import (
 	"math"
 
-	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
 )
 
@@ -34,10 +33,7 @@ func (l *lowering) expand() {
 		case ir.OpSIToF, ir.OpUIToF, ir.OpFToSI, ir.OpFToUI:
 			return l.expandConversion(v, l.Native(v))
 		case ir.OpAlloca:
-			top := l.binary(ir.OpSub, l.emit(ir.OpStackSave, ir.Ptr), x)
-			addr := l.binaryInt(ir.OpAnd, top, -int64(max(v.Align, arch.StackAlign)))
-			l.emit(ir.OpStackRestore, ir.Void, l.offset(addr, -l.OutgoingSize))
-			return addr
+			return l.expandAlloca(v)
 		case ir.OpSMin, ir.OpSMax, ir.OpUMin, ir.OpUMax:
 			if !l.Native(v) {
 				return l.expandMinMax(v)

@@ -73,6 +73,7 @@ type lowering struct {
 // passes run in order. Each may emit what a later one lowers.
 var passes = [...]func(*lowering){
 	(*lowering).normalize,
+	(*lowering).lowerStack,
 	(*lowering).lowerVarargs,
 	(*lowering).callHelpers,
 	(*lowering).lowerABI,
@@ -84,7 +85,7 @@ var passes = [...]func(*lowering){
 
 // Func lowers f. The run-time helpers that it needs are appended to m's symbols.
 func Func(m *ir.Module, f *ir.Func, t Target, tailCalls bool) (Frame, error) {
-	l := &lowering{Target: t, module: m, f: f, tailCalls: tailCalls && len(f.Slots) == 0}
+	l := &lowering{Target: t, module: m, f: f, tailCalls: tailCalls && len(f.Slots) == 0, out: make([]*ir.Value, 0, 32)}
 	l.Incoming, l.Outgoing = f.NewValue(ir.OpSlot, ir.Ptr), f.NewValue(ir.OpSlot, ir.Ptr)
 	l.layout = l.layOut(f.Sig)
 	for _, pass := range passes {

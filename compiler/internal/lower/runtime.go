@@ -34,7 +34,11 @@ func (l *lowering) callHelpers() {
 			}
 		case ir.OpSIToF, ir.OpUIToF, ir.OpFToSI, ir.OpFToUI, ir.OpFConv:
 			return l.convert(v)
-		case ir.OpLoad, ir.OpStore, ir.OpAtomicRMW, ir.OpCmpXchg:
+		case ir.OpLoad, ir.OpStore:
+			if v.Flags&ir.Atomic != 0 {
+				return l.lowerAtomic(v)
+			}
+		case ir.OpAtomicRMW, ir.OpCmpXchg:
 			return l.lowerAtomic(v)
 		}
 		return v
@@ -69,29 +73,6 @@ func (l *lowering) convert(v *ir.Value) *ir.Value {
 		return l.resize(v.Type, l.callSymbol(helpers.Operation(l.module, ir.OpFToSI, ir.I128, x.Type), x), false)
 	}
 	return l.callHelper(v, v.Op)
-}
-
-func (l *lowering) lowerAtomic(v *ir.Value) *ir.Value {
-	t := v.Type
-	if v.Op == ir.OpStore {
-		t = v.Args[1].Type
-	}
-	switch {
-	case (v.Op == ir.OpLoad || v.Op == ir.OpStore) && v.Flags&ir.Atomic == 0:
-	case isWide(t):
-		l.refuse("a 16-byte atomic operation")
-	case t.IsFloat() && v.Op == ir.OpStore:
-		v.Args[1] = l.emit(ir.OpBitcast, ir.Int(t.Size()), v.Args[1])
-	case t.IsFloat() && v.Op == ir.OpLoad:
-		bits := l.f.CopyValue(v)
-		bits.Type = ir.Int(t.Size())
-		return l.emit(ir.OpBitcast, t, l.add(bits))
-	case v.Op == ir.OpAtomicRMW && !l.Native(v):
-		return l.callSymbol(helpers.AtomicUpdate(l.module, v.RMW(), t), v.Args...)
-	case v.Op == ir.OpCmpXchg && !l.Native(v):
-		return l.callSymbol(helpers.NarrowExchange(l.module, t), v.Args...)
-	}
-	return v
 }
 
 // maxInlineMoves bounds the loads, and the stores, of a copy that is made in line.

@@ -28,8 +28,6 @@ func (l *lowering) lowerVarargs() {
 			return nil
 		case ir.OpVaArg:
 			return l.vaArg(v)
-		case ir.OpAlloca, ir.OpStackRestore:
-			l.Dynamic = true
 		}
 		return v
 	})

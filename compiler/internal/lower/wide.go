@@ -80,6 +80,8 @@ func (l *lowering) wideResult(v *ir.Value) pair {
 	switch a := v.Args[0]; v.Op {
 	case ir.OpLoad:
 		return l.loadPair(v.Type, a, v.Flags)
+	case ir.OpCmpXchg:
+		return l.exchangePair(v)
 	case ir.OpZExt:
 		return pair{l.resize(ir.I64, a, false), zero}
 	case ir.OpSExt:

@@ -96,8 +96,9 @@ const (
 	Call        // of Src[0], or else Symbols[Ref]; as a terminator, it unwinds to Succs[1]
 	TailCall    // the same in place of a return
 	Return
-	Table // to Succs[Tables[Ref][Src[0]]]
-	Trap  // raises SIGILL, for Failures[Ref]; given Src[0], only if that is zero
+	Table        // to Succs[Tables[Ref][Src[0]]]
+	Trap         // raises SIGILL, for Failures[Ref]; given Src[0], only if that is zero
+	ExchangePair // a 16-byte compare-and-swap, in the registers that package lower chose
 	FirstTargetOp
 )
 

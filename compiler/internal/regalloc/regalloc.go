@@ -87,7 +87,7 @@ type allocator struct {
 	copies    []pos
 	bundles   []bundle // by virtual register
 	pieces    []piece
-	queue     []int32 // a heap of pieces
+	queue     queue
 	occupants [64][]occupant
 	moves     []move
 
@@ -123,7 +123,7 @@ func Allocate(f *mir.Func, regs *[mir.NumClasses][]mir.Reg) {
 		}
 	}
 	for len(a.queue) > 0 {
-		a.place(a.pop())
+		a.place(a.queue.pop())
 	}
 	a.rewrite()
 	a.f = nil
@@ -154,32 +154,7 @@ func (a *allocator) enqueue(id int32) {
 	if p.weight /= float32(p.length + bias); p.to <= p.from.instEnd() {
 		p.weight = math.MaxFloat32
 	}
-	a.push(id)
-}
-
-func (a *allocator) push(id int32) {
-	i := len(a.queue)
-	a.queue = append(a.queue, id)
-	for ; i > 0 && a.pieces[a.queue[(i-1)/2]].length < a.pieces[id].length; i = (i - 1) / 2 {
-		a.queue[i] = a.queue[(i-1)/2]
-	}
-	a.queue[i] = id
-}
-
-func (a *allocator) pop() int32 {
-	q, n := a.queue, len(a.queue)-1
-	top, last, i := q[0], q[n], 0
-	for child := 1; child < n; child = 2*i + 1 {
-		if child+1 < n && a.pieces[q[child+1]].length > a.pieces[q[child]].length {
-			child++
-		}
-		if a.pieces[q[child]].length <= a.pieces[last].length {
-			break
-		}
-		q[i], i = q[child], child
-	}
-	q[i], a.queue = last, q[:n]
-	return top
+	a.queue.push(id, p.length)
 }
 
 func (a *allocator) place(id int32) {
@@ -283,7 +258,7 @@ func (a *allocator) evict(p *piece, r mir.Reg) {
 			if victim := &a.pieces[list[i].piece]; victim.reg != 0 {
 				victim.reg = 0
 				reach = span{min(reach.from, victim.from), max(reach.to, victim.to)}
-				a.push(list[i].piece)
+				a.queue.push(list[i].piece, victim.length)
 			}
 		}
 	}

@@ -47,6 +47,9 @@ func (m *Machine) Encode(emitter *emit.Emitter, in *mir.Inst) {
 	case opLocked:
 		e.Code = enc.Lock.Append(e.Code)
 		e.general(in)
+	case mir.ExchangePair:
+		e.Code = enc.Lock.Append(e.Code)
+		e.put(enc.Cmpxchg16b, 0, 0, enc.Mem(enc.RDI, 0))
 	case opInt, opVector:
 		e.general(in)
 	case opPlain:

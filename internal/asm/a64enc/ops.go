@@ -29,6 +29,7 @@ const (
 	StrFloat, LdrFloat  Inst = 0x3c000000, 0x3c400000
 	Ldar, Stlr          Inst = 0x08dffc00, 0x089ffc00
 	Ldaxr, Stlxr        Inst = 0x085ffc00, 0x0800fc00
+	Ldaxp, Stlxp        Inst = 0xc87f8000, 0xc8208000 // of X registers; Addend gives the second
 	DmbIsh              Inst = 0xd5033bbf
 )
 

@@ -66,45 +66,46 @@ func (op Op) ByCL() Op { return op&^(imm8|0xff) | 0xd3 }
 
 // Other integer instructions. A Cond is added to Cmov and Set.
 const (
-	Mov      = integer | 0x8b
-	MovImm   = integer | ext0 | immFull | 0xc7
-	Movzb    = sized | byteSource | m0F | 0xb6
-	Movzw    = sized | m0F | 0xb7
-	Movsb    = sized | byteSource | m0F | 0xbe
-	Movsw    = sized | m0F | 0xbf
-	Movsl    = wide | 0x63
-	Lea      = sized | 0x8d
-	Test     = integer | 0x85
-	TestImm  = integer | ext0 | immFull | 0xf7
-	Not      = integer | ext2 | 0xf7
-	Neg      = integer | ext3 | 0xf7
-	MulWide  = integer | ext4 | 0xf7
-	ImulWide = integer | ext5 | 0xf7
-	Div      = integer | ext6 | 0xf7
-	Idiv     = integer | ext7 | 0xf7
-	Imul     = sized | m0F | 0xaf
-	ImulImm  = sized | immFull | shortImm | 0x69
-	Rol      = integer | ext0 | imm8 | 0xc1
-	Shl      = integer | ext4 | imm8 | 0xc1
-	Shr      = integer | ext5 | imm8 | 0xc1
-	Sar      = integer | ext7 | imm8 | 0xc1
-	Shlx     = sized | vexOnly | p66 | m0F38 | 0xf7
-	Sarx     = sized | vexOnly | pF3 | m0F38 | 0xf7
-	Shrx     = sized | vexOnly | pF2 | m0F38 | 0xf7
-	Andn     = sized | vexOnly | m0F38 | 0xf2
-	Bsf      = sized | m0F | 0xbc
-	Bsr      = sized | m0F | 0xbd
-	Tzcnt    = pF3 | Bsf
-	Lzcnt    = pF3 | Bsr
-	Popcnt   = sized | pF3 | m0F | 0xb8
-	Cmov     = sized | m0F | 0x40
-	Set      = ext0 | byteSource | m0F | 0x90
-	Xchg     = integer | 0x87
-	Xadd     = integer | m0F | 0xc1
-	Cmpxchg  = integer | m0F | 0xb1
-	CallRM   = ext2 | 0xff
-	PushRM   = ext6 | 0xff
-	JumpRM   = ext4 | 0xff
+	Mov        = integer | 0x8b
+	MovImm     = integer | ext0 | immFull | 0xc7
+	Movzb      = sized | byteSource | m0F | 0xb6
+	Movzw      = sized | m0F | 0xb7
+	Movsb      = sized | byteSource | m0F | 0xbe
+	Movsw      = sized | m0F | 0xbf
+	Movsl      = wide | 0x63
+	Lea        = sized | 0x8d
+	Test       = integer | 0x85
+	TestImm    = integer | ext0 | immFull | 0xf7
+	Not        = integer | ext2 | 0xf7
+	Neg        = integer | ext3 | 0xf7
+	MulWide    = integer | ext4 | 0xf7
+	ImulWide   = integer | ext5 | 0xf7
+	Div        = integer | ext6 | 0xf7
+	Idiv       = integer | ext7 | 0xf7
+	Imul       = sized | m0F | 0xaf
+	ImulImm    = sized | immFull | shortImm | 0x69
+	Rol        = integer | ext0 | imm8 | 0xc1
+	Shl        = integer | ext4 | imm8 | 0xc1
+	Shr        = integer | ext5 | imm8 | 0xc1
+	Sar        = integer | ext7 | imm8 | 0xc1
+	Shlx       = sized | vexOnly | p66 | m0F38 | 0xf7
+	Sarx       = sized | vexOnly | pF3 | m0F38 | 0xf7
+	Shrx       = sized | vexOnly | pF2 | m0F38 | 0xf7
+	Andn       = sized | vexOnly | m0F38 | 0xf2
+	Bsf        = sized | m0F | 0xbc
+	Bsr        = sized | m0F | 0xbd
+	Tzcnt      = pF3 | Bsf
+	Lzcnt      = pF3 | Bsr
+	Popcnt     = sized | pF3 | m0F | 0xb8
+	Cmov       = sized | m0F | 0x40
+	Set        = ext0 | byteSource | m0F | 0x90
+	Xchg       = integer | 0x87
+	Xadd       = integer | m0F | 0xc1
+	Cmpxchg    = integer | m0F | 0xb1
+	Cmpxchg16b = wide | ext1 | m0F | 0xc7
+	CallRM     = ext2 | 0xff
+	PushRM     = ext6 | 0xff
+	JumpRM     = ext4 | 0xff
 )
 
 // Floating-point instructions, in their packed single form. See Scalar and Double.
@@ -170,7 +171,7 @@ const (
 
 	Vpbroadcastb, Vpbroadcastw = vexOnly | sse4 | 0x78, vexOnly | sse4 | 0x79
 	Vpbroadcastd, Vpbroadcastq = vexOnly | sse4 | 0x58, vexOnly | sse4 | 0x59
-	Vpermq                     = vexOnly | wide | p66 | m0F3A | imm8 | 0x00
+	Vpermq                     = vexOnly | wide | p66 | m0F3A | imm8 // its opcode is 0
 )
 
 // x87 instructions with a memory operand.
