@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -148,6 +149,40 @@ func TestPromptGivesTheProgramATerminal(t *testing.T) {
 	}
 }
 
+func TestPromptDetachesFromARunningProgram(t *testing.T) {
+	t.Parallel()
+	const source = `
+#include <stdio.h>
+#include <sys/prctl.h>
+int finish(int c) { return c - '0'; }
+int main(void) {
+	prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+	puts("ready");
+	fflush(stdout);
+	return finish(getchar());
+}`
+	program := exec.Command(testenv.Build(t, "gcc -g", "waiter.c", source))
+	input, _ := program.StdinPipe()
+	output, _ := program.StdoutPipe()
+	if err := program.Start(); err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	output.Read(make([]byte, 16))
+
+	s := startScreen(t, t.TempDir(), []string{"NO_COLOR=1"}, "-p", strconv.Itoa(program.Process.Pid))
+	s.expect(`stopped(?s:.*)\n\(dbg\) `)
+	s.command("b finish\r", "Breakpoint 1")
+	s.send("c\r")
+	s.expect("resuming")
+	time.Sleep(time.Second) // A line that comes at once waits for a stop.
+	s.command("detach\r", `Process \d+ detached`)
+	input.Write([]byte("7"))
+	if program.Wait(); program.ProcessState.ExitCode() != 7 {
+		t.Errorf("the program ended with %v", program.ProcessState)
+	}
+}
+
 func TestPromptAsksBeforeKilling(t *testing.T) {
 	s := startPrompt(t, "NO_COLOR=1")
 	s.command("start\r", `stop reason`)
@@ -177,6 +212,7 @@ func TestPromptEditsSeveralLines(t *testing.T) {
 	s.expect(`  1: `)
 	// All at once: no key may be lost on the way back to the prompt.
 	s.command("int n = 0;\rfor (int i = 0; i < 3; i++) {\rn += savi\t.balance;\r}\rn\r\rp 1 + 1\r", `= 210(?s:.*)= 2\b`)
+	s.command("p int\x1b[A\r", `= 210`)
 	s.send("expression\rspinning = 9\r")
 	s.expect(`  2: .*`)
 	s.send("x")

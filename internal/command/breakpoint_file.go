@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"slices"
 )
 
@@ -43,9 +42,9 @@ func readBreakpointsCommand() *command {
 }
 
 func loadBreakpointFile(path string) ([]savedBreakpoint, error) {
-	data, err := os.ReadFile(path)
+	data, err := readFile(path)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read '%s': %w", path, withoutPath(err))
+		return nil, err
 	}
 	var file breakpointFile
 	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file)
@@ -89,10 +88,10 @@ func writeBreakpoints(c *call) (result, error) {
 	compact, err := marshal(file)
 	var text bytes.Buffer
 	if err = errors.Join(err, json.Indent(&text, compact, "", "  ")); err == nil {
-		err = os.WriteFile(path, text.Bytes(), 0o666)
+		err = writeFile(path, text.Bytes())
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot write '%s': %w", path, withoutPath(err))
+		return nil, err
 	}
 	return say(fields{"path": path, "count": len(refs)}, "Wrote %s to '%s'.", plural(len(refs), "breakpoint"), path), nil
 }

@@ -26,6 +26,18 @@ func describeError(err error) *errorRecord {
 	return &errorRecord{message, detail, internal}
 }
 
+// split undoes errors.Join, so that each error gets a line that starts with "error:".
+func split(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && errors.Join(joined.Unwrap()...).Error() == err.Error() {
+		var all []error
+		for _, each := range joined.Unwrap() {
+			all = append(all, split(each)...)
+		}
+		return all
+	}
+	return []error{err}
+}
+
 func (e *errorRecord) print(p *printer) {
 	p.styled(styleError, "error: ")
 	p.line(e.Message)

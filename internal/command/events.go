@@ -12,8 +12,16 @@ func (in *Interpreter) programResumed() {
 	in.Flush()
 	in.running.start()
 	in.hooks.afterHit = nil
-	if in.console != nil {
-		in.console.ProgramResumed()
+	switch {
+	case in.console == nil:
+	case in.onConsole == in.session.Process():
+		in.console.RelayKeys()
+	case in.typed:
+		in.console.Listen(func(line string) {
+			if in.running.preempts(line) {
+				in.Interrupt()
+			}
+		})
 	}
 }
 

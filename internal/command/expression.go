@@ -33,7 +33,7 @@ func expressionCommand() *command {
 			boolOption('i', "ignore-breakpoints", "False stops at a breakpoint inside the expression. Leave with 'thread return -x'."),
 			boolOption('u', "unwind-on-error", "False stays where the expression failed. Leave with 'thread return -x'."),
 			boolOption('a', "all-threads", "Accepted for lldb's sake. Other threads run whenever the expression seems to wait for one."),
-			flag(0, "display", "Show the result under the expression's own text, and do not keep it."),
+			boolOption(0, "persistent-result", "False shows the result under the expression's own text, and does not keep it."),
 		}, displayOptions)}
 }
 
@@ -74,6 +74,13 @@ func (c *call) exprSource() (expr.Source, error) {
 			return c.session.CompleteExpression(c.ctx, line)
 		})
 		source.Text = strings.Join(lines, "\n")
+		// As one line it can be recalled and edited whole, unless the line breaks mean something.
+		if c.in.typed && len(lines) > 1 && !strings.Contains(source.Text, "//") && !strings.Contains(source.Text, "#") {
+			for i := range lines {
+				lines[i] = strings.TrimSpace(lines[i])
+			}
+			c.in.console.Remember(map[bool]string{false: "p ", true: "expression --top-level -- "}[source.TopLevel] + strings.Join(lines, " "))
+		}
 		return source, err
 	}
 	return source, nil
@@ -105,7 +112,7 @@ func expression(c *call) (result, error) {
 	if err != nil || v.Type == nil {
 		return nil, err
 	}
-	if c.Has("display") {
+	if !c.Bool("persistent-result", true) {
 		v, err = v.Named(source.Text), unreadable(v)
 	} else {
 		v, err = c.session.Record(v)

@@ -215,7 +215,7 @@ func display(c *call) (result, error) {
 	if c.operand == "" {
 		return c.forward("target stop-hook list")
 	}
-	line := "expression --display "
+	line := "expression --persistent-result false "
 	if c.suffix != "" {
 		line += "--gdb-format " + cmdline.Join(c.suffix) + " "
 	}

@@ -14,10 +14,12 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/process"
 )
 
 // A Console is the user at a terminal.
@@ -27,8 +29,13 @@ type Console interface {
 	Confirm(question string) bool
 	// ProgramTerminal returns the terminal for a program that is about to be launched.
 	ProgramTerminal() (*os.File, error)
-	// ProgramResumed gives the keyboard to the program until the console next needs it.
-	ProgramResumed()
+	// RelayKeys gives the keyboard to that program, until the console next needs it.
+	RelayKeys()
+	// Listen is for a program that has another terminal. Until the console next needs
+	// the keyboard, heard is told of each line that is typed ahead, on another goroutine.
+	Listen(heard func(line string))
+	// Remember adds a line to the history.
+	Remember(line string)
 	// Lend runs f, which hands the terminal to another program.
 	Lend(f func())
 	// Progress shows a line that the next output replaces. Empty text removes it.
@@ -66,7 +73,9 @@ type Interpreter struct {
 	depth        int     // how many commands are running, one inside the other
 	hooksRunning int     // breakpoint commands and stop hooks among them
 	cancel       atomic.Pointer[context.CancelFunc]
+	interrupted  atomic.Bool // since a script last looked
 	running      runState
+	onConsole    *process.Process // the process that was launched on the console's terminal
 
 	typed      bool // the outermost command came from the prompt
 	history    []string
@@ -77,6 +86,7 @@ type Interpreter struct {
 	stops      int // counts the stops that have been shown
 	hooks      stopHooks
 	listing    listing
+	warned     map[string]bool
 	lastMemory *memoryRequest
 	packetLog  io.Closer
 }
@@ -85,10 +95,10 @@ type Interpreter struct {
 func New(opts Options) *Interpreter {
 	in := &Interpreter{
 		table: newTable(), console: opts.Console, sink: newSink(opts.Stdout, opts.Stderr),
-		json: opts.JSON, color: opts.Color,
+		json: opts.JSON, color: opts.Color, warned: map[string]bool{},
 	}
 	in.out = &printer{sink: in.sink, color: opts.Color}
-	in.running.resumed = make(chan struct{}, 1)
+	in.running.resumed, in.running.table = make(chan struct{}, 1), sync.OnceValue(newTable)
 	in.output = in.newProgramOutput(opts.ProgramOutput)
 	config := opts.Session
 	config.Output, config.Running, config.RunCommands = in.output.stream("stdout"), in.programResumed, in.runHitCommands
@@ -129,6 +139,7 @@ func (in *Interpreter) ExitStatus() int { return in.exitStatus }
 
 // Interrupt cancels the running command, which stops the program if that is running.
 func (in *Interpreter) Interrupt() {
+	in.interrupted.Store(true)
 	if cancel := in.cancel.Load(); cancel != nil {
 		(*cancel)()
 	}
@@ -217,6 +228,7 @@ func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
 		in.history = append(in.history, line)
 	}
 	in.repeat, in.typed = "", true
+	in.running.reset()
 	defer func() { in.typed = false }()
 	if c, _, _, err := in.table.resolve(line); in.Execute(ctx, line) && err == nil && c.repeats {
 		in.repeat = line

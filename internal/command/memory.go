@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"os"
 	"slices"
 	"strconv"
 
@@ -126,8 +125,8 @@ func writeMemory(c *call) (result, error) {
 	if path := expandHome(c.Text("infile")); (path != "") == (len(c.Words) > 1) {
 		return nil, errors.New("'memory write' needs either values or --infile")
 	} else if path != "" {
-		if data, err = os.ReadFile(path); err != nil {
-			return nil, fmt.Errorf("cannot read '%s': %w", path, withoutPath(err))
+		if data, err = readFile(path); err != nil {
+			return nil, err
 		}
 		data = data[min(c.Int("offset", 0), len(data)):]
 		data = data[:min(c.Int("size", len(data)), len(data))]

@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,6 +33,8 @@ func readMemoryCommand() *command {
 			flag('r', "force", "Read more than target.max-memory-read-size."),
 		}}
 }
+
+const maxItems = 1 << 20
 
 type memoryRequest struct {
 	address              uint64
@@ -106,6 +107,8 @@ func (c *call) memoryRequest() (r memoryRequest, err error) {
 		err = fmt.Errorf("an item cannot have more than %d bytes; use --count", maxItemSize)
 	case r.count > value.MaxBytes/r.size:
 		err = fmt.Errorf("at most %d bytes can be read at once", value.MaxBytes)
+	case r.count > maxItems && !c.Has("binary"):
+		err = fmt.Errorf("at most %d items can be shown at once; --outfile with --binary takes more", maxItems)
 	case r.count*r.size > limit && letters == "" && !c.Has("force") && !c.Has("outfile"):
 		err = fmt.Errorf("that is more than %d bytes; add --force, or raise target.max-memory-read-size", limit)
 	}
@@ -155,8 +158,8 @@ func (c *call) saveMemory(r result) (result, error) {
 		r.print(&p)
 	}
 	path := expandHome(c.Text("outfile"))
-	if err := os.WriteFile(path, p.buf, 0o666); err != nil {
-		return nil, fmt.Errorf("cannot write '%s': %w", path, withoutPath(err))
+	if err := writeFile(path, p.buf); err != nil {
+		return nil, err
 	}
 	return say(fields{"path": path, "size": len(p.buf)}, "%d bytes written to '%s'", len(p.buf), path), nil
 }

@@ -8,10 +8,11 @@ import (
 	"time"
 )
 
-// runState tells the goroutine that reads a pipe whether the present command has let the program run.
+// runState tells the goroutine that reads ahead whether the present command has let the program run.
 type runState struct {
 	since   atomic.Pointer[time.Time] // nil until it has
 	resumed chan struct{}             // holds a token once it has
+	table   func() *command           // a copy of its own, since aliases change the interpreter's
 }
 
 func (s *runState) start() {
@@ -34,8 +35,8 @@ func (s *runState) reset() {
 const settled = 100 * time.Millisecond
 
 // preempts reports whether a line that has just arrived stops the program, rather than waiting for it to stop.
-func (s *runState) preempts(table *command, line string) bool {
-	c, _, _, err := table.resolve(line)
+func (s *runState) preempts(line string) bool {
+	c, _, _, err := s.table().resolve(line)
 	if err != nil {
 		return false
 	}
@@ -79,12 +80,11 @@ type pipedLine struct {
 }
 
 func (in *Interpreter) readAhead(ctx context.Context, r io.Reader, lines chan<- pipedLine) {
-	// The interpreter's own table may change meanwhile.
-	next, table := lineReader(r), newTable()
+	next := lineReader(r)
 	for line := (pipedLine{}); line.err == nil; {
 		line.text, line.err = next()
 		var resumed <-chan struct{}
-		if in.running.preempts(table, line.text) {
+		if in.running.preempts(line.text) {
 			resumed = in.running.resumed
 		}
 		for sent := false; !sent; {

@@ -105,6 +105,8 @@ func launch(c *call) (result, error) {
 	if err := c.session.Launch(c.ctx, opts); err != nil {
 		return nil, err
 	}
+	c.in.onConsole = c.session.Process()
+	clear(c.in.warned)
 	pid, path, cpu := c.session.PID(), c.session.Program().Main().Path, c.session.CPU().Name
 	c.in.announce("launched", say(fields{"pid": pid, "path": path, "arch": cpu}, "Process %d launched: '%s' (%s)", pid, path, cpu))
 	if c.Has("stop-at-entry") {

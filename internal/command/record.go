@@ -58,7 +58,9 @@ func (in *Interpreter) report(input, command string, r result, err error) {
 	}
 	in.out.commit()
 	if err != nil && err != errReported {
-		in.complain(describeError(err))
+		for _, each := range split(err) {
+			in.complain(describeError(each))
+		}
 	}
 }
 
@@ -109,6 +111,14 @@ type warning struct {
 func (w warning) print(p *printer) {
 	p.styled(styleWarning, "warning: ")
 	p.line(w.Message)
+}
+
+// warnOnce gives a warning unless it has been given since the program was last started.
+func (in *Interpreter) warnOnce(message string) {
+	if !in.warned[message] {
+		in.warned[message] = true
+		in.warn("%s", message)
+	}
 }
 
 func (in *Interpreter) warn(format string, args ...any) {

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -24,19 +25,23 @@ type script struct {
 // lineReader returns a function that gives r's lines without their endings or a
 // byte-order mark, and io.EOF after the last.
 func lineReader(r io.Reader) func() (string, error) {
-	buffered, first := bufio.NewReaderSize(r, bufferSize), true
+	lines, first := bufio.NewScanner(r), true
+	lines.Buffer(make([]byte, bufferSize), maxInput)
 	return func() (string, error) {
-		line, err := buffered.ReadString('\n')
-		if line == "" {
-			return "", err
+		if !lines.Scan() {
+			if lines.Err() == bufio.ErrTooLong {
+				return "", fmt.Errorf("a line is longer than %d MiB", maxInput>>20)
+			}
+			return "", cmp.Or(lines.Err(), io.EOF)
 		}
+		line := lines.Text()
 		if strings.IndexByte(line, 0) >= 0 {
 			return "", errors.New("the input is binary or UTF-16; commands must be UTF-8 text")
 		}
 		if first {
 			line, first = strings.TrimPrefix(line, "\ufeff"), false
 		}
-		return strings.TrimRight(line, "\r\n"), nil
+		return line, nil
 	}
 }
 
@@ -72,19 +77,12 @@ func (in *Interpreter) source(ctx context.Context, path string, opts SourceOptio
 	return err
 }
 
-// withoutPath strips the operation and file name from an error, for a message that has its own.
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
-}
-
 // runScript returns errReported if a command stopped it, and otherwise any error in reading.
 func (in *Interpreter) runScript(ctx context.Context, s *script, opts SourceOptions) error {
 	outer := in.script
 	in.script = s
 	defer func() { in.script = outer }()
+	in.interrupted.Store(false)
 	for ctx.Err() == nil && !in.quitting {
 		line, err := s.next()
 		if err == io.EOF {
@@ -99,6 +97,9 @@ func (in *Interpreter) runScript(ctx context.Context, s *script, opts SourceOpti
 		switch ok := in.Execute(ctx, line); {
 		case !ok && opts.StopOnError:
 			return errReported
+		// An interrupt that stopped the program has done its job. Any other is meant for the script.
+		case in.interrupted.Swap(false) && in.stops == stops && opts.StopOnError:
+			return context.Canceled
 		case opts.StopOnResume && in.stops != stops:
 			return nil
 		}
@@ -165,14 +166,4 @@ func sourceCommand(c *call) (result, error) {
 		StopOnError:  c.Bool("stop-on-error", true),
 		StopOnResume: c.Bool("stop-on-continue", false),
 	})
-}
-
-// expandHome gives "~" its usual meaning at the start of a path.
-func expandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + path[1:]
-		}
-	}
-	return path
 }

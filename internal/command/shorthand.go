@@ -9,7 +9,7 @@ import (
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 )
 
-const locationHelp = "A location is FUNCTION, FILE:LINE, FILE:LINE:COLUMN, FILE:FUNCTION, LINE (in the current file), +N or -N (lines from the current one), " +
+const locationHelp = "A location is FUNCTION, FILE:LINE, FILE:FUNCTION, LINE (in the current file), +N or -N (lines from the current one), " +
 	"0xADDRESS, *EXPRESSION, &FUNCTION (before its prologue), MODULE`FUNCTION, or /REGEX/ (lines of the current file)."
 
 // shorthands are LLDB's aliases, and its commands that rewrite their arguments for a longer one.
@@ -58,10 +58,10 @@ func shorthands() []*command {
 		alias("j", "jump"),
 		alias("kill", "process kill"),
 		alias("l", "list"),
-		alias("n", "thread step-over"),
-		alias("next", "thread step-over"),
-		alias("nexti", "thread step-inst-over"),
-		alias("ni", "thread step-inst-over"),
+		stepAlias("n", "thread step-over"),
+		stepAlias("next", "thread step-over"),
+		stepAlias("nexti", "thread step-inst-over"),
+		stepAlias("ni", "thread step-inst-over"),
 		alias("p", "expression --"),
 		alias("po", "expression --"),
 		alias("print", "expression --"),
@@ -70,17 +70,29 @@ func shorthands() []*command {
 		alias("rbreak", "breakpoint set --func-regex"),
 		alias("re", "register"),
 		alias("run", "process launch --"),
-		alias("s", "thread step-in"),
+		stepAlias("s", "thread step-in"),
 		alias("shell", "platform shell"),
-		alias("si", "thread step-inst"),
+		stepAlias("si", "thread step-inst"),
 		alias("sif", "thread step-in --step-in-target"),
-		alias("step", "thread step-in"),
-		alias("stepi", "thread step-inst"),
+		stepAlias("step", "thread step-in"),
+		stepAlias("stepi", "thread step-inst"),
 		alias("t", "thread"),
 		alias("undisplay", "target stop-hook delete"),
 		alias("v", "frame variable"),
 		alias("var", "frame variable"),
 	}
+}
+
+// stepAlias is an alias in which a number is a count, as in gdb, and not a thread's index.
+func stepAlias(name, long string) *command {
+	return &command{name: name, operands: "[N]", syntax: verbatim, repeats: true, resumes: true,
+		summary: "Short for '" + long + "', N times.",
+		run: func(c *call) (result, error) {
+			if isDigits(c.operand) {
+				return c.forward(long + " --count " + c.operand)
+			}
+			return c.forward(long + " " + c.operand)
+		}}
 }
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
@@ -100,7 +112,7 @@ func unquote(text string) string {
 	return text
 }
 
-// cutFileLine splits "FILE:LINE" or "FILE:LINE:COLUMN". Line tables place statements by line, so a column is dropped.
+// cutFileLine splits "FILE:LINE". A column after it, as pasted from a backtrace or a compiler's message, is dropped.
 func cutFileLine(location string) (file, line string, ok bool) {
 	for file = location; ; {
 		colon := strings.LastIndexByte(file, ':')
@@ -232,6 +244,11 @@ func shortList(c *call) (result, error) {
 		return c.forward("source list --reverse --count " + where[1:])
 	case where == "" || where[0] == '-':
 		return c.forward("source list " + where)
+	case where == "+":
+		return c.forward("source list")
+	}
+	if main := c.session.Program().Main(); main != nil && strings.Contains(where, ".") && len(main.FindSources(unquote(where))) > 0 {
+		return c.forward("source list --file " + where)
 	}
 	location, err := c.locationOptions(where)
 	if err != nil {

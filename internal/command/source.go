@@ -9,7 +9,6 @@ import (
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
-	"github.com/dbg/dbg/internal/session"
 )
 
 const defaultListCount = 10
@@ -45,7 +44,6 @@ type listing struct {
 	file        string
 	module      *program.Module
 	first, next int
-	warned      map[*session.Source]bool // of having changed
 }
 
 func (l *listing) reset() { l.file = "" }
@@ -66,12 +64,8 @@ func (in *Interpreter) readSource(file string, module *program.Module, first, co
 		return nil, err
 	}
 	l := &in.listing
-	if source.Changed && !l.warned[source] {
-		if l.warned == nil {
-			l.warned = map[*session.Source]bool{}
-		}
-		l.warned[source] = true
-		in.warn("%s has changed since the program was built, so its lines may not match", source.Path)
+	if source.Changed {
+		in.warnOnce(source.Path + " has changed since the program was built, so its lines may not match")
 	}
 	if first > len(source.Lines) {
 		return nil, fmt.Errorf("%s has only %s", path.Base(file), plural(len(source.Lines), "line"))

@@ -11,10 +11,12 @@ import (
 )
 
 func stepCommands() []*command {
+	runMode := choiceOption('m', "run-mode", "Accepted for lldb's sake. The other threads run during a step, since it may wait for one.",
+		"all-threads", "while-stepping", "this-thread")
 	step := func(name string, kind session.StepKind, summary string, options ...option) *command {
-		return &command{name: name, operands: "[N]", repeats: true, resumes: true, summary: summary,
+		return &command{name: name, operands: "[THREAD]", repeats: true, resumes: true, summary: summary,
 			run:     func(c *call) (result, error) { return c.step(kind) },
-			options: append(options, countOption('c', "count", "Step this many times, as N does."))}
+			options: append(options, countOption('c', "count", "Step this many times."), runMode)}
 	}
 	return []*command{
 		step("step-in", session.StepIn, "Run to the next line, or into a function that this one calls.",
@@ -43,12 +45,15 @@ func stepCommands() []*command {
 }
 
 func (c *call) step(kind session.StepKind) (result, error) {
-	count := c.Int("count", 1)
 	if len(c.Words) > 0 {
-		var err error
-		if count, err = number(c.Words[0], "a number of steps"); err != nil {
+		threads, err := c.threads(c.Words)
+		if err != nil {
 			return nil, err
 		}
+		c.session.SelectThread(threads[0])
+	}
+	if c.Text("run-mode") == "this-thread" {
+		c.in.warn("the other threads may run during this step")
 	}
 	if c.Has("step-in-avoids-no-debug") {
 		restore, err := c.override("target.process.thread.step-in-avoid-nodebug", c.Text("step-in-avoids-no-debug"))
@@ -60,7 +65,7 @@ func (c *call) step(kind session.StepKind) (result, error) {
 	if name := c.Text("step-in-target"); name != "" {
 		return c.stopped(c.stepInto(name))
 	}
-	return c.stopped(c.session.Step(c.ctx, kind, max(count, 1)))
+	return c.stopped(c.session.Step(c.ctx, kind, max(c.Int("count", 1), 1)))
 }
 
 // stepInto steps into each call on the line, and out again of those that are not the one wanted.

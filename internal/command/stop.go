@@ -107,9 +107,14 @@ func (in *Interpreter) viewFrame(f *process.Frame) *frameView {
 			return view
 		}
 		first := max(1, at.Line-before)
-		if view.source, _ = in.readSource(at.File, f.Scope.Module, first, at.Line+after-first+1); view.source != nil {
+		var err error
+		if view.source, err = in.readSource(at.File, f.Scope.Module, first, at.Line+after-first+1); err == nil {
 			view.source.Current, view.source.column = at.Line, at.Column
 			return view
+		}
+		// Nobody expects to have the sources of every library.
+		if f.Scope.Module == in.session.Program().Main() {
+			in.warnOnce(err.Error())
 		}
 	}
 	if count := settings.StopDisassemblyCount; count > 0 {

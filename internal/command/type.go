@@ -8,6 +8,7 @@ import (
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/value"
 )
 
 func typeCommand() *command {
@@ -26,6 +27,7 @@ func typeCommand() *command {
 				`    type summary add -s "(${var.x}, ${var.y})" Point`,
 			options: ruleOptions(
 				textOption('s', "summary-string", "TEXT", "The summary."),
+				flag('c', "inline-children", "Show the members on one line, in place of a summary string."),
 				flag('e', "expand", "Show the members too."))}),
 		ruleCommand("format", formatters.FormatRule, &command{
 			summary: "Show the values of types in a format.",
@@ -176,12 +178,17 @@ func (c *call) addRules(kind formatters.RuleKind) (err error) {
 	rule := formatters.Rule{Kind: kind, Regex: c.Has("regex"), NoCascade: !c.Bool("cascade", true), Expand: c.Has("expand"),
 		SkipPointers: c.Has("skip-pointers"), SkipReferences: c.Has("skip-references"), Summary: c.Text("summary-string")}
 	if kind == formatters.SummaryRule {
-		_, err = c.exactlyOne("summary-string")
+		_, err = c.exactlyOne("summary-string", "inline-children")
 	} else if _, err = c.exactlyOne("format"); err == nil {
 		rule.Format, err = formatters.ParseFormat(c.Text("format"))
 	}
 	if err != nil {
 		return err
+	}
+	if formatter := c.session.Formatter(); c.Has("inline-children") {
+		rule.Summarize = func(v value.Value) (string, error) {
+			return string(formatter.AppendInline(nil, v, formatters.Options{Raw: true})), nil
+		}
 	}
 	for _, rule.Type = range c.Words {
 		err = errors.Join(err, c.session.Formatter().AddRule(rule))
@@ -220,7 +227,7 @@ func (l *ruleList) print(p *printer) {
 		case r.Summary != "":
 			p.linef("%s: `%s`", r.Type, r.Summary)
 		default:
-			p.linef("%s: a script's function", r.Type)
+			p.linef("%s: computed by a function", r.Type)
 		}
 	}
 }

@@ -16,7 +16,6 @@ import (
 // Run prompts for commands until the user quits, the input ends or ctx is cancelled.
 func (t *Terminal) Run(ctx context.Context, in *command.Interpreter) {
 	complete := completer(func(line string) (int, []string) { return in.Complete(ctx, line) })
-	last := ""
 	for ctx.Err() == nil && !in.Quitting() {
 		in.Flush()
 		t.lineEditor().SetWordCompleter(complete)
@@ -28,11 +27,8 @@ func (t *Terminal) Run(ctx context.Context, in *command.Interpreter) {
 			fmt.Println("quit")
 			return
 		}
-		if line = strings.TrimSpace(line); line != "" && line != last {
-			t.editor.AppendHistory(line)
-			saveHistory(line)
-			last = line
-		}
+		line = strings.TrimSpace(line)
+		t.Remember(line)
 		in.ExecuteTyped(ctx, line)
 	}
 }
@@ -114,6 +110,15 @@ func (t *Terminal) Confirm(question string) bool {
 		case "n", "no":
 			return false
 		}
+	}
+}
+
+// Remember adds a line to the history.
+func (t *Terminal) Remember(line string) {
+	if line != "" && line != t.lastRemembered {
+		t.lineEditor().AppendHistory(line)
+		saveHistory(line)
+		t.lastRemembered = line
 	}
 }
 

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"strings"
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
@@ -15,7 +14,6 @@ import (
 type programTerminal struct {
 	master, slave *os.File
 	masterFD      int
-	stopRelay     func() // nil unless keys are being relayed
 }
 
 // ProgramTerminal returns the terminal for a program that is about to be launched.
@@ -98,59 +96,9 @@ func (t *Terminal) showProgramOutput() {
 	}
 }
 
-// ProgramResumed sends keys to the program until dbg next needs the keyboard.
-func (t *Terminal) ProgramResumed() {
-	p := t.program
-	if p == nil || p.stopRelay != nil {
-		return
-	}
-	before, err := getModes(unix.Stdin)
-	if err != nil {
-		return
-	}
-	stopped, stop, err := os.Pipe()
-	if err != nil {
-		return
-	}
-	// The program's terminal does the editing and echoing. Only Ctrl-C is still ours.
-	raw := *before
-	raw.Iflag &^= unix.ICRNL | unix.INLCR | unix.IGNCR | unix.IXON
-	raw.Oflag &^= unix.OPOST
-	raw.Lflag = raw.Lflag&^(unix.ECHO|unix.ICANON|unix.IEXTEN) | unix.ISIG | unix.NOFLSH
-	raw.Cc[unix.VQUIT], raw.Cc[unix.VSUSP] = noKey, noKey
-	raw.Cc[unix.VMIN], raw.Cc[unix.VTIME] = 1, 0
-	t.switchModes(&raw, true)
-
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		p.relayKeys(int(stopped.Fd()))
-	}()
-	p.stopRelay = func() {
-		stop.Write([]byte{0})
-		<-done
-		stop.Close()
-		stopped.Close()
-		t.switchModes(before, false)
-	}
-}
-
-func (t *Terminal) switchModes(modes *unix.Termios, raw bool) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.showProgramOutput()
-	setModes(unix.Stdin, modes)
-	t.raw = raw
-}
-
 func (p *programTerminal) relayKeys(stop int) {
-	var buf [1024]byte
-	for await(stop, unix.Stdin) == 1 {
-		n, err := unix.Read(unix.Stdin, buf[:])
-		if n <= 0 && err != unix.EINTR {
-			return
-		}
-		for keys := buf[:max(n, 0)]; len(keys) > 0; {
+	for keys := range typed(stop) {
+		for len(keys) > 0 {
 			// A long paste waits for the program to read it.
 			room := []unix.PollFd{{Fd: int32(stop), Events: unix.POLLIN}, {Fd: int32(p.masterFD), Events: unix.POLLOUT}}
 			unix.Poll(room, -1)
@@ -163,18 +111,7 @@ func (p *programTerminal) relayKeys(stop int) {
 	}
 }
 
-// takeKeyboard ends the relay. Keys that the program left unread were typed ahead for the prompt.
-func (t *Terminal) takeKeyboard() {
-	if p := t.program; p != nil && p.stopRelay != nil {
-		p.stopRelay()
-		p.stopRelay = nil
-		t.typeahead += p.unread()
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.startLine()
-}
-
+// unread takes back the keys that the program has not read.
 func (p *programTerminal) unread() string {
 	fd := int(p.slave.Fd())
 	modes, err := getModes(fd)
@@ -189,13 +126,5 @@ func (p *programTerminal) unread() string {
 	setModes(fd, &polling)
 	var buf [4096]byte
 	n, _ := unix.Read(fd, buf[:])
-	return strings.Map(func(r rune) rune {
-		switch {
-		case r == '\r' || r == '\n':
-			return '\n'
-		case r < ' ':
-			return -1
-		}
-		return r
-	}, string(buf[:max(n, 0)]))
+	return string(buf[:max(n, 0)])
 }

@@ -21,8 +21,12 @@ type Terminal struct {
 	original *unix.Termios
 	editor   *liner.State // made at the first prompt, so that a batch run leaves the modes alone
 	program  *programTerminal
+	// reclaim is set while the keyboard has another reader. It ends that, and returns the keys left over.
+	reclaim func() string
 	// typeahead was typed while the program ran, but the program did not read it.
 	typeahead string
+
+	lastRemembered string
 
 	mu       sync.Mutex // orders all writes to the screen
 	raw      bool       // the screen does not turn "\n" into "\r\n"

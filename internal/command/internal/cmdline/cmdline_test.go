@@ -94,12 +94,12 @@ func TestParseRaw(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	for _, seed := range []string{`-n 'a b' --count=3 x`, "-bo on -- `1`", `"\`, `--color`, "-\x00"} {
-		f.Add(seed, "two words")
+		f.Add(seed, "two words\n")
 	}
 	f.Fuzz(func(t *testing.T, line, word string) {
 		parse(line)
 		ParseRaw(line, sampleOptions)
-		words, err := Split(Join(line, word))
+		words, err := Split(strings.TrimSpace(Join(line, word)))
 		if got := texts(words); err != nil || !slices.Equal(got, []string{line, word}) {
 			t.Errorf("Split(Join(%q, %q)) = %q, %v", line, word, got, err)
 		}

@@ -110,9 +110,6 @@ func scanWord(line string, start int) Word {
 // Escape returns s spelled so that Split reads it as one word. Within an open
 // quote (0 for none) it gives the text that continues that quote.
 func Escape(s string, quote byte) string {
-	if s == "" && quote == 0 {
-		return `""`
-	}
 	var b strings.Builder
 	for i := range len(s) {
 		if escapes(quote, s[i]) {
@@ -123,11 +120,13 @@ func Escape(s string, quote byte) string {
 	return b.String()
 }
 
-// Join is the inverse of Split.
+// Join is the inverse of Split. It quotes rather than escapes, since a line loses the blanks at its end.
 func Join(words ...string) string {
-	escaped := make([]string, len(words))
+	spelled := make([]string, len(words))
 	for i, w := range words {
-		escaped[i] = Escape(w, 0)
+		if spelled[i] = w; w == "" || Escape(w, 0) != w || strings.TrimSpace(w) != w {
+			spelled[i] = `"` + Escape(w, '"') + `"`
+		}
 	}
-	return strings.Join(escaped, " ")
+	return strings.Join(spelled, " ")
 }
