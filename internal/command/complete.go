@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -49,6 +50,8 @@ func (in *Interpreter) Complete(ctx context.Context, line string) (start int, ca
 	}()
 	ctx, done := in.interruptible(ctx)
 	defer done()
+	defer in.session.Program().CancelWith(ctx)()
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	start, candidates = in.complete(ctx, line)
 	slices.Sort(candidates)
 	return start, slices.DeleteFunc(slices.Compact(candidates), func(s string) bool {

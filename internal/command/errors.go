@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"strings"
 )
@@ -54,6 +55,10 @@ type internalError struct {
 
 // newInternalError must be called from the deferred function that recovered, while the stack is still there.
 func newInternalError(problem any) error {
+	// A null pointer is ours. Any other faulting address is in a mapped file.
+	if fault, ok := problem.(interface{ Addr() uintptr }); ok && fault.Addr() >= uintptr(os.Getpagesize()) {
+		return errors.New("a file of the program's was cut short or rewritten while dbg had it open; load it again with 'target create'")
+	}
 	stack := string(debug.Stack())
 	if _, below, ok := strings.Cut(stack, "\npanic("); ok {
 		stack = "panic(" + below

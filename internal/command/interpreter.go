@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -188,6 +189,9 @@ func (in *Interpreter) execute(ctx context.Context, line string, showError bool)
 		ctx, done = in.interruptible(ctx)
 		defer done()
 	}
+	defer in.session.Program().CancelWith(ctx)()
+	// Files are mapped, so one that is cut short under us faults. That too must end only this command.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	depth := in.depth
 	defer func() {
 		in.depth = depth

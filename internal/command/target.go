@@ -12,7 +12,7 @@ import (
 func targetCommand() *command {
 	return &command{name: "target", summary: "Load a program, and look at its modules and globals.", subcommands: []*command{
 		{name: "create", operands: "[PATH]", run: createTarget, complete: completePath, resumes: true,
-			summary: "Load a program, in place of the present one. Breakpoints are kept.",
+			summary: "Load a program, in place of one that is not running. Breakpoints are kept.",
 			options: []option{
 				textOption('c', "core", "PATH", "Open this core file of it."),
 				textOption('S', "sysroot", "DIR", "Set target.sysroot first."),
@@ -56,7 +56,7 @@ func createTarget(c *call) (result, error) {
 	if len(c.Words) == 0 && !c.Has("core") {
 		return nil, errors.New("'target create' needs a program, or --core")
 	}
-	if !c.mayEndProcess() {
+	if len(c.Words) == 0 && !c.mayEndProcess() {
 		return nil, nil
 	}
 	if c.Has("sysroot") {
