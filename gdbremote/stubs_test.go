@@ -143,7 +143,7 @@ var (
 
 	ownStubs    = []stubKind{inProcess, ownServer}
 	nativeStubs = []stubKind{inProcess, ownServer, gdbStub, lldbStub}
-	allStubs    = []stubKind{inProcess, ownServer, gdbStub, lldbStub, vgdb, qemuAMD64, qemuARM64, qemuRISCV64}
+	allStubs    = []stubKind{inProcess, ownServer, gdbStub, lldbStub, plainStub, vgdb, qemuAMD64, qemuARM64, qemuRISCV64}
 )
 
 // A session is a target under test.
