@@ -90,7 +90,7 @@ func (b *binder) link(im *image, resolve func(*ir.Symbol) (uint64, error)) error
 		return fmt.Errorf("cannot write compiled code into the program: %w", err)
 	}
 	if im.EHFrame != 0 && im.unwinds == nil {
-		if err := b.callUnwinder(b.ctx, b.frame.Thread, "__register_frame", im); err != nil {
+		if err := b.callUnwinder(b.ctx, b.frame.Thread, im, true); err != nil {
 			return fmt.Errorf("cannot prepare for exceptions: %w", err)
 		}
 		im.unwinds = b.frame.Thread
@@ -99,24 +99,51 @@ func (b *binder) link(im *image, resolve func(*ir.Symbol) (uint64, error)) error
 	return nil
 }
 
-func (e *Evaluator) callUnwinder(ctx context.Context, t *process.Thread, function string, im *image) error {
-	s, ok := e.program.Symbol(function)
+// An unwinder is the functions that add a section of unwind rules to the program's, and take it away.
+type unwinder struct{ add, remove program.Symbol }
+
+// findUnwinder looks in the library whose unwinder the program uses. LLVM's
+// has __register_frame too, but that takes a single FDE.
+func (e *Evaluator) findUnwinder() (u unwinder, ok bool) {
+	raise, ok := e.program.Symbol("_Unwind_RaiseException")
 	if !ok {
-		return errors.New("the program has no C++ run-time library")
+		return u, false
 	}
-	_, err := t.Call(ctx, process.Call{Function: s.Address, Args: []uint64{im.code + uint64(im.EHFrame)}, Timeout: helperTimeout})
-	return err
+	for _, names := range [][2]string{
+		{"__unw_add_dynamic_eh_frame_section", "__unw_remove_dynamic_eh_frame_section"},
+		{"__register_frame", "__deregister_frame"},
+	} {
+		if u.add, ok = raise.Module.Symbol(names[0]); ok {
+			u.remove, ok = raise.Module.Symbol(names[1])
+			break
+		}
+	}
+	return u, ok
 }
 
 // hasUnwinder reports whether exceptions can pass through compiled code.
 func (e *Evaluator) hasUnwinder() bool {
-	_, ok := e.program.Symbol("__register_frame")
+	_, ok := e.findUnwinder()
 	return ok
+}
+
+// callUnwinder adds an image's unwind rules to the program's, or takes them away.
+func (e *Evaluator) callUnwinder(ctx context.Context, t *process.Thread, im *image, add bool) error {
+	u, ok := e.findUnwinder()
+	if !ok {
+		return errors.New("the program has no C++ run-time library")
+	}
+	call := process.Call{Function: u.remove.Address, Args: []uint64{im.code + uint64(im.EHFrame)}, Timeout: helperTimeout}
+	if add {
+		call.Function = u.add.Address
+	}
+	_, err := t.Call(ctx, call)
+	return err
 }
 
 // free takes the image out of the process. If the unwinder cannot be made to forget it, it stays.
 func (e *Evaluator) free(ctx context.Context, im *image) {
-	if im.unwinds != nil && e.callUnwinder(context.WithoutCancel(ctx), im.unwinds, "__deregister_frame", im) != nil {
+	if im.unwinds != nil && e.callUnwinder(context.WithoutCancel(ctx), im.unwinds, im, false) != nil {
 		return
 	}
 	e.unpublish(im)

@@ -90,6 +90,10 @@ func (s *scope) Lookup(qualifier, name string) []*plugin.Symbol {
 	if s.cxx {
 		want = program.WantAny
 	}
+	if strings.HasPrefix(name, "operator") && s.cxx {
+		// With no type an operator cannot be chosen, and its symbols are costly to search for.
+		want &^= program.WantSymbol
+	}
 	return s.lookup(query{s.where, want, qualifier, name})
 }
 

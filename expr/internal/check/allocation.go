@@ -75,9 +75,11 @@ func (a allocator) put(block, size typed.Expr) typed.Expr {
 
 // cookie returns the size of the header, ending in the count, that an array has if its elements must be destroyed.
 func (a allocator) cookie() int64 {
-	var needed bool
-	a.withoutEvaluating(func() { needed = a.array && a.destroy(deref(zero(voidPointer), a.t)) != nil })
-	if !needed {
+	hasDestructor := func(r *types.Record) bool {
+		f := a.destructorOf(r)
+		return f != nil && (isProvided(f) || f.virtual) || a.stringLayoutOf(r) != unknownLayout
+	}
+	if !a.array || !a.anyPart(a.t, 0, hasDestructor) {
 		return 0
 	}
 	return max(types.PointerSize, types.Alignof(a.t))
@@ -196,9 +198,9 @@ func (c *Checker) deleteExpr(x *syntax.Delete) typed.Expr {
 		count := inner.bind(c.load(deref(advance(block, word(-types.PointerSize)), types.ULong)))
 		each := c.counted(count, true, func(i typed.Expr) typed.Expr { return c.destroy(a.nth(block, i)) })
 		action = inner.in(seq(each, a.put(advance(block, word(-cookie)), a.bytes(count, cookie))))
-	case !x.Array && recordOf(t) != nil && c.hasVirtualDestructor(recordOf(t)):
+	case !x.Array && recordOf(t) != nil && c.destructorSlot(recordOf(t)) >= 0:
 		// The slot behind the destructor's holds the one that also frees the object.
-		slot := c.slotOf(c.destructorOf(recordOf(t))) + 1
+		slot := c.destructorSlot(recordOf(t)) + 1
 		action = &typed.Call{Info: prvalue(types.Void), Func: c.virtualEntry(block, slot), Args: []typed.Expr{block}}
 	case x.Array:
 		action = a.put(block, word(0))
@@ -206,9 +208,4 @@ func (c *Checker) deleteExpr(x *syntax.Delete) typed.Expr {
 		action = seq(c.destroy(deref(block, a.t)), a.put(block, word(c.sizeof(t))))
 	}
 	return l.in(choose(pointer, action, nothing()))
-}
-
-func (c *Checker) hasVirtualDestructor(r *types.Record) bool {
-	f := c.destructorOf(r)
-	return f != nil && f.virtual
 }

@@ -179,7 +179,11 @@ func (c *Checker) libraryConstructor(t types.Type, args []typed.Expr) func() typ
 	switch m := c.modelOf(t); {
 	case isStd(t, "function") && len(args) == 1:
 		return c.stdFunctionFrom(t, args[0])
+	case isStd(t, "pair") || m != nil && m.Kind == container.Tuple:
+		return c.tupleFrom(t, args)
 	case m == nil:
+	case m.Kind == container.Optional && len(args) <= 1:
+		return c.optionalFrom(t, args)
 	case m.Kind == container.String:
 		return c.stringConstructor(t, args)
 	case m.Kind == container.Iterator && len(args) == 1:

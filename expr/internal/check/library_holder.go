@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/container"
@@ -187,4 +189,42 @@ func (c *Checker) dataMembers(x typed.Expr) []typed.Expr {
 		members = append(members, inherited...)
 	}
 	return members
+}
+
+// tupleFrom returns how to make a pair or tuple from one argument for each element, or nil.
+func (c *Checker) tupleFrom(t types.Type, args []typed.Expr) func() typed.Expr {
+	if recordOf(t).Body() == nil || len(args) < 2 {
+		return nil
+	}
+	parts := c.tupleParts(ref(&typed.Var{Type: t}))
+	if !slices.EqualFunc(parts, args, func(part, x typed.Expr) bool {
+		_, direct := part.(*typed.Field) // and no reference
+		return direct && c.implicit(x, types.Unqualified(part.Type()), allowUser) != nil
+	}) {
+		return nil
+	}
+	return func() typed.Expr {
+		value := &typed.Aggregate{Info: prvalue(t)}
+		for i, part := range parts {
+			value.Parts = append(value.Parts, typed.Part{Offset: part.(*typed.Field).Offset, Value: c.convert(args[i], types.Unqualified(part.Type()))})
+		}
+		return value
+	}
+}
+
+// optionalFrom returns how to make an optional that is empty or holds its argument, or nil.
+func (c *Checker) optionalFrom(t types.Type, args []typed.Expr) func() typed.Expr {
+	m := c.modelOf(t)
+	if len(args) == 0 || isStd(args[0].Type(), "nullopt_t") {
+		return func() typed.Expr { return zero(t) }
+	}
+	if elem := types.Unqualified(m.Elem); !isStd(args[0].Type(), "optional") && c.implicit(args[0], elem, allowUser) != nil {
+		return func() typed.Expr {
+			return &typed.Aggregate{Info: prvalue(t), Zero: true, Parts: []typed.Part{
+				{Offset: int64(m.Target.(container.Self)), Value: c.convert(args[0], elem)},
+				{Offset: m.Engaged.(container.Member).Offset, Value: truth(types.Bool, true)},
+			}}
+		}
+	}
+	return nil
 }

@@ -1,0 +1,58 @@
+package expr
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/dbg/dbg/internal/testenv"
+)
+
+// A case file is a C++ program that ends with a list of texts, one on a line,
+// after the line "#ifdef CASES". Each is CASE(statements; integer), which g++
+// and the debugger must agree on, or FAILS("part of the error", text). The
+// program that is debugged does not hold the cases, so it has no code for them.
+const caseMacros = `#include <cstdio>
+#define CASE(...) printf("%ld\n", (long)({ __VA_ARGS__; }));
+#define FAILS(...)
+`
+
+func runCases(t *testing.T, file string, compilers ...string) {
+	data, err := os.ReadFile("testdata/" + file)
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, cases, _ := strings.Cut(string(data), "#ifdef CASES\n")
+	oracle := testenv.Build(t, "g++ -std=c++20 -w -DCASES", file, caseMacros+string(data))
+	all := strings.Fields(testenv.Run(t, ".", oracle))
+	for _, cc := range compilers {
+		t.Run(cc, func(t *testing.T) {
+			s, answers := start(t, testenv.Build(t, cc+" -std=c++20 -g -w", file, string(data))), all
+			for line := range strings.Lines(cases) {
+				line = strings.TrimSuffix(strings.TrimSpace(line), ")")
+				if text, ok := strings.CutPrefix(line, "CASE("); ok {
+					s.expect("(long)({ "+text+"; })", answers[0], Auto)
+					answers = answers[1:]
+				} else if rest, ok := strings.CutPrefix(line, `FAILS("`); ok {
+					want, text, _ := strings.Cut(rest, `", `)
+					s.expect(text, "error: "+want, Auto)
+				}
+			}
+			if len(answers) > 0 {
+				t.Errorf("%d cases were not tried", len(answers))
+			}
+		})
+	}
+}
+
+func TestContainers(t *testing.T) {
+	runCases(t, "containers.cpp", "g++", "clang++-19 -D_GLIBCXX_DEBUG", "clang++-19 -stdlib=libc++")
+}
+
+func TestRunTimeLibrary(t *testing.T) {
+	runCases(t, "runtime.cpp", "g++", "clang++-19 -stdlib=libc++")
+}
+
+func TestBodiesFromSource(t *testing.T) {
+	runCases(t, "inlined.cpp", "g++", "g++ -O2", "clang++-19 -O2 -fstandalone-debug")
+}
