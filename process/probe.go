@@ -93,6 +93,7 @@ func (b *Breakpoint) Refusal() error {
 // onMiss tries to make a site native after a thread has passed it. Failures are retried ever more rarely.
 func (p *Process) onMiss(ctx context.Context, l *leg, t *Thread, addr uint64) {
 	const whileStepping = 16 // the patch may not outlast the step
+	const mostRetired = 256
 	s := p.sites[addr]
 	if s == nil || s.detour != nil || p.ended || !slices.ContainsFunc(s.breakpoints, func(b *Breakpoint) bool { return b.Injector != nil }) {
 		return
@@ -100,10 +101,15 @@ func (p *Process) onMiss(ctx context.Context, l *leg, t *Thread, addr uint64) {
 	if s.misses++; s.misses&(s.misses-1) != 0 || l.thread != nil && s.misses < whileStepping {
 		return
 	}
+	if retired := len(p.probes.detours) - len(p.probes.patched); retired > mostRetired {
+		p.collectProbes()
+	}
+	misses := s.misses
 	plan, needs, err := p.prepareSite(context.WithoutCancel(ctx), t, addr)
 	if err == nil {
 		err = p.install(context.WithoutCancel(ctx), s, plan, needs)
 	}
+	s.misses = misses
 	if !errors.Is(err, errBusy) {
 		for _, b := range s.breakpoints {
 			b.tried, b.refusal = true, err

@@ -110,7 +110,9 @@ func (s *stepper) settle(ctx context.Context) (done bool, err error) {
 		if err != nil {
 			return false, err
 		}
+		_, inGlue := s.trampolineAt(top.pc)
 		switch {
+		case inGlue:
 		case top.cfa > s.cfa && !top.guessed || top.cfaErr != nil:
 			return s.returned(top), nil
 		case top.cfa >= s.cfa && s.inFunction(top.pc):

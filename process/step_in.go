@@ -19,7 +19,7 @@ func (s *stepper) moveInCallee(ctx context.Context, top *activation) (done bool,
 	if s.into {
 		if extent, ok := s.trampolineAt(top.pc); ok {
 			s.viaStub = true
-			return false, t.cross(ctx, region{inside: func(addr uint64) bool { return contains(extent, addr) }})
+			return false, t.cross(ctx, region{frameless: true, inside: func(addr uint64) bool { return contains(extent, addr) }})
 		}
 		s.viaStub = false
 		if s.mayEnter(top) {

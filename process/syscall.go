@@ -22,7 +22,7 @@ func (p *Process) syscall(ctx context.Context, number uint64, args ...uint64) (u
 		return 0, errThreadGone
 	}
 	if p.syscallAt == 0 {
-		if p.syscallAt = p.findSyscall(); p.syscallAt == 0 {
+		if p.syscallAt = p.findSyscall(program.Range{}); p.syscallAt == 0 {
 			return 0, errors.New("the program has no system call instruction to borrow")
 		}
 	}
@@ -41,7 +41,7 @@ func (p *Process) syscall(ctx context.Context, number uint64, args ...uint64) (u
 }
 
 // findSyscall looks first in the dynamic linker, whose pages are the least likely to need patching.
-func (p *Process) findSyscall() uint64 {
+func (p *Process) findSyscall(avoid program.Range) uint64 {
 	instr := p.cpu.Syscall.Instr
 	for _, m := range append([]*program.Module{p.loader.interpreter}, p.program.Modules()...) {
 		if m == nil {
@@ -55,8 +55,9 @@ func (p *Process) findSyscall() uint64 {
 			n, _ := p.program.ReadMemory(text, segment.Address)
 			for at := p.cpu.InstrAlign * 8; at+len(instr) < n; at += p.cpu.InstrAlign {
 				// On x86 a "mov $number, %eax" before the bytes shows that they are a whole instruction.
-				if bytes.HasPrefix(text[at:], instr) && (p.cpu != arch.X86_64 || text[at-5] == 0xb8 && text[at-1] == 0) {
-					return segment.Address + uint64(at)
+				addr := segment.Address + uint64(at)
+				if bytes.HasPrefix(text[at:], instr) && (p.cpu != arch.X86_64 || text[at-5] == 0xb8 && text[at-1] == 0) && !contains(avoid, addr) {
+					return addr
 				}
 			}
 		}
@@ -98,12 +99,12 @@ func (p *Process) write(buf []byte, addr uint64) error {
 	if p.program.ModuleAt(addr) == nil || !p.mayBeCode(addr) {
 		return err
 	}
-	if p.syscallAt == 0 {
-		p.syscallAt = p.findSyscall()
+	// The pages lose their right to run meanwhile, which is what makes valgrind drop its translations.
+	pages := program.Range{Low: addr&^(pageSize-1) - arch.WordSize, High: alignUp(addr+uint64(len(buf)), pageSize)}
+	if p.syscallAt == 0 || contains(pages, p.syscallAt) {
+		p.syscallAt = p.findSyscall(pages)
 	}
-	// The page loses its right to run meanwhile, which is what makes valgrind drop its translations.
-	if p.syscallAt/pageSize >= addr/pageSize && p.syscallAt/pageSize <= (addr+uint64(len(buf)))/pageSize ||
-		p.mprotect(addr, len(buf), target.Read|target.Write) != nil {
+	if p.syscallAt == 0 || p.mprotect(addr, len(buf), target.Read|target.Write) != nil {
 		return err
 	}
 	return errors.Join(p.target.WriteMemory(buf, addr), p.mprotect(addr, len(buf), target.Read|target.Execute))

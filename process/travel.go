@@ -65,6 +65,8 @@ type region struct {
 	inside func(addr uint64) bool
 	// stopAtCalls ends it at each call. Otherwise the callees count as inside.
 	stopAtCalls bool
+	// frameless marks glue that is not reentered, and whose call frame information is often wrong.
+	frameless bool
 }
 
 // cross takes the thread to the edge of a region at full speed: traps go on
@@ -78,6 +80,9 @@ func (t *Thread) cross(ctx context.Context, r region) error {
 	edges := t.p.survey(top.pc, r)
 	if slices.Contains(edges, top.pc) {
 		return t.singleStep(ctx)
+	}
+	if r.frameless {
+		return t.p.run(ctx, &leg{thread: t, goals: edges})
 	}
 	return t.runTo(ctx, top, edges...)
 }
