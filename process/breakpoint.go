@@ -3,7 +3,6 @@ package process
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/dbg/dbg/internal/program"
@@ -147,7 +146,7 @@ func (p *Process) hold(addr uint64) error {
 			return err
 		}
 		if err := p.target.InsertBreakpoint(addr); err != nil {
-			return fmt.Errorf("cannot set a breakpoint at %#x: %w", addr, err)
+			return err
 		}
 		s = new(site)
 		p.sites[addr] = s

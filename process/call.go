@@ -120,7 +120,7 @@ func (p *Process) makeReturnTrap(ctx context.Context) error {
 		return nil
 	}
 	// The program's own unwinder looks up the byte before a return address, and must find nothing there.
-	const size = 32
+	size := uint64(32 + 2*p.trapMargin())
 	block, err := p.AllocateCode(ctx, size)
 	if err == nil {
 		err = p.hold(block + size/2)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/target"
@@ -117,6 +118,15 @@ func (p *Process) codePerm() target.Perm {
 		return target.Read | target.Write | target.Execute
 	}
 	return target.Read | target.Execute
+}
+
+// trapMargin is the room to leave around a trap in code of ours. qemu runs a
+// page that has a breakpoint one instruction at a time, which is some 50 times slower.
+func (p *Process) trapMargin() int {
+	if strings.HasPrefix(p.target.Info().Stub, "qemu") && (!p.isBareMetal() || p.settings.Scratch.High-p.settings.Scratch.Low >= 16*pageSize) {
+		return pageSize
+	}
+	return 0
 }
 
 func alignUp(n, align uint64) uint64 { return (n + align - 1) &^ (align - 1) }

@@ -136,7 +136,7 @@ func (p *Process) refusesProbes() error {
 
 // prepareSite compiles the breakpoints at an address, and finds room for a jump there.
 func (p *Process) prepareSite(ctx context.Context, t *Thread, addr uint64) (*patch.Plan, patch.Needs, error) {
-	var needs patch.Needs
+	needs := patch.Needs{TrapMargin: p.trapMargin()}
 	if err := p.refusesProbes(); err != nil {
 		return nil, needs, err
 	}

@@ -27,6 +27,8 @@ func (a *activation) findRow() {
 	case a.row != nil:
 		// A handler returns to the trampoline's first instruction, which no call precedes.
 		a.exact = a.exact || a.row.Signal
+	case p.isStartUp(a.PC()):
+		a.row = &program.UnwindRow{CFA: cfaAt(p.cpu.SP, 0), ReturnAddress: int(p.cpu.PC)} // no caller
 	case a.exact && p.hasNoFrame(a.pc):
 		a.row = entryRow(p.cpu)
 	case a.exact && p.cpu == arch.X86_64 && p.codeIs(a.pc-1, x86Prologue):
@@ -43,6 +45,19 @@ func (p *Process) codeIs(addr uint64, want []byte) bool {
 	code := make([]byte, len(want))
 	_, err := p.ReadMemory(code, addr)
 	return err == nil && bytes.Equal(code, want)
+}
+
+// isStartUp reports whether pc, which has no call frame information, is in the code that the kernel starts.
+func (p *Process) isStartUp(pc uint64) bool {
+	const longest = 128 // bytes; the dynamic linker's has no size, and often no symbol
+	m := p.program.ModuleAt(pc)
+	if m == nil || m != p.program.Main() && m != p.loader.interpreter {
+		return false
+	}
+	if sym, ok := p.program.SymbolAt(pc); ok && m == p.program.Main() {
+		return sym.Address == m.Entry()
+	}
+	return pc-m.Entry() < longest
 }
 
 // hasNoFrame reports whether, at pc, the stack is as the call left it.

@@ -115,7 +115,7 @@ func (s *Session) SetBreakpoint(ctx context.Context, spec Spec, opts StopOptions
 	if _, err := s.resolve(ctx, b); err != nil {
 		return nil, err
 	}
-	if err := s.arm(ctx, b); err != nil && !slices.ContainsFunc(b.Locations, (*Location).Armed) {
+	if err := s.arm(ctx, b); err != nil && spec.Address != 0 {
 		return nil, err
 	} else if err != nil {
 		s.warn("%v", err)

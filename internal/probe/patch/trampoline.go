@@ -54,6 +54,8 @@ type Needs struct {
 	// XSave says that the x86-64 CPU has the instruction of that name.
 	XSave         bool
 	ThreadPointer bool
+	// TrapMargin is how many bytes to leave unused on each side of the trap.
+	TrapMargin int
 }
 
 // OutcomeLimit is added to an outcome for each function that came before.
@@ -200,6 +202,18 @@ func (b *builder) move(r run) {
 		at(last.end())
 		b.jump(last.end())
 	}
+}
+
+// trap emits the place where a thread stops for the debugger. With none there, it goes on to restore.
+func (b *builder) trap(land func(), nop []byte, restore uint64, frame uint64) {
+	margin := make([]byte, b.needs.TrapMargin)
+	b.Code = append(b.Code, margin...)
+	land()
+	b.state(Calling, b.cpu.SP, frame)
+	b.Trap = b.pc()
+	b.Code = append(b.Code, nop...)
+	b.jump(restore)
+	b.Code = append(b.Code, margin...)
 }
 
 func (b *builder) jump(target uint64) {

@@ -80,12 +80,7 @@ func (b a64Builder) build() {
 	b.Code = a64.AddConst(b.Code, a64.SP, a64.SP, BlockSize)
 	b.Resume = b.pc()
 	b.move(b.plan.own)
-
-	toTrap()
-	b.state(Calling, sp, BlockSize)
-	b.Trap = b.pc()
-	b.emit(a64.Nop)
-	b.jump(restore)
+	b.trap(toTrap, a64.Append(nil, a64.Nop), restore, BlockSize)
 }
 
 // calls leaves the outcome in x0, the register that a branch with no other one filled in tests.

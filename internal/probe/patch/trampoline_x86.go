@@ -85,12 +85,7 @@ func (b x86Builder) build() {
 	b.emit(x86.Lea, 8, x86.RSP, onStack(x86Frame))
 	b.Resume = b.pc()
 	b.move(b.plan.own)
-
-	toTrap()
-	b.state(Calling, arch.RSP, x86Frame)
-	b.Trap = b.pc()
-	b.Code = x86.Nops(b.Code, 1)
-	b.jump(restore)
+	b.trap(toTrap, x86.Nops(nil, 1), restore, x86Frame)
 }
 
 // moveVectors moves the chosen xmm registers, and their status, to or from the block.
