@@ -13,9 +13,12 @@ func formBranches(f *function) (changed bool) {
 	uses := f.useCounts()
 	for i := 0; i < len(f.Blocks); i++ {
 		b := f.Blocks[i]
-		if at := slices.IndexFunc(b.Instrs, isBiasedSelect); at >= 0 {
-			expandSelects(b, at, uses)
-			changed = true
+		// From the end, so that each split moves few instructions.
+		for at := len(b.Instrs) - 1; at >= 0; at-- {
+			if isBiasedSelect(b.Instrs[at]) {
+				expandSelects(b, at, uses)
+				at, changed = len(b.Instrs)-1, true
+			}
 		}
 		for splitTest(b, uses) {
 			changed = true
@@ -24,24 +27,29 @@ func formBranches(f *function) (changed bool) {
 	return changed
 }
 
+// maxSelectRun bounds the selects that share one branch.
+const maxSelectRun = 16
+
 func isBiasedSelect(v *ir.Value) bool {
 	return v.Op == ir.OpSelect && !v.Type.IsVector() && (isRare(v, 0) || isRare(v, 1))
 }
 
-// expandSelects turns the run of selects on one condition that starts at b.Instrs[at] into a diamond.
+// expandSelects turns the run of selects on one condition that ends at b.Instrs[at] into a diamond.
 func expandSelects(b *ir.Block, at int, uses useCounts) {
-	first, n := b.Instrs[at], 1
-	cond, run := first.Args[0], b.Instrs[at:]
-	for ; run[n].Op == ir.OpSelect && run[n].Args[0] == cond && run[n].Flags == 0; n++ {
-		if slices.Contains(run[:n], run[n].Args[1]) || slices.Contains(run[:n], run[n].Args[2]) {
+	last, n := b.Instrs[at], 1
+	cond := last.Args[0]
+	for ; at > 0 && n < maxSelectRun; at, n = at-1, n+1 {
+		v := b.Instrs[at-1]
+		feeds := func(later *ir.Value) bool { return slices.Contains(later.Args, v) }
+		if !isBiasedSelect(v) || v.Args[0] != cond || slices.ContainsFunc(b.Instrs[at:at+n], feeds) {
 			break
 		}
 	}
 	join := splitBlock(b, at)
 	sides := [2]*ir.Block{b.Func.NewBlock(), b.Func.NewBlock()}
 	builder := atEnd(b)
-	builder.Line = first.Line
-	copyOdds(builder.Branch(cond, sides[0], sides[1]), first)
+	builder.Line = last.Line
+	copyOdds(builder.Branch(cond, sides[0], sides[1]), last)
 	for _, v := range join.Instrs[:n] {
 		v.Reset(ir.OpPhi, v.Args[1], v.Args[2])
 		for i, side := range sides {
@@ -58,7 +66,10 @@ func sink(v *ir.Value, from, to *ir.Block, uses useCounts) {
 	if v.Block != from || !v.Op.IsArithmetic() || v.Op.MayFail() || isBiasedSelect(v) || !uses.single(v) {
 		return
 	}
-	i := slices.Index(from.Instrs, v)
+	i := len(from.Instrs) - 1
+	for from.Instrs[i] != v {
+		i--
+	}
 	from.Instrs = slices.Delete(from.Instrs, i, i+1)
 	for _, a := range v.Args {
 		sink(a, from, to, uses)

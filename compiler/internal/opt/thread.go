@@ -34,8 +34,22 @@ func threadJumps(f *function) bool {
 	if len(edges) == 0 {
 		return false
 	}
-	f.duplicateBlocks(edges, func(e edgeCopy, dup *ir.Block) { jumpTo(dup, taken[e]) })
+	f.duplicateBlocks(edges, func(e edgeCopy, dup *ir.Block) {
+		inheritRarity(dup, taken[e])
+		jumpTo(dup, taken[e])
+	})
 	return true
+}
+
+// inheritRarity marks the edge into b as rare if b is about to jump along a rare side of its branch.
+func inheritRarity(b *ir.Block, side int) {
+	skipped, before := b.Term(), b.Preds[0].Term()
+	if skipped.Op != ir.OpBranch || !isRare(skipped, side) || before.Op != ir.OpBranch || before.Flags != 0 || before.Weights != [2]uint32{} {
+		return
+	}
+	if before.Weights = skipped.Weights; b.Preds[0].Succs[side] != b {
+		swapWeights(before)
+	}
 }
 
 func edgeCount(from, to *ir.Block) (n int) {

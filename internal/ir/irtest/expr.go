@@ -137,6 +137,10 @@ func (g *generator) shortCircuit(depth int) *ir.Value {
 	}
 	b.SetBlock(second)
 	outer := g.recent
+	if g.chance(2) { // something that cannot be speculated
+		g.recent = append(g.recent, b.Load(ir.I8, g.buffer))
+		b.Store(b.Offset(g.buffer, 1), g.expr(ir.I8, 0))
+	}
 	x := g.condition(depth)
 	end := b.Jump(join)
 	b.SetBlock(join)
