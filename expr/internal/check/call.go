@@ -183,7 +183,7 @@ func (c *Checker) callFunction(f *function, object typed.Expr, args []typed.Expr
 // arguments converts the arguments of a call of f, and supplies any defaults.
 func (c *Checker) arguments(f *function, args []typed.Expr) []typed.Expr {
 	t := f.typ
-	if len(args) < f.required() || len(args) > len(t.Params) && !t.Variadic && !t.Unprototyped {
+	if !c.takes(f, len(args)) || len(args) > len(t.Params) && !t.Variadic && !t.Unprototyped {
 		amount, name := "few", "the function"
 		if len(args) > len(t.Params) {
 			amount = "many"
@@ -236,7 +236,7 @@ func (f *function) required() int {
 }
 
 func (c *Checker) defaultArgument(f *function, i int) (x typed.Expr) {
-	if f.fromProgram() {
+	if i >= len(f.defaults) || f.defaults[i] == nil {
 		return zero(types.Unqualified(types.NonReference(f.typ.Params[i])))
 	}
 	c.within(f.home, func() { x = c.operand(f.defaults[i]) })

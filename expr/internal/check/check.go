@@ -14,6 +14,7 @@ import (
 	"context"
 	"maps"
 
+	"github.com/dbg/dbg/expr/internal/outline"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
@@ -27,6 +28,7 @@ import (
 type Session struct {
 	defined table
 	serial  int // numbers the symbols that have no name of their own
+	sources map[string]sourceFile
 	library map[libraryKey]types.Type
 }
 
@@ -47,13 +49,15 @@ type Checker struct {
 	// entry is the text's own statements or, at the top level, the initializers of its variables.
 	entry *body
 
-	code    map[any]*typed.Func // by function.identity
-	queue   []func()            // checks the bodies that the code so far needs
-	methods map[*types.Method]*function
-	vtables map[*types.Record]*typed.Var
-	frame   *frame
-	models  map[*types.Record]*container.Model
-	known   map[*typed.Var]typed.Expr // the values of constant variables
+	code     map[any]*typed.Func // by function.identity
+	queue    []func()            // checks the bodies that the code so far needs
+	methods  map[*types.Method]*function
+	outlines map[string]*outline.File
+	unused   map[unusedKey]entity
+	vtables  map[*types.Record]*typed.Var
+	frame    *frame
+	models   map[*types.Record]*container.Model
+	known    map[*typed.Var]typed.Expr // the values of constant variables
 	// packedBits has the setter of each element of a vector<bool> or bitset that the text reads.
 	packedBits map[*typed.Let]func(typed.Expr) typed.Expr
 }

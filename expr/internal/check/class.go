@@ -47,9 +47,6 @@ func (c *Checker) baseClasses(written []syntax.Base) (bases []types.Base) {
 				c.errorf("the base '%s' is not a class", t)
 			}
 			c.bodyOf(recordOf(t))
-			hasVirtualBase := func(r *types.Record) bool {
-				return slices.ContainsFunc(r.Body().Bases, func(b types.Base) bool { return b.Virtual })
-			}
 			if b.Virtual || recordOf(t).Body().Dynamic && c.anyPart(t, 0, hasVirtualBase) {
 				c.unsupported("defining a class with a virtual base")
 			}
@@ -62,6 +59,10 @@ func (c *Checker) baseClasses(written []syntax.Base) (bases []types.Base) {
 		}
 	}
 	return bases
+}
+
+func hasVirtualBase(r *types.Record) bool {
+	return slices.ContainsFunc(r.Body().Bases, func(b types.Base) bool { return b.Virtual })
 }
 
 func isEmpty(r *types.Record) bool {
@@ -169,28 +170,33 @@ func (c *Checker) lazyVariable(d definition) func(*Checker) *variable {
 	}
 }
 
-// defaultsOf returns the default member initializers of a class.
-func (c *Checker) defaultsOf(r *types.Record) map[string]syntax.Initializer {
-	if cl := classOf(r); cl != nil {
-		return cl.defaults
-	}
-	return nil
+// knowsDefaults reports whether hasDefault is sure to be right.
+func (c *Checker) knowsDefaults(r *types.Record) bool {
+	return classOf(r) != nil || c.classSource(r) != nil
 }
 
-// knowsDefaults reports whether defaultsOf is sure to be complete.
-func (c *Checker) knowsDefaults(r *types.Record) bool { return classOf(r) != nil }
+func (c *Checker) hasDefaults(r *types.Record) bool {
+	return slices.ContainsFunc(r.Body().Fields, func(f types.Field) bool { return c.hasDefault(r, f.Name) })
+}
 
-func (c *Checker) hasDefaults(r *types.Record) bool { return len(c.defaultsOf(r)) > 0 }
-
+// hasDefault reports whether a data member has a default initializer.
 func (c *Checker) hasDefault(r *types.Record, name string) bool {
-	return c.defaultsOf(r)[name].Style != syntax.NoInit
+	if cl := classOf(r); cl != nil {
+		return cl.defaults[name].Style != syntax.NoInit
+	}
+	return c.initializerSource(r, name) != nil
 }
 
 // memberDefault returns the value that a default member initializer gives a member of object.
 func (c *Checker) memberDefault(object typed.Expr, f types.Field) (value typed.Expr) {
 	r := recordOf(object.Type())
-	init := c.defaultsOf(r)[f.Name]
-	c.within(classScope(r), func() {
+	var init syntax.Initializer
+	if cl := classOf(r); cl != nil {
+		init = cl.defaults[f.Name]
+	} else {
+		init = c.sourceInitializer(r, f.Name)
+	}
+	c.within(c.classScope(r), func() {
 		fn, this := c.fn, c.fn.this
 		defer func() { fn.this = this }()
 		fn.this = view(object, r, typed.LValue)
@@ -200,11 +206,11 @@ func (c *Checker) memberDefault(object typed.Expr, f types.Field) (value typed.E
 }
 
 // classScope returns the scope that a class's members are written in.
-func classScope(r *types.Record) *scope {
+func (c *Checker) classScope(r *types.Record) *scope {
 	if cl := classOf(r); cl != nil {
 		return cl.scope
 	}
-	return &scope{kind: inClass, class: r, parent: namespaceScope(namespace(r.Scope))}
+	return &scope{kind: inClass, class: r, parent: c.enclosingScope(namespace(r.Scope))}
 }
 
 // initializeMembers emits what comes before the body of the constructor f.
@@ -253,7 +259,7 @@ func (c *Checker) initializeMembers(f *function) {
 
 // destroyMembersAfter arranges for what comes after the body of the destructor f.
 func (c *Checker) destroyMembersAfter(f *function) {
-	if classOf(f.class) != nil && f.class.Body().Dynamic {
+	if f.class.Body().Dynamic {
 		c.eval(c.setVtable(c.fn.this))
 	}
 	for _, p := range c.partsOf(f.class) {

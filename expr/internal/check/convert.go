@@ -63,6 +63,9 @@ func (c *Checker) discard(x typed.Expr) typed.Expr {
 // promotedType returns the type that the integer promotions give the value of x.
 func (c *Checker) promotedType(x typed.Expr) types.Type {
 	t := types.Unqualified(x.Type())
+	if isFloat(t) {
+		return types.Underlying(t)
+	}
 	if !isInteger(t) {
 		return t
 	}
@@ -73,6 +76,9 @@ func (c *Checker) promotedType(x typed.Expr) types.Type {
 	case width == 32, b.IsCharacter():
 		return types.IntegerOfSize(4, b.Signed)
 	case !isEnum(t):
+		if named, ok := t.(*types.Typedef); ok && named.Scope != "" {
+			return b // A member typedef's name says more of its class than of a sum.
+		}
 		return t
 	}
 	// C's enumerators are ints. C++ looks at the range of the whole enumeration.

@@ -41,6 +41,12 @@ func (c *Checker) declaration(d *syntax.Declaration) {
 		return
 	}
 	base := c.specifiedType(&d.Specifiers)
+	switch d.Type.(type) {
+	case *syntax.Name, *syntax.Basic, *syntax.Typeof:
+		if len(d.Items) == 0 && c.fn == c.entry && !c.fn.startup {
+			c.errorf("'%s' is a type, not a value; 'type lookup' describes it", base)
+		}
+	}
 	if spec, ok := d.Type.(*syntax.Record); ok && c.cxx && spec.Name == nil && len(d.Items) == 0 {
 		c.unsupported("an anonymous union outside a class")
 	}

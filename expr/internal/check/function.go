@@ -42,6 +42,8 @@ type function struct {
 	def      *syntax.FuncDef
 	linked   *typed.Func // its symbol, unless each text compiles its own copy
 	closure  *closure    // for a lambda's operator()
+	// borrowed marks one that is neither from the prompt nor described, but read from the program's source.
+	borrowed bool
 	used     bool
 }
 

@@ -178,7 +178,10 @@ func (c *Checker) identifier(n *syntax.Name) string {
 func (c *Checker) lookupIn(outer entity, name string, w want) entity {
 	switch outer := outer.(type) {
 	case namespace:
-		return c.inNamespace(outer, name, w)
+		if e := c.inNamespace(outer, name, w); e != nil {
+			return e
+		}
+		return c.unusedIn(outer, name)
 	case types.Type:
 		if isDependent(outer) {
 			return notDeduced
@@ -217,7 +220,10 @@ func (c *Checker) lookup(name string, w want) entity {
 			return nil
 		}
 	}
-	return c.lastResort(name, w)
+	if e := c.lastResort(name, w); e != nil || w == wantTag {
+		return e
+	}
+	return c.unusedName(name)
 }
 
 func (c *Checker) lookupAt(s *scope, name string, w want) entity {

@@ -118,7 +118,9 @@ func (c *Checker) lookupMember(r *types.Record, name string, w want) entity {
 func (c *Checker) qualifiedMember(r *types.Record, name string, w want) entity {
 	e := c.lookupMember(r, name, w)
 	if e == nil && c.cxx && classOf(r) == nil && r.Language == types.LangCXX {
-		return c.inProgram(namespace(r.QualifiedName()), name, w)
+		if e = c.inProgram(namespace(r.QualifiedName()), name, w); e == nil {
+			e = c.unusedMember(r, name, 0)
+		}
 	}
 	return e
 }

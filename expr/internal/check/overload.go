@@ -18,6 +18,10 @@ type candidate struct {
 	result      *conversion // of a conversion function's result
 }
 
+func (k candidate) isExact() bool {
+	return !slices.ContainsFunc(k.conversions, func(conv *conversion) bool { return conv.rank != exact })
+}
+
 func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	dynamic := s.name.Qualifier == nil
 	if f := s.sole(); f != nil && f.typ != nil && !f.instance {
@@ -31,6 +35,13 @@ func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	}
 	funcs := c.instantiated(s, args)
 	best := c.best(c.viable(funcs, object, args, allowUser))
+	if len(best) != 1 || !best[0].isExact() {
+		// An instance that the program lacks may suit better.
+		if more := c.sourceTemplates(s.funcs); len(more) > 0 {
+			funcs = mergeFunctions(funcs, c.instantiated(&overloadSet{name: s.name, args: s.args, funcs: more}, args))
+			best = c.best(c.viable(funcs, object, args, allowUser))
+		}
+	}
 	if len(best) == 0 && len(funcs) == 1 && !funcs[0].instance && funcs[0].typ != nil {
 		c.withoutEvaluating(func() { c.arguments(funcs[0], args) }) // It says what is wrong with which.
 	}
@@ -54,7 +65,7 @@ func (c *Checker) chosen(best []candidate, all []*function, what string, object 
 		on = " on a '" + object.Type().String() + "'"
 	}
 	if slices.ContainsFunc(all, func(f *function) bool { return f.instance && f.fromProgram() }) {
-		note = "\nOf a template, only the instances that the program has can be called."
+		note = "\nOf a template whose source cannot be compiled, only these instances can be called."
 	}
 	c.errorf("no %s takes (%s)%s; the candidates are:%s%s", what, spellOperands(args), on, listCandidates(all), note)
 	return nil
@@ -196,7 +207,7 @@ func (c *Checker) viable(funcs []*function, object typed.Expr, args []typed.Expr
 
 func (c *Checker) consider(f *function, object typed.Expr, args []typed.Expr, allow leeway) (candidate, bool) {
 	k := candidate{function: f}
-	if f.typ == nil || len(args) < f.required() || len(args) > len(f.typ.Params) && !f.typ.Variadic && !f.typ.Unprototyped {
+	if f.typ == nil || len(args) > len(f.typ.Params) && !f.typ.Variadic && !f.typ.Unprototyped || !c.takes(f, len(args)) {
 		return k, false
 	}
 	if object != nil {

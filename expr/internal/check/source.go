@@ -60,7 +60,7 @@ func (c *Checker) compileFromSource(f *function, code *typed.Func) {
 func (c *Checker) homeOf(f *function) *scope {
 	home := namespaceScope(f.outer)
 	if f.class != nil {
-		home = &scope{kind: inClass, class: f.class, parent: c.enclosingScope(namespace(f.class.Scope))}
+		home = c.classScope(f.class)
 	}
 	args := c.programSymbol(f).TemplateArgs
 	if len(args) > 0 {

@@ -245,7 +245,7 @@ func (c *Checker) initStatic(d definition, value typed.Expr) typed.Expr {
 }
 
 func (c *Checker) staticLocal(d definition) {
-	if c.fn.source != nil && c.fn.source.fromProgram() {
+	if c.fn.source != nil && (c.fn.source.fromProgram() || c.fn.source.borrowed) {
 		c.unsupported("a static variable in a function that has no code")
 	}
 	d.storage = c.private(d.name, d.typ)

@@ -142,7 +142,11 @@ func (c *Checker) vtable(r *types.Record) *typed.Var {
 		return table
 	}
 	if classOf(r) == nil {
-		c.errorf("the constructor of '%s', which has virtual functions, has no code in the program", r)
+		symbol := "_ZTV" + c.mangle(r)
+		if slices.ContainsFunc(r.Body().Bases, c.isSecondary) || c.anyPart(r, 0, hasVirtualBase) || !c.program.HasLink(symbol) {
+			c.errorf("the constructor of '%s', which has virtual functions, has no code in the program", r)
+		}
+		return external(symbol, types.UChar)
 	}
 	funcs := c.virtuals(r, 0)
 	table := c.private("vtable", types.ArrayOf(voidPointer, int64(2+len(funcs))))

@@ -1,0 +1,370 @@
+package check
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/macro"
+	"github.com/dbg/dbg/expr/internal/outline"
+	"github.com/dbg/dbg/expr/internal/parser"
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// This file reads from the program's sources what debug information does not describe:
+// default arguments and member initializers, templates, and typedefs and inline functions
+// that were never used. The standard library's sources are beyond the dialect, and are left alone.
+
+// A sourceFile is an outline, and the text that it was made from.
+type sourceFile struct {
+	*outline.File
+	text string
+}
+
+// outlineOf returns the outline of a source file, or nil if that is missing or has changed.
+func (c *Checker) outlineOf(path string) *outline.File {
+	f, seen := c.outlines[path]
+	if seen || path == "" {
+		return f
+	}
+	if text, err := c.program.Source(path); err == nil {
+		if c.session.sources[path].text != text {
+			made(&c.session.sources)[path] = sourceFile{outline.Scan(&token.File{Name: path, Text: text}), text}
+		}
+		f = c.session.sources[path].File
+	}
+	made(&c.outlines)[path] = f
+	return f
+}
+
+// maxHeaders bounds the search through a file's own headers.
+const maxHeaders = 64
+
+// declarationsNear lists the declarations of a namespace in a file and in the headers that it includes by a relative path.
+func (c *Checker) declarationsNear(path string, n namespace) (decls []*outline.Decl) {
+	paths := []string{path}
+	for i := 0; i < min(len(paths), maxHeaders); i++ {
+		f := c.outlineOf(paths[i])
+		if f == nil {
+			continue
+		}
+		for _, d := range f.Decls {
+			if namespace(d.Namespace) == n || d.Namespace == n.qualify("(anonymous namespace)") {
+				decls = append(decls, d)
+			}
+		}
+		for _, name := range f.Includes {
+			if header := filepath.Join(filepath.Dir(paths[i]), name); !slices.Contains(paths, header) {
+				paths = append(paths, header)
+			}
+		}
+	}
+	return decls
+}
+
+// classSource returns the definition of one of the program's classes, or nil.
+func (c *Checker) classSource(r *types.Record) *outline.Decl {
+	if classOf(r) != nil || r.Language != types.LangCXX || r.Body() == nil || container.IsStd(r, r.TemplateName()) {
+		return nil
+	}
+	if f := c.outlineOf(r.Body().Decl.File); f != nil {
+		return f.Class(r.TemplateName(), r.Body().Decl.Line)
+	}
+	return nil
+}
+
+// parseExcerpt parses a declaration in the scope home, whose class it is a member of if it has one.
+func (c *Checker) parseExcerpt(d *outline.Decl, home *scope) (decl syntax.Decl) {
+	first := d.Tokens[0].Pos
+	if d.Conditional {
+		c.errorf("the declaration at %s:%d depends on #if, and how the build resolved that is not known", first.File.Name, first.Line())
+	}
+	start, end := d.Span()
+	text := first.File.Text[start:end]
+	if home.class != nil {
+		text = "struct " + home.class.TemplateName() + " { " + text + " };"
+	}
+	dialect := token.C
+	if c.cxx {
+		dialect = token.CXX
+	}
+	c.within(home, func() {
+		file := &token.File{Name: first.File.Name, Text: strings.Repeat("\n", first.Line()-1) + text}
+		tokens, err := macro.Source(c.ctx, file, first.Line(), c.program)
+		var decls []syntax.Decl
+		if err == nil {
+			decls, err = parser.File(tokens, dialect, c.Classify)
+		}
+		if err == nil && home.class != nil {
+			decls = decls[0].(*syntax.Declaration).Type.(*syntax.Record).Members
+		}
+		if err != nil || len(decls) != 1 {
+			c.errorf("the declaration at %s:%d is beyond what dbg can compile", file.Name, first.Line())
+		}
+		decl = decls[0]
+	})
+	return decl
+}
+
+// declarators returns the specifiers and declarators of a declaration, which may be that of a template.
+func declarators(d syntax.Decl) (*syntax.Specifiers, []*syntax.Declarator) {
+	switch d := d.(type) {
+	case *syntax.Template:
+		return declarators(d.Decl)
+	case *syntax.FuncDef:
+		return &d.Specifiers, []*syntax.Declarator{&d.Declarator}
+	case *syntax.Declaration:
+		var list []*syntax.Declarator
+		for _, item := range d.Items {
+			if item.Name != nil {
+				list = append(list, &item.Declarator)
+			}
+		}
+		return &d.Specifiers, list
+	}
+	return nil, nil
+}
+
+// initializerSource returns the declaration that gives a member of one of the program's classes a default, or nil.
+func (c *Checker) initializerSource(r *types.Record, name string) *outline.Decl {
+	if class := c.classSource(r); class != nil && name != "" {
+		for _, d := range class.Members {
+			if d.Has(name, token.Assign, token.LBrace, token.LBracket, token.Colon) && !d.Has(r.TemplateName(), token.LParen) && hasInitializer(d, name) {
+				return d
+			}
+		}
+	}
+	return nil
+}
+
+// hasInitializer reports whether = or a brace follows a name before its declarator ends.
+func hasInitializer(d *outline.Decl, name string) bool {
+	for i, t := range slices.Backward(d.Tokens) {
+		if t.Text != name {
+			continue
+		}
+		for _, next := range d.Tokens[i+1:] {
+			if next.Kind == token.Assign || next.Kind == token.LBrace {
+				return true
+			} else if next.Kind == token.Comma || next.Kind == token.Semicolon {
+				break
+			}
+		}
+	}
+	return false
+}
+
+// sourceInitializer returns the default initializer of a member that has one.
+func (c *Checker) sourceInitializer(r *types.Record, name string) syntax.Initializer {
+	if d, ok := c.parseExcerpt(c.initializerSource(r, name), c.classScope(r)).(*syntax.Declaration); ok {
+		for _, item := range d.Items {
+			if item.Name != nil && item.Name.Ident == name {
+				return item.Init
+			}
+		}
+	}
+	c.errorf("cannot find the default initializer of '%s' in the source of '%s'", name, r)
+	return syntax.Initializer{}
+}
+
+// declarationsOf lists the declarations in the source that may be of functions that share f's name and scope.
+func (c *Checker) declarationsOf(f *function) (decls []*outline.Decl) {
+	if f.class != nil {
+		if class := c.classSource(f.class); class != nil {
+			decls = class.Members
+		}
+	} else if !strings.HasPrefix(string(f.outer)+"::", "std::") {
+		decls = c.declarationsNear(f.symbol.File, f.outer)
+	}
+	return functionsNamed(decls, f.name)
+}
+
+func functionsNamed(decls []*outline.Decl, name string) []*outline.Decl {
+	return slices.DeleteFunc(slices.Clone(decls), func(d *outline.Decl) bool {
+		return d.IsClass || d.Begins("friend", "using", "typedef") || !d.Has(name, token.LParen, token.Less)
+	})
+}
+
+// takes reports whether a call of f may give only count arguments. It finds the defaults of the program's functions.
+func (c *Checker) takes(f *function, count int) bool {
+	if count >= f.required() || !f.fromProgram() || f.defaults != nil || !c.cxx {
+		return count >= f.required()
+	}
+	for _, d := range c.declarationsOf(f) {
+		if !slices.ContainsFunc(d.Tokens, func(t token.Token) bool { return t.Kind == token.Assign }) {
+			continue
+		}
+		c.try(func() {
+			home := c.homeOf(f)
+			spec, list := declarators(c.parseExcerpt(d, enclosing(home)))
+			for _, declarator := range list {
+				c.within(home, func() {
+					if declarator.Name.Ident == f.name && declarator.Func() != nil && sameSignature(c.funcType(types.Void, declarator.Func()), f.typ) {
+						describeFunction(f, spec, declarator)
+						f.home = home
+					}
+				})
+			}
+		})
+	}
+	return count >= f.required()
+}
+
+// enclosing skips the scope of a function's template arguments.
+func enclosing(s *scope) *scope {
+	if s.kind == inTemplate {
+		return s.parent
+	}
+	return s
+}
+
+// sourceFunctions returns the functions and templates of a name that declarations define in the scope home.
+// It returns none unless it understands them all, since a call might mean the one left out.
+func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scope) (funcs []*function) {
+	err := c.try(func() {
+		for _, d := range decls {
+			decl := c.parseExcerpt(d, home)
+			spec, list := declarators(decl)
+			if len(list) != 1 || list[0].Name.Ident != name || list[0].Name.Qualifier != nil {
+				continue
+			}
+			c.within(home, func() {
+				f := c.newFunction(spec, list[0], nil)
+				generic, _ := decl.(*syntax.Template)
+				switch {
+				case list[0].Func() == nil || generic != nil && len(generic.Params) == 0:
+					c.errorf("'%s' is specialized", name)
+				case generic != nil:
+					def, _ := generic.Decl.(*syntax.FuncDef)
+					f.template = &template{kind: funcTemplate, name: name, params: generic.Params, home: home, spec: spec, declarator: list[0], def: def}
+				default:
+					f.def, _ = decl.(*syntax.FuncDef)
+					f.typ = funcOf(c.declaratorType(c.specifiedType(spec), list[0]))
+				}
+				describeFunction(f, spec, list[0])
+				if f.borrowed = true; f.def != nil || f.template != nil && f.template.def != nil {
+					funcs = append(funcs, f)
+				}
+			})
+		}
+	})
+	if err != nil {
+		return nil
+	}
+	return funcs
+}
+
+// sourceTemplates returns the templates that the program's instances in a set came from, if their source can be read.
+func (c *Checker) sourceTemplates(set []*function) []*function {
+	i := slices.IndexFunc(set, func(f *function) bool { return f.instance && f.fromProgram() })
+	if i < 0 {
+		return nil
+	}
+	funcs := c.sourceFunctions(c.declarationsOf(set[i]), set[i].name, enclosing(c.homeOf(set[i])))
+	return slices.DeleteFunc(funcs, func(f *function) bool { return f.template == nil })
+}
+
+// unusedMember finds a typedef or member template that a class of the program, or a base, declares only in its source.
+func (c *Checker) unusedMember(r *types.Record, name string, depth int) entity {
+	if r == nil || depth > maxBaseDepth {
+		return nil
+	}
+	if class := c.classSource(r); class != nil {
+		if e := c.unusedAmong(class.Members, name, c.classScope(r)); e != nil {
+			return e
+		}
+	}
+	for _, b := range basesOf(r) {
+		if e := c.unusedMember(recordOf(b.Type), name, depth+1); e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+type unusedKey struct {
+	class *types.Record
+	name  string
+}
+
+// unusedAmong finds a typedef, a constant or functions among declarations of the scope home.
+func (c *Checker) unusedAmong(decls []*outline.Decl, name string, home *scope) (e entity) {
+	// Parsing a declaration asks what its own name means.
+	key := unusedKey{home.class, home.path.qualify(name)}
+	if e, seen := c.unused[key]; seen {
+		return e
+	}
+	made(&c.unused)[key] = nil
+	defer func() { c.unused[key] = e }()
+
+	for _, d := range decls {
+		if d.IsClass || !d.Has(name, token.Semicolon, token.Assign, token.LBracket, token.LBrace) {
+			continue
+		}
+		c.try(func() {
+			decl, _ := c.parseExcerpt(d, home).(*syntax.Declaration)
+			if decl != nil && len(decl.Items) == 1 && decl.Items[0].Name != nil && decl.Items[0].Name.Ident == name {
+				c.within(home, func() { e = c.unusedItem(decl, decl.Items[0]) })
+			}
+		})
+		if e != nil {
+			return e
+		}
+	}
+	if funcs := c.sourceFunctions(functionsNamed(decls, name), name, home); len(funcs) > 0 {
+		return &overloads{funcs: funcs}
+	}
+	return nil
+}
+
+func (c *Checker) unusedItem(d *syntax.Declaration, item *syntax.Item) entity {
+	t := c.declaratorType(c.specifiedType(&d.Specifiers), &item.Declarator)
+	if d.Flags&syntax.Typedef != 0 {
+		return &types.Typedef{Name: item.Name.Ident, Scope: string(c.qualifier()), Type: t}
+	}
+	if d.Flags&syntax.Constexpr == 0 && !isConst(t) || item.Init.Style == syntax.NoInit || c.scope.kind == inClass && d.Flags&syntax.Static == 0 {
+		return nil
+	}
+	args := c.initializerArgs(item.Init)
+	if hasAuto(t) {
+		t = c.deduceVariable(t, item, args)
+	}
+	t, value := c.initialValue(types.Qualify(t, types.Const), item.Init.Style, args)
+	if value = c.evaluate(value); !typed.IsStatic(value) || referenceOf(t) != nil {
+		return nil
+	}
+	return &variable{name: item.Name.Ident, typ: t, value: value}
+}
+
+// unusedIn finds what a namespace declares only in the source around the frame's function.
+func (c *Checker) unusedIn(n namespace, name string) entity {
+	f := c.program.Context().Function
+	if f == nil || c.request.File != "" || isPersistent(name) || n == "std" {
+		return nil
+	}
+	return c.unusedAmong(c.declarationsNear(f.File, n), name, namespaceScope(n))
+}
+
+// unusedName is lookup in the sources, for a name that nothing else declares.
+func (c *Checker) unusedName(name string) entity {
+	for s := c.scope; s != nil; s = s.parent {
+		var e entity
+		if class := c.classIn(s); class != nil {
+			e = c.unusedMember(class, name, 0)
+		}
+		if s.kind == inFrame && c.cxx {
+			s = c.currentFrame().outer
+		}
+		if s.kind == inNamespace && e == nil {
+			e = c.unusedIn(s.path, name)
+		}
+		if e != nil {
+			return e
+		}
+	}
+	return nil
+}

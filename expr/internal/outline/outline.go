@@ -1,0 +1,254 @@
+// Package outline finds declarations in a C or C++ source file without parsing it.
+//
+// Debug information leaves out default arguments, default member initializers,
+// templates and unused typedefs. A whole file is seldom within the parser's
+// reach, since its headers and macros are unknown, but one declaration often is.
+// An outline goes by brackets and a few keywords alone. It is never changed once made.
+package outline
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/expr/internal/token"
+)
+
+// A File is the outline of one source file.
+type File struct {
+	Decls    []*Decl  // at the top level and in namespaces
+	Includes []string // the names in its #include "..." lines
+}
+
+// A Decl is one declaration.
+type Decl struct {
+	Tokens    []token.Token
+	Namespace string // qualified
+	// Conditional is set if it is within #if, which an include guard does not count as, or holds one.
+	Conditional bool
+	// Members is the outline of the class that it defines, if any.
+	Members []*Decl
+	IsClass bool
+}
+
+// Scan makes the outline of a file.
+func Scan(file *token.File) *File {
+	s := scanner{conditional: map[int]bool{}}
+	s.read(file)
+	s.declarations("", false, 0, &s.Decls)
+	return &s.File
+}
+
+type scanner struct {
+	File
+	tokens      []token.Token
+	conditional map[int]bool // by a token's offset
+	next        int
+}
+
+// read keeps the tokens that are not in directives.
+func (s *scanner) read(file *token.File) {
+	all := token.Scan(file, token.CXX)
+	depth, guard := 0, 0
+	for i := 0; all[i].Kind != token.EOF; {
+		if all[i].Kind != token.Hash || !all[i].LineStart {
+			if s.tokens = append(s.tokens, all[i]); depth > guard {
+				s.conditional[all[i].Pos.Offset] = true
+			}
+			i++
+			continue
+		}
+		start := i
+		for i++; !all[i].LineStart && all[i].Kind != token.EOF; {
+			i++
+		}
+		switch words := all[start+1 : i]; {
+		case len(words) == 0:
+		case strings.HasPrefix(words[0].Text, "if"):
+			if depth++; start == 0 && words[0].Text == "ifndef" {
+				guard = 1
+			}
+		case words[0].Text == "endif":
+			depth--
+			guard = min(guard, depth)
+		case words[0].Text == "include" && len(words) == 2 && words[1].Kind == token.String:
+			s.Includes = append(s.Includes, strings.Trim(words[1].Text, `"`))
+		}
+	}
+}
+
+// maxNesting bounds the namespaces and classes within each other.
+const maxNesting = 64
+
+// declarations reads up to a closing brace, and past it.
+func (s *scanner) declarations(namespace string, inClass bool, nesting int, into *[]*Decl) {
+	for s.next < len(s.tokens) {
+		switch t := s.tokens[s.next]; {
+		case t.Kind == token.RBrace:
+			if s.next++; nesting > 0 {
+				return
+			}
+		case t.Kind == token.Semicolon:
+			s.next++
+		case inClass && slices.Contains([]string{"public", "protected", "private"}, t.Text):
+			s.next += 2
+		default:
+			s.declaration(namespace, nesting, into)
+		}
+	}
+}
+
+func (s *scanner) declaration(namespace string, nesting int, into *[]*Decl) {
+	d, start := &Decl{Namespace: namespace}, s.next
+	for done := false; !done && s.next < len(s.tokens) && s.tokens[s.next].Kind != token.RBrace; {
+		t, head := s.tokens[s.next], s.tokens[start:s.next]
+		switch s.next++; t.Kind {
+		case token.Semicolon:
+			done = true
+		case token.LParen, token.LBracket:
+			s.skipGroup()
+		case token.LBrace:
+			if inner, ok := opensNamespace(head, namespace); ok && nesting < maxNesting {
+				s.declarations(inner, false, nesting+1, into)
+				return
+			}
+			if opensClass(head) && nesting < maxNesting {
+				d.IsClass = true
+				s.declarations(namespace, true, nesting+1, &d.Members)
+			} else if s.skipGroup(); s.next < len(s.tokens) {
+				// A function's body ends it, but braces may also initialize something.
+				after := s.tokens[s.next].Kind
+				done = hasParams(head) && after != token.Comma && after != token.LBrace && after != token.Semicolon
+			}
+		}
+	}
+	d.Tokens = s.tokens[start:s.next]
+	d.Conditional = slices.ContainsFunc(d.Tokens, func(t token.Token) bool { return s.conditional[t.Pos.Offset] })
+	*into = append(*into, d)
+}
+
+func (s *scanner) skipGroup() {
+	for depth := 1; depth > 0 && s.next < len(s.tokens); s.next++ {
+		depth += nestingOf(s.tokens[s.next])
+	}
+}
+
+func nestingOf(t token.Token) int {
+	switch t.Kind {
+	case token.LParen, token.LBracket, token.LBrace:
+		return 1
+	case token.RParen, token.RBracket, token.RBrace:
+		return -1
+	}
+	return 0
+}
+
+// opensNamespace reports whether a brace behind head opens a namespace or a linkage block, and which.
+func opensNamespace(head []token.Token, outer string) (string, bool) {
+	if len(head) == 2 && head[0].Text == "extern" && head[1].Kind == token.String {
+		return outer, true
+	}
+	i := slices.IndexFunc(head, func(t token.Token) bool { return t.Text == "namespace" })
+	if i < 0 {
+		return "", false
+	}
+	if len(head) == i+1 {
+		return strings.TrimPrefix(outer+"::(anonymous namespace)", "::"), true
+	}
+	for j, t := range head[i+1:] {
+		if t.Kind == token.Ident && (j == 0 || head[i+j].Kind == token.Scope) {
+			outer = strings.TrimPrefix(outer+"::"+t.Text, "::")
+		}
+	}
+	return outer, true
+}
+
+func opensClass(head []token.Token) bool {
+	keyword := false
+	for t := range outside(head) {
+		switch t.Text {
+		case "struct", "class", "union":
+			keyword = true
+		case "enum", "=":
+			return false
+		}
+	}
+	return keyword && !hasParams(head)
+}
+
+func hasParams(head []token.Token) bool {
+	previous := ""
+	for t := range outside(head) {
+		if t.Kind == token.LParen && !slices.Contains([]string{"alignas", "__attribute__"}, previous) {
+			return true
+		}
+		previous = t.Text
+	}
+	return false
+}
+
+// outside yields the tokens that are in no brackets, with each opening one, after any template parameters.
+func outside(tokens []token.Token) func(yield func(token.Token) bool) {
+	return func(yield func(token.Token) bool) {
+		depth, angles := 0, 0
+		for i, t := range tokens {
+			switch {
+			case depth > 0:
+			case t.Kind == token.Less && (angles > 0 || i > 0 && tokens[i-1].Text == "template"):
+				angles++
+			case angles > 0 && t.Kind == token.Greater:
+				angles--
+			case angles > 0 && t.Kind == token.Shr:
+				angles = max(angles-2, 0)
+			case angles == 0 && !yield(t):
+				return
+			}
+			depth += nestingOf(t)
+		}
+	}
+}
+
+// Has reports whether name stands in the declaration outside all brackets, before a token of one of the kinds.
+func (d *Decl) Has(name string, before ...token.Kind) bool {
+	previous := ""
+	for t := range outside(d.Tokens) {
+		if previous == name && slices.Contains(before, t.Kind) {
+			return true
+		}
+		previous = t.Text
+	}
+	return false
+}
+
+// Begins reports whether the declaration's first word is one of those given.
+func (d *Decl) Begins(words ...string) bool { return slices.Contains(words, d.Tokens[0].Text) }
+
+// Span returns the offsets in the file at which the declaration starts and ends.
+func (d *Decl) Span() (start, end int) {
+	last := d.Tokens[len(d.Tokens)-1]
+	return d.Tokens[0].Pos.Offset, last.Pos.Offset + len(last.Text)
+}
+
+// Class returns the innermost definition of a class with that name whose head is on a line, or nil.
+func (f *File) Class(name string, line int) *Decl {
+	var find func(decls []*Decl) *Decl
+	find = func(decls []*Decl) *Decl {
+		for _, d := range decls {
+			if !d.IsClass {
+				continue
+			}
+			if inner := find(d.Members); inner != nil {
+				return inner
+			}
+			if brace := slices.IndexFunc(d.Tokens, func(t token.Token) bool { return t.Kind == token.LBrace }); d.named(name, brace) &&
+				d.Tokens[0].Pos.Line() <= line && line <= d.Tokens[brace].Pos.Line() {
+				return d
+			}
+		}
+		return nil
+	}
+	return find(f.Decls)
+}
+
+func (d *Decl) named(name string, head int) bool {
+	return name == "" || slices.ContainsFunc(d.Tokens[:head], func(t token.Token) bool { return t.Text == name })
+}
