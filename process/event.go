@@ -20,9 +20,6 @@ func (p *Process) dispatch(ctx context.Context, l *leg, e event) (arrived bool, 
 		return false, p.followExec(ctx, e.thread)
 	case target.Fork:
 		p.stop = &Stop{Reason: Interrupted, Thread: e.thread}
-		if l.thread != nil {
-			l.thread.gone, l.thread = true, e.thread // the child is the same thread, in a copy of its stack
-		}
 		p.notify("Following child process %d", p.target.Info().PID)
 	case target.Interrupted:
 		if !e.expired && ctx.Err() == nil {

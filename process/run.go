@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -182,6 +183,10 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 		limited, cancel = context.WithDeadline(ctx, l.deadline)
 		defer cancel()
 	}
+	var parent forker
+	if how.FollowChild {
+		parent = forkerOf(cmp.Or(l.thread, p.stop.Thread))
+	}
 	p.epoch++
 	p.threads.current = false
 	stop, paused, err := p.resumeTarget(limited, how)
@@ -194,8 +199,11 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 	switch {
 	case stop.Ended():
 		return e, nil
-	case stop.Reason == target.Exec, stop.Reason == target.Fork:
+	case stop.Reason == target.Exec:
 		p.forgetThreads()
+	case stop.Reason == target.Fork:
+		p.forgetThreads()
+		parent.become(stop.Thread)
 	case waiting && (limited.Err() != nil || stop.Reason == target.ThreadsGone):
 		l.impatient = !l.alone
 		l.alone, l.deadline = false, time.Time{}

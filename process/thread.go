@@ -125,6 +125,31 @@ func (p *Process) forgetThreads() {
 	p.threads, p.backlog = threadList{}, nil
 }
 
+// A forker is a thread that may fork. The child has its stack and its thread
+// pointer, so a step or a watchpoint that belongs to it can go on there.
+type forker struct {
+	thread  *Thread
+	pointer uint64
+}
+
+func forkerOf(t *Thread) forker {
+	if t == nil || t.gone {
+		return forker{}
+	}
+	pointer, _ := t.namedWord(t.p.cpu.ThreadPointer)
+	return forker{t, pointer}
+}
+
+// become makes the thread the child's only one, if it is the one that forked.
+func (f forker) become(child target.ThreadID) {
+	t := f.thread
+	if t == nil || forkerOf(&Thread{ID: child, p: t.p}).pointer != f.pointer {
+		return
+	}
+	t.ID, t.Index, t.gone, t.signals, t.placed = child, 1, false, nil, 0
+	t.p.threads = threadList{byID: map[target.ThreadID]*Thread{child: t}, lastIndex: 1}
+}
+
 // Process returns the process that the thread belongs to.
 func (t *Thread) Process() *Process { return t.p }
 
