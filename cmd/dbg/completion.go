@@ -59,7 +59,7 @@ func bashCompletion() string {
 const zshScript = `#compdef dbg
 _dbg() {
     _arguments -s -S \
-%s        '1: :_alternative "commands:command:(%s)" "files:program:_files"' \
+%s        '1: : _alternative "commands:command:(%s)" "files:program:_files"' \
         '*:argument:_files'
 }
 if [[ $funcstack[1] == _dbg ]]; then _dbg "$@"; else compdef _dbg dbg; fi

@@ -51,8 +51,7 @@ func (s breakpointSpec) String() string {
 	case s.Line != 0:
 		text = fmt.Sprintf("file = '%s', line = %d", strings.Join(s.Files, "', '"), s.Line)
 	case s.OnThrow || s.OnCatch:
-		onOff := map[bool]string{true: "on", false: "off"}
-		text = fmt.Sprintf("Exception breakpoint (catch: %s throw: %s)", onOff[s.OnCatch], onOff[s.OnThrow])
+		text = fmt.Sprintf("Exception breakpoint (catch: %s throw: %s)", either(s.OnCatch, "on", "off"), either(s.OnThrow, "on", "off"))
 	default:
 		text = fmt.Sprintf("address = 0x%016x", uint64(s.Address))
 	}
@@ -281,7 +280,7 @@ func (b *breakpointInfo) printDetails(p *printer) {
 	for _, l := range b.Locations {
 		p.printf("  %s: ", l.ID)
 		l.printWhere(p)
-		p.printf(", %s, hit count = %d", map[bool]string{true: "resolved", false: "unresolved"}[l.Resolved], l.Hits)
+		p.printf(", %s, hit count = %d", either(l.Resolved, "resolved", "unresolved"), l.Hits)
 		if !l.Enabled {
 			p.text(" Options: disabled")
 		}
@@ -296,20 +295,4 @@ func (b *breakpointInfo) printDetails(p *printer) {
 		}
 	}
 	p.endLine()
-}
-
-func completeFunction(c *completion) (int, []string) {
-	return 0, c.in.session.Program().Complete(c.ctx, c.word, program.WantFunction, maxCompletions)
-}
-
-// completeLocation completes a function or a file, and in the condition after them an expression.
-func completeLocation(c *completion) (int, []string) {
-	if strings.Contains(c.word, " if ") || strings.HasPrefix(c.word, "*") {
-		return completeExpression(c)
-	}
-	_, candidates := completeFunction(c)
-	for _, name := range sourceFileNames(c.in.session.Program()) {
-		candidates = append(candidates, cmdline.Escape(name, 0)+":")
-	}
-	return 0, candidates
 }

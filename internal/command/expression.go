@@ -79,7 +79,7 @@ func (c *call) exprSource() (expr.Source, error) {
 			for i := range lines {
 				lines[i] = strings.TrimSpace(lines[i])
 			}
-			c.in.console.Remember(map[bool]string{false: "p ", true: "expression --top-level -- "}[source.TopLevel] + strings.Join(lines, " "))
+			c.in.console.Remember(either(source.TopLevel, "expression --top-level -- ", "p ") + strings.Join(lines, " "))
 		}
 		return source, err
 	}
@@ -187,14 +187,12 @@ func assign(c *call, text string) (result, error) {
 }
 
 func isPersistentName(s string) bool {
-	return len(s) > 1 && s[0] == '$' && identifierStart(s) == 0
-}
-
-// identifierStart returns where the name that ends s begins.
-func identifierStart(s string) int {
-	return strings.LastIndexFunc(s, func(r rune) bool {
-		return r < 0x80 && r != '_' && r != '$' && (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'z')
-	}) + 1
+	name, ok := strings.CutPrefix(s, "$")
+	if !ok || name == "" {
+		return false
+	}
+	length, _ := nextToken(name)
+	return isNameByte(name[0]) && length == len(name)
 }
 
 func completeExpression(c *completion) (int, []string) {
@@ -227,6 +225,6 @@ func (c *call) showBisection(opts expr.Options) {
 
 func (b *bisection) print(p *printer) {
 	for i, pass := range b.Passes {
-		p.linef("bisect: pass %d (%s) on %s: %s", i+1, pass.Pass, pass.Function, map[bool]string{true: "run", false: "skipped"}[pass.Ran])
+		p.linef("bisect: pass %d (%s) on %s: %s", i+1, pass.Pass, pass.Function, either(pass.Ran, "run", "skipped"))
 	}
 }

@@ -88,14 +88,18 @@ func frameVariables(c *call) (result, error) {
 	if f.Scope.Function == nil {
 		return nil, fmt.Errorf("frame #%d has no debug information, so its variables are not known", f.Index)
 	}
-	var kinds session.VariableKinds
-	for kind, wanted := range map[session.VariableKinds]bool{
-		session.Arguments: !c.Has("no-args"), session.Locals: !c.Has("no-locals"),
-		session.FileGlobals: c.Has("show-globals"), session.OutOfScope: c.Has("out-of-scope"),
-	} {
-		if wanted {
-			kinds |= kind
-		}
+	kinds := session.Arguments | session.Locals
+	if c.Has("no-args") {
+		kinds &^= session.Arguments
+	}
+	if c.Has("no-locals") {
+		kinds &^= session.Locals
+	}
+	if c.Has("show-globals") {
+		kinds |= session.FileGlobals
+	}
+	if c.Has("out-of-scope") {
+		kinds |= session.OutOfScope
 	}
 	return c.showVariables(session.Variables(f, kinds))
 }

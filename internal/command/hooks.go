@@ -204,12 +204,7 @@ func (l *stopHookList) print(p *printer) {
 	}
 }
 
-func enabledWord(enabled bool) string {
-	if enabled {
-		return "enabled"
-	}
-	return "disabled"
-}
+func enabledWord(enabled bool) string { return either(enabled, "enabled", "disabled") }
 
 func display(c *call) (result, error) {
 	if c.operand == "" {

@@ -180,7 +180,7 @@ func (in *Interpreter) Capture(ctx context.Context, line string) (string, error)
 }
 
 func (in *Interpreter) execute(ctx context.Context, line string, showError bool) (err error) {
-	if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+	if line = cmdline.Tidy(line); line == "" || line[0] == '#' {
 		return nil
 	}
 	// An interrupt during a hook is meant for the command that let the program run.

@@ -174,10 +174,13 @@ func (a *address) UnmarshalText(text []byte) error {
 	return err
 }
 
-// plural returns "1 thread" or "2 threads".
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// either returns one of two words.
+func either(first bool, ifSo, ifNot string) string {
+	if first {
+		return ifSo
 	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return ifNot
 }
+
+// plural returns "1 thread" or "2 threads".
+func plural(n int, noun string) string { return strconv.Itoa(n) + " " + noun + either(n == 1, "", "s") }

@@ -151,7 +151,7 @@ func attach(c *call) (result, error) {
 			pid, err = session.FindProcess(c.ctx, c.Text("name"), true)
 		}
 	}
-	if err != nil || !c.mayEndProcess() {
+	if err != nil {
 		return nil, err
 	}
 	if err := c.session.Attach(c.ctx, pid); err != nil {
@@ -170,9 +170,6 @@ func connect(c *call) (result, error) {
 	}
 	if address == "" {
 		return nil, c.command.usageError()
-	}
-	if !c.mayEndProcess() {
-		return nil, nil
 	}
 	if err := c.session.Connect(c.ctx, address); err != nil {
 		return nil, err

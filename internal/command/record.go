@@ -128,3 +128,15 @@ func (in *Interpreter) warn(format string, args ...any) {
 		in.complain(w)
 	}
 }
+
+// orNil keeps a nil pointer from becoming a result that is not nil.
+func orNil[R interface {
+	result
+	comparable
+}](r R, err error) (result, error) {
+	var none R
+	if r == none {
+		return nil, err
+	}
+	return r, err
+}

@@ -9,9 +9,6 @@ import (
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 )
 
-const locationHelp = "A location is FUNCTION, FILE:LINE, FILE:FUNCTION, LINE (in the current file), +N or -N (lines from the current one), " +
-	"0xADDRESS, *EXPRESSION, &FUNCTION (before its prologue), MODULE`FUNCTION, or /REGEX/ (lines of the current file)."
-
 // shorthands are LLDB's aliases, and its commands that rewrite their arguments for a longer one.
 func shorthands() []*command {
 	return []*command{
@@ -93,65 +90,6 @@ func stepAlias(name, long string) *command {
 			}
 			return c.forward(long + " " + c.operand)
 		}}
-}
-
-func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
-
-func isHex(s string) bool {
-	_, err := strconv.ParseUint(s, 0, 64)
-	return err == nil && strings.HasPrefix(strings.ToLower(s), "0x")
-}
-
-func isOffset(s string) bool { return s != "" && (s[0] == '+' || s[0] == '-') && isDigits(s[1:]) }
-
-// unquote removes quotes and escapes from text that is one word. Several, as in "f(int, char)", stay as typed.
-func unquote(text string) string {
-	if words, err := cmdline.Split(text); err == nil && len(words) == 1 {
-		return words[0].Text
-	}
-	return text
-}
-
-// cutFileLine splits "FILE:LINE". A column after it, as pasted from a backtrace or a compiler's message, is dropped.
-func cutFileLine(location string) (file, line string, ok bool) {
-	for file = location; ; {
-		colon := strings.LastIndexByte(file, ':')
-		if colon <= 0 || !isDigits(strings.TrimSpace(file[colon+1:])) {
-			return unquote(strings.TrimSpace(file)), line, line != ""
-		}
-		file, line = file[:colon], strings.TrimSpace(file[colon+1:])
-	}
-}
-
-// locationOptions turns a location into the options of "breakpoint set".
-func (c *call) locationOptions(text string) ([]string, error) {
-	switch {
-	case len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/':
-		return []string{"--source-pattern-regexp", text[1 : len(text)-1]}, nil
-	case text[0] == '*':
-		return []string{"--address", text[1:]}, nil
-	case isHex(text):
-		return []string{"--address", text}, nil
-	case isDigits(text):
-		return []string{"--line", text}, nil
-	case isOffset(text):
-		here, err := c.session.DefaultPosition(c.ctx)
-		offset, _ := strconv.Atoi(text)
-		return []string{"--file", here.File, "--line", strconv.Itoa(here.Line + offset)}, err
-	case text[0] == '&':
-		return []string{"--name", text[1:], "--skip-prologue", "false"}, nil
-	}
-	text = unquote(text)
-	if file, line, ok := cutFileLine(text); ok {
-		return []string{"--file", file, "--line", line}, nil
-	}
-	if module, name, ok := strings.Cut(text, "`"); ok {
-		return []string{"--shlib", module, "--name", name}, nil
-	}
-	if file, name, ok := strings.Cut(text, ":"); ok && strings.Contains(file, ".") && !strings.HasPrefix(name, ":") {
-		return []string{"--file", file, "--name", name}, nil
-	}
-	return []string{"--name", text}, nil
 }
 
 func shortBreak(c *call) (result, error) {

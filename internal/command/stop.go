@@ -80,12 +80,7 @@ func (t *threadInfo) printState(p *printer) {
 	p.endLine()
 }
 
-func marker(selected bool) string {
-	if selected {
-		return "* "
-	}
-	return "  "
-}
+func marker(selected bool) string { return either(selected, "* ", "  ") }
 
 // A frameView is a frame with the code around it.
 type frameView struct {

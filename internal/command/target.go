@@ -56,9 +56,6 @@ func createTarget(c *call) (result, error) {
 	if len(c.Words) == 0 && !c.Has("core") {
 		return nil, errors.New("'target create' needs a program, or --core")
 	}
-	if len(c.Words) == 0 && !c.mayEndProcess() {
-		return nil, nil
-	}
 	if c.Has("sysroot") {
 		if _, err := c.forward("settings set target.sysroot " + cmdline.Join(c.Text("sysroot"))); err != nil {
 			return nil, err

@@ -76,9 +76,13 @@ func TestParseErrors(t *testing.T) {
 }
 
 func TestParseRaw(t *testing.T) {
+	if _, _, err := ParseRaw("-n f x + 1", sampleOptions); err == nil {
+		t.Error("options with no '--' after them were taken for an expression")
+	}
 	for _, tc := range []struct{ line, name, operand string }{
 		{`a -- b`, "", `a -- b`},
 		{`-b`, "", `-b`},
+		{`-b * c`, "", `-b * c`},
 		{`--count`, "", `--count`},
 		{`--bri`, "", `--bri`},
 		{`-- -x + '"'`, "", `-x + '"'`},
@@ -99,7 +103,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, line, word string) {
 		parse(line)
 		ParseRaw(line, sampleOptions)
-		words, err := Split(strings.TrimSpace(Join(line, word)))
+		words, err := Split(Tidy(Join(line, word)))
 		if got := texts(words); err != nil || !slices.Equal(got, []string{line, word}) {
 			t.Errorf("Split(Join(%q, %q)) = %q, %v", line, word, got, err)
 		}

@@ -1,10 +1,12 @@
 package cmdline
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Kind says what follows an option.
@@ -202,6 +204,10 @@ func ParseRaw(line string, options []Option) (args Args, operand string, err err
 		if name, _, _ := strings.Cut(words[0].Text, "="); name == "--"+args.given[0].option.Long {
 			return args, "", nil
 		}
+	}
+	// No expression starts with two names in a row, as "-f x count" does.
+	if err == nil && len(args.Words) > 0 && len(args.given) > 0 && unicode.IsLetter(rune(line[words[1].Start])) {
+		return args, "", errors.New("put '--' between the options and what follows them")
 	}
 	return Args{}, line, nil
 }

@@ -8,6 +8,7 @@ package cmdline
 import (
 	"fmt"
 	"strings"
+	"unicode"
 )
 
 // A Word is one argument, with its quotes and escapes removed.
@@ -36,6 +37,23 @@ func SplitPartial(line string) []Word {
 		at = skipBlanks(line, w.End)
 	}
 	return words
+}
+
+// Tidy trims a line. No-break spaces, as pasted from a web page, become blanks unless a quote has begun in their word.
+func Tidy(line string) string {
+	const noBreak = '\u00a0'
+	if strings.ContainsRune(line, noBreak) {
+		tidied := []byte(line)
+		for _, w := range SplitPartial(line) {
+			bare := line[w.Start:w.End]
+			if quote := strings.IndexAny(bare, `"'`); quote >= 0 {
+				bare = bare[:quote]
+			}
+			copy(tidied[w.Start:], strings.ReplaceAll(bare, string(noBreak), "  "))
+		}
+		line = string(tidied)
+	}
+	return strings.TrimSpace(line)
 }
 
 // Cut returns the first blank-separated field of s and the trimmed rest. Quotes mean nothing to it.
@@ -124,7 +142,7 @@ func Escape(s string, quote byte) string {
 func Join(words ...string) string {
 	spelled := make([]string, len(words))
 	for i, w := range words {
-		if spelled[i] = w; w == "" || Escape(w, 0) != w || strings.TrimSpace(w) != w {
+		if spelled[i] = w; w == "" || Escape(w, 0) != w || strings.ContainsFunc(w, unicode.IsSpace) {
 			spelled[i] = `"` + Escape(w, '"') + `"`
 		}
 	}

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -27,6 +28,7 @@ type script struct {
 func lineReader(r io.Reader) func() (string, error) {
 	lines, first := bufio.NewScanner(r), true
 	lines.Buffer(make([]byte, bufferSize), maxInput)
+	lines.Split(anyLineEnding())
 	return func() (string, error) {
 		if !lines.Scan() {
 			if lines.Err() == bufio.ErrTooLong {
@@ -42,6 +44,24 @@ func lineReader(r io.Reader) func() (string, error) {
 			line, first = strings.TrimPrefix(line, "\ufeff"), false
 		}
 		return line, nil
+	}
+}
+
+// anyLineEnding splits at LF, CRLF or CR, and never waits to see what follows a CR.
+func anyLineEnding() bufio.SplitFunc {
+	afterCR := false
+	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
+		if afterCR && bytes.HasPrefix(data, []byte("\n")) {
+			advance, data = 1, data[1:]
+		}
+		if end := bytes.IndexAny(data, "\r\n"); end >= 0 {
+			afterCR = data[end] == '\r'
+			return advance + end + 1, data[:end], nil
+		}
+		if atEOF && len(data) > 0 {
+			return advance + len(data), data, nil
+		}
+		return 0, nil, nil
 	}
 }
 
@@ -71,7 +91,7 @@ func (in *Interpreter) source(ctx context.Context, path string, opts SourceOptio
 		defer f.Close()
 		err = in.runScript(ctx, &script{dir: filepath.Dir(path), next: lineReader(f)}, opts)
 	}
-	if err != nil && err != errReported {
+	if err != nil && err != errReported && err != context.Canceled {
 		return fmt.Errorf("cannot read commands from '%s': %w", path, withoutPath(err))
 	}
 	return err
