@@ -108,7 +108,7 @@ func (r *typeReader) body(t *types.Record, e die.Entry) *types.Body {
 			if c.Tag() == dwarf.TagVariable || c.Has(dwarf.AttrDeclaration) {
 				b.Statics = append(b.Statics, r.static(c, e))
 			} else if f, ok := r.field(c, e); ok {
-				b.Fields = append(b.Fields, f)
+				b.Fields, b.MemberAlign = append(b.Fields, f), max(b.MemberAlign, alignment(c))
 				b.Dynamic = b.Dynamic || f.Artificial && strings.HasPrefix(f.Name, "_vptr")
 			}
 		case dwarf.TagInheritance:

@@ -84,3 +84,20 @@ func TestCsmithOnOtherCPUs(t *testing.T) {
 		})
 	}
 }
+
+func TestOddStructsPassAsInGCC(t *testing.T) {
+	source, err := os.ReadFile("testdata/backend/odd_structs.c")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours := testenv.WriteFile(t, "ours.c", "#define OURS\n"+string(source))
+	dbgPath(t)
+	for _, cpu := range arch.CPUs() {
+		t.Run(cpu.Name, func(t *testing.T) {
+			out := atMain(t, cpu, string(source), "expression --top-level --file "+ours, "expression mismatches(ours)")
+			if !strings.Contains(out, `"wrong:"`) {
+				t.Error(out[strings.LastIndex(out, "(dbg)"):])
+			}
+		})
+	}
+}

@@ -39,7 +39,20 @@ type Shape struct {
 	Complex bool
 	// HasUnion marks a union, or an aggregate that holds one.
 	HasUnion bool
+	// HasPointer marks an aggregate that holds a pointer or a reference, and
+	// HasEmptyArray one that holds an array of no or unknown length.
+	HasPointer, HasEmptyArray bool
+	// MemberAlign is the greatest alignment among a record's members, or 0.
+	MemberAlign int64
 	// Indirect marks a C++ class that is non-trivial for the purposes of calls:
 	// it is passed as the address of a copy, and returned through a hidden pointer.
 	Indirect bool
+}
+
+// NaturalAlign returns the alignment without what a record's own declaration adds.
+func (s Shape) NaturalAlign() int64 {
+	if s.MemberAlign == 0 {
+		return s.Align
+	}
+	return min(s.Align, s.MemberAlign)
 }

@@ -8,7 +8,7 @@ const aapcsRegs = 8
 // homogeneous returns the member count of a value made of one to four floats
 // or short vectors of one size, or else zero (AAPCS64, 5.9.5).
 func homogeneous(s abi.Shape) int {
-	if len(s.Leaves) == 0 || s.Indirect {
+	if len(s.Leaves) == 0 || s.Indirect || s.HasEmptyArray {
 		return 0
 	}
 	first, covered := s.Leaves[0], 0
@@ -38,10 +38,11 @@ func (l *CallLayout) aapcsResult(s abi.Shape) Place {
 }
 
 func (l *CallLayout) aapcsArg(s abi.Shape) (indirect bool) {
+	s.Align = min(s.NaturalAlign(), StackAlign)
 	if n := homogeneous(s); n > 0 {
 		if l.FloatRegs+n > aapcsRegs {
 			l.FloatRegs = aapcsRegs
-			l.onStack(0, s.Size, min(s.Align, StackAlign))
+			l.onStack(0, s.Size, s.Align)
 			return false
 		}
 		size := s.Leaves[0].Size

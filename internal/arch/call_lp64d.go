@@ -20,7 +20,7 @@ func (l *CallLayout) lp64dResult(s abi.Shape) Place {
 // lp64dFloats applies the hardware floating-point convention, which takes a
 // value of one or two floats, or of a float and an integer, if it fits.
 func (l *CallLayout) lp64dFloats(s abi.Shape) bool {
-	if s.HasUnion || len(s.Leaves) > 2 {
+	if s.HasUnion || s.HasPointer || s.HasEmptyArray || len(s.Leaves) > 2 {
 		return false
 	}
 	floats := 0

@@ -33,6 +33,7 @@ func (m *Model) Layout(members []Member, opts LayoutOptions) *Body {
 		natural := Alignof(member.Type)
 		packed := opts.Packed || member.Packed
 		align := max(natural, member.Align)
+		body.MemberAlign = max(body.MemberAlign, member.Align)
 		if packed {
 			align = max(1, member.Align)
 		}

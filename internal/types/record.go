@@ -69,11 +69,13 @@ func (r *Record) TemplateName() string {
 type Body struct {
 	Size int64
 	// Align is 0 where it was not stated; Alignof then infers it from the members.
-	Align   int64
-	Bases   []Base
-	Fields  []Field
-	Statics []Static
-	Methods []Method
+	Align int64
+	// MemberAlign is the greatest alignment stated on a member, or 0.
+	MemberAlign int64
+	Bases       []Base
+	Fields      []Field
+	Statics     []Static
+	Methods     []Method
 	// TemplateArgs has parameter packs flattened.
 	TemplateArgs []TemplateArg
 	// Variants is set for a Rust enumeration.

@@ -105,6 +105,21 @@ func recordAlign(b *Body, budget *int) int64 {
 	return max(min(align, limit), 1)
 }
 
+// memberAlign returns the greatest alignment among a record's bases and members.
+func memberAlign(b *Body) int64 {
+	if b == nil {
+		return 1
+	}
+	align := max(b.MemberAlign, 1)
+	for _, base := range b.Bases {
+		align = max(align, Alignof(base.Type))
+	}
+	for _, f := range b.Fields {
+		align = max(align, Alignof(f.Type))
+	}
+	return align
+}
+
 // ShapeOf describes a complete type for a calling convention.
 func ShapeOf(t Type) *abi.Shape {
 	size, _ := Sizeof(t)
@@ -112,6 +127,7 @@ func ShapeOf(t Type) *abi.Shape {
 	switch u := Underlying(t).(type) {
 	case *Record:
 		shape.Indirect = u.Body() != nil && u.Body().NonTrivial
+		shape.MemberAlign = memberAlign(u.Body())
 	case *Complex:
 		shape.Complex = true
 	case *Array:
@@ -166,12 +182,16 @@ func (f *flattener) add(t Type, offset int64) {
 			f.leaf(offset, size, abi.Vector)
 			return
 		}
+		f.shape.HasEmptyArray = f.shape.HasEmptyArray || u.Len <= 0
 		elem, _ := Sizeof(u.Elem)
 		for at := int64(0); at < min(size, abi.MaxLeafBytes); at += elem {
 			f.add(u.Elem, offset+at)
 		}
 	case *Record:
 		f.addRecord(u, offset)
+	case *Pointer, *Reference:
+		f.shape.HasPointer = true
+		f.leaf(offset, size, abi.Integer)
 	default:
 		f.leaf(offset, size, abi.Integer)
 	}

@@ -104,6 +104,9 @@ func (l *lowering) vaArg(v *ir.Value) *ir.Value {
 	if alone.Args[0].Indirect {
 		passed = shapeOf(ir.Param{Type: ir.Ptr})
 	}
+	if l.CPU == arch.AArch64 {
+		passed.Align = min(passed.NaturalAlign(), arch.StackAlign)
+	}
 	var parts []fetched
 	switch {
 	case l.CPU == arch.RISCV64:
