@@ -8,9 +8,9 @@ import (
 	"github.com/dbg/dbg/dwarf/internal/op"
 )
 
-// An entry value is what the caller says that it passed. It can be trusted only
-// if that call led straight here: after a tail call the return address belongs
-// to a call of some other function, or of this one with other arguments.
+// An entry value is what the caller says that it passed. After a tail call the
+// return address belongs to a call of some other function, or of this one with
+// other arguments, so it is trusted only if one path leads from that call to here.
 
 // A callSite describes one call that a function makes.
 type callSite struct {
@@ -58,43 +58,61 @@ func (f *File) resolve(origin die.Entry, sameFile bool) (Addr, bool) {
 	return s.Address, ok && s.Kind == SymbolCode
 }
 
-// reaches reports whether a call in the caller's frame went to the start of ev's function.
-func (ev *evaluation) reaches(caller *evaluation, site callSite) bool {
-	entry, _ := ev.function.Entry()
+// callee returns the function of ev's file that a call in the caller's frame went to, or nil.
+func (ev *evaluation) callee(caller *evaluation, site callSite) *Function {
 	origin := site.origin()
 	if !origin.Valid() {
 		expr, _ := either(site.entry, dwarf.AttrCallTarget, die.AttrGNUCallSiteTarget).Block()
-		target, err := caller.eval(site.entry, expr)
-		return err == nil && target.Uint() == uint64(entry)+ev.Bias()
-	}
-	if caller.file == ev.file && origin == ev.function.entry {
-		return true
+		if target, err := caller.eval(site.entry, expr); err == nil {
+			return ev.file.functionStarting(Addr(target.Uint() - ev.Bias()))
+		}
+		return nil
 	}
 	if target, ok := ev.file.resolve(origin, caller.file == ev.file); ok {
-		return target == entry
+		return ev.file.functionStarting(target)
 	}
 	// Constructors are declared under a linkage name that no symbol has.
-	name := origin.LinkageName()
-	return name != "" && name == ev.function.entry.Declaration().LinkageName() && ev.function.Callable()
+	if name := origin.LinkageName(); name != "" && name == ev.function.entry.Declaration().LinkageName() && ev.function.Callable() {
+		return ev.function
+	}
+	return nil
 }
 
-// mayReenter reports whether a chain of tail calls could lead from the function back to it.
-func (fn *Function) mayReenter() bool {
+func (f *File) functionStarting(entry Addr) *Function {
+	if fn := f.FunctionAt(entry); fn != nil && fn.root.start == entry {
+		return fn
+	}
+	return nil
+}
+
+// A tailCall is a jump from one function to the start of another.
+type tailCall struct {
+	from *Function
+	callSite
+}
+
+// tailCallsTo lists the last jumps of the chains of tail calls that lead from
+// fn to target. It reports false if a chain goes where it cannot be followed.
+// A function outside the file's debug information is taken not to lead back into it.
+func (fn *Function) tailCallsTo(target *Function) (last []tailCall, complete bool) {
 	const maxFunctions = 64
-	seen := map[*Function]bool{}
+	seen := map[*Function]bool{fn: true}
 	for todo := []*Function{fn}; len(todo) > 0; todo = todo[1:] {
 		for _, site := range todo[0].callSites() {
 			if !site.tail {
 				continue
 			}
 			origin := site.origin()
-			target, known := fn.file.resolve(origin, true)
-			var next *Function
-			if known {
-				next = fn.file.FunctionAt(target)
+			if !origin.Valid() || len(seen) > maxFunctions {
+				return nil, false
 			}
-			if !origin.Valid() || next == fn || len(seen) > maxFunctions {
-				return true
+			entry, known := fn.file.resolve(origin, true)
+			if !known {
+				continue
+			}
+			next := fn.file.functionStarting(entry)
+			if next == target {
+				last = append(last, tailCall{todo[0], site})
 			}
 			if next != nil && !seen[next] {
 				seen[next] = true
@@ -102,32 +120,58 @@ func (fn *Function) mayReenter() bool {
 			}
 		}
 	}
-	return false
+	return last, true
+}
+
+// A vanishedFrame is that of a function that made a tail call. Only its own entry values can be had.
+type vanishedFrame struct {
+	Frame // of the function that took its place, and its caller
+	pc    Addr
+}
+
+func (f vanishedFrame) PC() Addr                   { return f.pc }
+func (vanishedFrame) Register(int) ([]byte, error) { return nil, ErrUnavailable }
+func (vanishedFrame) CFA() (uint64, error)         { return 0, ErrUnavailable }
+
+// entered returns the call that entered ev's function, with the context of its
+// arguments. The context is nil unless there is just one call that it can have been.
+func (ev *evaluation) entered() (*evaluation, callSite) {
+	frame, file := ev.Caller()
+	if ev.function == nil || file == nil {
+		return nil, callSite{}
+	}
+	fn := file.FunctionAt(frame.PC())
+	if fn == nil {
+		return nil, callSite{}
+	}
+	caller := &evaluation{Frame: frame, file: file, function: fn, unit: fn.entry.Unit, budget: ev.budget}
+	for _, site := range fn.callSites() {
+		if site.returnTo != frame.PC()+1 || site.tail {
+			continue
+		}
+		called := ev.callee(caller, site)
+		if called == nil {
+			break
+		}
+		switch jumps, complete := called.tailCallsTo(ev.function); {
+		case complete && called == ev.function && len(jumps) == 0:
+			return caller, site
+		case complete && called != ev.function && len(jumps) == 1:
+			from := jumps[0].from
+			vanished := vanishedFrame{ev.Frame, from.root.start}
+			return &evaluation{Frame: vanished, file: ev.file, function: from, unit: from.entry.Unit, budget: ev.budget}, jumps[0].callSite
+		}
+	}
+	return nil, callSite{}
 }
 
 // passed evaluates, in the caller, an attribute of the first argument of the call that passes a test.
 func (ev *evaluation) passed(standard, gnu dwarf.Attr, wanted func(argument die.Entry) bool) (op.Value, error) {
-	if ev.function == nil {
-		return op.Value{}, ErrUnavailable
-	}
-	frame, file := ev.Caller()
-	if file == nil {
-		return op.Value{}, ErrUnavailable
-	}
-	fn := file.FunctionAt(frame.PC())
-	if fn == nil {
-		return op.Value{}, ErrUnavailable
-	}
-	caller := &evaluation{Frame: frame, file: file, function: fn, unit: fn.entry.Unit, budget: ev.budget}
-	for _, site := range fn.callSites() {
-		if site.returnTo != frame.PC()+1 || site.tail || !ev.reaches(caller, site) || ev.function.mayReenter() {
-			continue
-		}
-		for argument := range site.entry.Children() {
-			if wanted(argument) {
-				expr, _ := either(argument, standard, gnu).Block()
-				return caller.eval(argument, expr)
-			}
+	caller, site := ev.entered()
+	for argument := range site.entry.Children() {
+		if wanted(argument) {
+			expr, _ := either(argument, standard, gnu).Block()
+			return caller.eval(argument, expr)
 		}
 	}
 	return op.Value{}, ErrUnavailable

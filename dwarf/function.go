@@ -37,7 +37,8 @@ func (f *File) function(e die.Entry) *Function {
 		Language: languageOf(e.Declaration()), External: e.Inherited(dwarf.AttrExternal).Flag(), Decl: f.declared(e),
 		file: f, entry: e,
 	}
-	if fn.Language == types.LangRust && fn.LinkageName != name || name == "" {
+	// The linkage name tells which lambda is meant, and which type a Rust method belongs to.
+	if fn.LinkageName != name && (fn.Language == types.LangRust || name == "" || strings.Contains(fn.QualifiedName, unnamedClass)) {
 		fn.QualifiedName = names.Demangle(fn.LinkageName, false)
 	}
 	fn.root = f.newBlock(e, nil, fn)

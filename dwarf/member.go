@@ -25,10 +25,13 @@ func (f *File) Method(ctx context.Context, m *types.Method) (*Function, error) {
 		return nil, err
 	}
 	declared := o.file.function(o.entry)
-	scope, _ := CutScope(declared.QualifiedName)
+	var scope []string
+	if class := o.file.pathOf(o.entry); class != nil && class.name != unnamedClass {
+		scope = []string{class.name}
+	}
 	var best *Function
 	bestFlaws := 0
-	for match := range x.Find(declared.Name, index.Function|index.Abstract, splitScope(scope), true) {
+	for match := range x.Find(declared.Name, index.Function|index.Abstract, scope, true) {
 		if match.Tag() != dwarf.TagSubprogram || !f.defines(match.Entry, declared) {
 			continue
 		}

@@ -21,6 +21,8 @@ type scopePath struct {
 	entry       die.Entry
 }
 
+const unnamedClass = "(unnamed class)"
+
 // pathOf returns the scope that an entry is declared in.
 func (f *File) pathOf(e die.Entry) *scopePath {
 	e = e.Declaration()
@@ -54,7 +56,7 @@ func (f *File) pathTo(scope die.Entry, depth int) *scopePath {
 		p.function = true
 	}
 	if p.name == "" {
-		p.name = "(unnamed class)"
+		p.name = unnamedClass
 	}
 	p.text = p.parent.qualify(p.name)
 	f.paths[scope] = p

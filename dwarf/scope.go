@@ -1,6 +1,7 @@
 package dwarf
 
 import (
+	"cmp"
 	"debug/dwarf"
 	"slices"
 	"strings"
@@ -57,6 +58,9 @@ func (s *Scope) blocks() (list []*block) {
 func (s *Scope) Variables() (list []*Variable) {
 	for _, b := range slices.Backward(s.blocks()) {
 		list = append(list, b.variables...)
+	}
+	if s.Function.Language == types.LangGo { // Its blocks are coarse, and ~r0 is a result with no name.
+		list = slices.DeleteFunc(list, func(v *Variable) bool { return s.precedes(v) || strings.HasPrefix(v.Name, "~") })
 	}
 	return parametersFirst(list)
 }
@@ -124,10 +128,14 @@ func (s *Scope) Enclosing() (list []string) {
 // Local finds a name among the function's blocks, innermost first, then among its template parameters.
 func (s *Scope) Local(name string, want Want) (found Found) {
 	f := s.call.file
+	var early *Variable // in the block's range of addresses, but not yet declared
 	for b := s.inner; b != s.call.parent; b = b.parent {
 		for _, v := range b.expand().variables {
-			// A function's own locals follow its parameters, and hide them.
-			if v.Name == name && want&WantVariable != 0 {
+			switch {
+			case v.Name != name || want&WantVariable == 0:
+			case s.precedes(v):
+				early = cmp.Or(early, v)
+			default: // A function's own locals follow its parameters, and hide them.
 				found.Variable = v
 			}
 		}
@@ -138,10 +146,16 @@ func (s *Scope) Local(name string, want Want) (found Found) {
 			return found
 		}
 	}
-	if s.Function.Language == types.LangCXX && strings.Contains(s.Function.Name, "<") {
+	if found.Variable = early; early == nil && s.Function.Language == types.LangCXX && strings.Contains(s.Function.Name, "<") {
 		found.addTemplateArg(s.Function.TemplateArgs(), name, want)
 	}
 	return found
+}
+
+// precedes reports whether the scope's line is above a local's declaration.
+func (s *Scope) precedes(v *Variable) bool {
+	decl := v.Decl()
+	return !v.Parameter && s.Position.Line != 0 && s.Position.Line < decl.Line && s.Position.File == decl.File
 }
 
 // A Macro is a preprocessor definition.

@@ -156,7 +156,15 @@ func (f *File) statementSites(statements []statement) (sites []Site) {
 		}
 		stretches[in] = append(stretches[in], s)
 	}
+	// gcc puts the functions that run static constructors on the file's last line.
+	written := func(in stretch) bool {
+		return in.call == nil || !strings.HasPrefix(in.call.function.Name, "_GLOBAL__") && !strings.HasPrefix(in.call.function.Name, "__static_initialization")
+	}
+	anyWritten := slices.ContainsFunc(slices.Collect(maps.Keys(stretches)), written)
 	for in, all := range stretches {
+		if anyWritten && !written(in) {
+			continue
+		}
 		for _, s := range in.starts(all) {
 			sites = append(sites, in.site(s))
 		}

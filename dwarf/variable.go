@@ -24,13 +24,14 @@ type Variable struct {
 	entry die.Entry
 	frame *Function // whose frame a local is in
 	typ   types.Type
+	decl  Position
 }
 
 func (f *File) newVariable(e die.Entry, frame *Function) *Variable {
 	name := strings.Clone(e.Name())
 	return &Variable{
 		Name: name, QualifiedName: name, LinkageName: cmp.Or(strings.Clone(e.LinkageName()), name),
-		Parameter:  e.Tag() == dwarf.TagFormalParameter,
+		Parameter:  e.Tag() == dwarf.TagFormalParameter && !e.Inherited(dwarf.AttrVarParam).Flag(), // not one of Go's results
 		Artificial: e.Inherited(dwarf.AttrArtificial).Flag(),
 		External:   e.Inherited(dwarf.AttrExternal).Flag(),
 		Defined:    isDefined(e),
@@ -53,7 +54,14 @@ func (f *File) global(e die.Entry) *Variable {
 }
 
 // Decl returns where the variable is declared.
-func (v *Variable) Decl() Position { return v.file.declared(v.entry) }
+func (v *Variable) Decl() Position {
+	if v.decl == (Position{}) {
+		if v.decl = v.file.declared(v.entry); v.decl.File == "" && v.frame != nil && v.frame.Language == types.LangGo {
+			v.decl.File = v.frame.Decl.File
+		}
+	}
+	return v.decl
+}
 
 // Static reports whether the variable outlives every frame.
 func (v *Variable) Static() bool {

@@ -3,6 +3,7 @@ package program
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/dwarf"
@@ -107,24 +108,45 @@ func (p *Program) DynamicType(vptr uint64) types.Type {
 	if !ok {
 		return remember(&p.classes, vptr, nil)
 	}
-	if i := strings.LastIndex(name, ")::"); i >= 0 && !strings.Contains(name, "<") && !strings.HasSuffix(name[:i], "(anonymous namespace") {
-		name = name[i+len(")::"):] // A class in a function.
-	} else if !strings.HasPrefix(name, "main::") {
-		name = "::" + name
-	}
 	for _, m := range p.searchOrder(s.Module) {
-		if !m.concerns("", name) {
-			continue
-		}
-		if matches, err := m.file.Search(p.ctx, name, WantTag); err != nil {
+		if class, err := m.classNamed(name); err != nil {
 			return nil
-		} else if len(matches) == 1 {
-			return remember(&p.classes, vptr, matches[0].Tag)
-		} else if len(matches) > 1 {
-			break // Units have different classes of this name, and the symbol does not say which is meant.
+		} else if class != nil {
+			return remember(&p.classes, vptr, class)
 		}
 	}
 	return remember(&p.classes, vptr, nil)
+}
+
+// classNamed finds the one class that a demangled name can mean.
+func (m *Module) classNamed(demangled string) (types.Type, error) {
+	ctx, name := m.program.ctx, "::"+demangled
+	scope, last := dwarf.CutScope(demangled)
+	if _, function := dwarf.CutScope(scope); strings.Contains(function, "(") && !strings.HasPrefix(function, "(") {
+		name = last // The class is local to a function.
+	}
+	if !m.concerns("", name) {
+		return nil, nil
+	}
+	matches, err := m.file.Search(ctx, name, WantTag)
+	template, _, isInstance := strings.Cut(last, "<")
+	switch {
+	case len(matches) == 1:
+		return matches[0].Tag, nil
+	case len(matches) > 1 || err != nil || !isInstance:
+		return nil, err
+	}
+	// An argument such as an enumerator has no common spelling, but the methods' linkage names have the vtable's.
+	matches, err = m.file.Search(ctx, qualify(scope, template), WantTemplate)
+	for _, found := range matches {
+		if class := types.As[*types.Record](found.Instances[0]); class != nil && class.Body() != nil &&
+			slices.ContainsFunc(class.Body().Methods, func(method types.Method) bool {
+				return strings.HasPrefix(Demangle(method.LinkageName, false), demangled+"::")
+			}) {
+			return found.Instances[0], nil
+		}
+	}
+	return nil, err
 }
 
 // GoType returns the Go type whose run-time descriptor is at addr, or nil.

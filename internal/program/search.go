@@ -84,12 +84,12 @@ func (p *Program) Functions(ctx context.Context, name string) (list []*Function,
 	return list, err
 }
 
-// knownNames yields, with repeats, the names in a scope. A library that would
-// have to be indexed gives only those of its symbols.
+// knownNames yields, with repeats, the names in a scope. A library that would have to be
+// indexed gives only its symbols, as does a distribution's, whose private names would be noise.
 func (p *Program) knownNames(ctx context.Context, scope string, want Want) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i, m := range p.files {
-			if i == 0 || m.file.SearchCost() == dwarf.Cheap {
+			if i == 0 || m.file.SearchCost() == dwarf.Cheap && m.DebugPath() == m.Path {
 				for name := range m.file.Names(ctx, scope, want) {
 					if !yield(name) {
 						return
@@ -137,6 +137,9 @@ func (p *Program) Complete(ctx context.Context, prefix string, want Want, limit 
 func (p *Program) Suggest(ctx context.Context, from *Scope, name string, want Want) string {
 	scope, name := dwarf.CutScope(name)
 	best, limit := "", min((len(name)+1)/3, 3)
+	if len(name) < 3 {
+		return ""
+	}
 	consider := func(known string) {
 		if d := distance(name, known, limit); d <= limit && d > 0 {
 			best, limit = strings.Clone(qualify(scope, known)), d-1

@@ -56,6 +56,9 @@ func TestSame(t *testing.T) {
 		{"A<const char *>", "A<char const*>", true},
 		{"A<const char *>", "A<char *const>", false},
 		{"(const B<int> &)", "(B<int> const&)", true},
+		{"A<(char)120, (short)-3>", "A<'x', -3>", true},
+		{"A<'X'>", "A<88>", true},
+		{"A<'x'>", "A<'y'>", false},
 		{"(void)", "()", true},
 		{"vector<int>", "vector<int, std::allocator<int> >", true},
 		{"vector<int>", "vector<int, pool<int> >", false},
@@ -64,7 +67,7 @@ func TestSame(t *testing.T) {
 		{"A<(anonymous namespace)::B>", "A<B>", true},
 	} {
 		if Same(tc.a, tc.b) != tc.want {
-			t.Errorf("%q and %q: want %v", Canonical(tc.a), Canonical(tc.b), tc.want)
+			t.Errorf("%q and %q: want %v", canonical(tc.a), canonical(tc.b), tc.want)
 		}
 	}
 }
@@ -78,6 +81,6 @@ func FuzzNames(f *testing.F) {
 		if bare, _ := CutParams(name); !strings.HasPrefix(name, Base(bare)) {
 			t.Errorf("%q has the base %q", name, Base(bare))
 		}
-		Canonical(name)
+		canonical(name)
 	})
 }
