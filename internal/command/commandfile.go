@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -129,7 +130,7 @@ func (in *Interpreter) runScript(ctx context.Context, s *script, opts SourceOpti
 
 // readLines gets the lines that follow a command, up to a terminator: from the
 // script that holds the command, or else from the user.
-func (c *call) readLines(intro, terminator string, complete func(string) (int, []string)) ([]string, error) {
+func (c *call) readLines(intro string, terminators []string, complete func(string) (int, []string)) ([]string, error) {
 	in := c.in
 	if in.script == nil {
 		if in.console == nil || in.hooksRunning > 0 || in.out.sink == nil {
@@ -137,13 +138,12 @@ func (c *call) readLines(intro, terminator string, complete func(string) (int, [
 		}
 		in.out.line(intro)
 		in.Flush()
-		return in.console.ReadLines(terminator, complete)
+		return in.console.ReadLines(terminators, complete)
 	}
 	var lines []string
 	for {
 		line, err := in.script.next()
-		trimmed := strings.TrimSpace(line)
-		if err == io.EOF || err == nil && (trimmed == terminator || terminator == endOfCommands && trimmed == "end") {
+		if err == io.EOF || err == nil && slices.Contains(terminators, strings.TrimSpace(line)) {
 			return lines, nil
 		} else if err != nil {
 			return nil, err
@@ -152,15 +152,18 @@ func (c *call) readLines(intro, terminator string, complete func(string) (int, [
 	}
 }
 
-// endOfCommands ends a list of commands. In a script, gdb's "end" does too.
-const endOfCommands = "DONE"
+// The terminators of code, and of a list of commands in lldb's way or gdb's.
+var (
+	endOfCode     = []string{""}
+	endOfCommands = []string{"DONE", "end"}
+)
 
 // commandList returns the commands given as --one-liner options, or else reads them.
 func (c *call) commandList() ([]string, error) {
 	if c.Has("one-liner") {
 		return c.All("one-liner"), nil
 	}
-	lines, err := c.readLines("Enter commands, one to a line. End with '"+endOfCommands+"'.", endOfCommands,
+	lines, err := c.readLines("Enter commands, one to a line. End with 'DONE'.", endOfCommands,
 		func(line string) (int, []string) { return c.in.Complete(c.ctx, line) })
 	var commands []string
 	for _, line := range lines {

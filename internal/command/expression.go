@@ -67,7 +67,7 @@ func (c *call) exprSource() (expr.Source, error) {
 	case c.Has("file"):
 		return session.ReadSource(expandHome(c.Text("file")), source.IncludeDirs)
 	case c.operand == "":
-		lines, err := c.readLines("Enter expressions, then an empty line to evaluate them:", "", func(line string) (int, []string) {
+		lines, err := c.readLines("Enter expressions, then an empty line to evaluate them:", endOfCode, func(line string) (int, []string) {
 			if strings.TrimSpace(line) == "" {
 				return len(line), []string{"  "}
 			}

@@ -25,8 +25,8 @@ import (
 
 // A Console is the user at a terminal.
 type Console interface {
-	// ReadLines edits lines until one is the terminator. complete is as Interpreter.Complete.
-	ReadLines(terminator string, complete func(line string) (int, []string)) ([]string, error)
+	// ReadLines edits lines until one is a terminator. complete is as Interpreter.Complete.
+	ReadLines(terminators []string, complete func(line string) (int, []string)) ([]string, error)
 	Confirm(question string) bool
 	// ProgramTerminal returns the terminal for a program that is about to be launched.
 	ProgramTerminal() (*os.File, error)

@@ -14,8 +14,7 @@ func processCommand() *command {
 	return &command{name: "process", summary: "Start, stop and signal the program.", subcommands: []*command{
 		{name: "launch", operands: "[ARGS...]", syntax: optionsFirst, run: launch, resumes: true, complete: completePath,
 			summary: "Start the program.",
-			details: "Arguments replace those of the last run. They are split as any command's are, and never pass through a shell; " +
-				"but <, > and 2> with a file name redirect, when they are not quoted.",
+			details: "Arguments replace those of the last run. They are split as any command's are, and never pass through a shell.",
 			options: []option{
 				flag('s', "stop-at-entry", "Stop at the first instruction."),
 				flag('m', "stop-at-user-entry", "Stop at the start of main."),
@@ -89,13 +88,11 @@ func launch(c *call) (result, error) {
 		return nil, errors.New("arguments never pass through a shell")
 	}
 	opts := session.LaunchOptions{
-		Env: c.All("environment"), Dir: expandHome(c.Text("working-dir")),
+		Args: c.Words, Env: c.All("environment"), Dir: expandHome(c.Text("working-dir")),
 		InputPath: expandHome(c.Text("stdin")), OutputPath: expandHome(c.Text("stdout")), ErrorPath: expandHome(c.Text("stderr")),
 		NoStdio: c.Has("no-stdio"), DisableASLR: c.optionalBool("disable-aslr"),
 	}
-	if err := c.takeArguments(&opts); err != nil {
-		return nil, err
-	}
+	c.warnOfRedirection()
 	if !c.mayEndProcess() {
 		return nil, nil
 	}
@@ -120,22 +117,14 @@ func launch(c *call) (result, error) {
 	return c.stopped(c.session.Continue(c.ctx))
 }
 
-// takeArguments sorts the operands of a launch into the program's arguments and redirections.
-func (c *call) takeArguments(opts *session.LaunchOptions) error {
-	redirections := map[string]*string{"<": &opts.InputPath, ">": &opts.OutputPath, "2>": &opts.ErrorPath}
-	for i := 0; i < len(c.Words); i++ {
-		path := redirections[c.Words[i]]
-		switch {
-		case path == nil || c.Quoted(i):
-			opts.Args = append(opts.Args, c.Words[i])
-		case i+1 == len(c.Words):
-			return fmt.Errorf("'%s' needs a file name after it; quote it to pass it to the program", c.Words[i])
-		default:
-			i++
-			*path = expandHome(c.Words[i])
+// warnOfRedirection helps those who expect a shell.
+func (c *call) warnOfRedirection() {
+	for i, word := range c.Words {
+		if !c.Quoted(i) && strings.ContainsAny(strings.TrimPrefix(word+" ", "2")[:1], "<>") {
+			c.in.warn("'%s' goes to the program as an argument; to redirect, use 'process launch -i IN -o OUT -e ERR'", word)
+			return
 		}
 	}
-	return nil
 }
 
 func attach(c *call) (result, error) {

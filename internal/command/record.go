@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"unicode/utf8"
 )
 
 // A result is what a command or an event produced. Its exported fields are its JSON form,
@@ -92,8 +93,16 @@ func (in *Interpreter) writeJSON(record any) {
 	if err != nil {
 		panic(err)
 	}
-	in.sink.Write(line)
+	var escaped []byte
+	// JSON lets DEL and the C1 controls stand raw, and a terminal may be reading.
+	for at := bytes.IndexFunc(line, isHighControl); at >= 0; at = bytes.IndexFunc(line, isHighControl) {
+		r, size := utf8.DecodeRune(line[at:])
+		escaped, line = fmt.Appendf(append(escaped, line[:at]...), `\u%04x`, r), line[at+size:]
+	}
+	in.sink.Write(append(escaped, line...))
 }
+
+func isHighControl(r rune) bool { return 0x7f <= r && r <= 0x9f }
 
 // marshal returns a line of JSON in which "<" and "&", so common in C++, stay as they are.
 func marshal(v any) ([]byte, error) {

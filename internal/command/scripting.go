@@ -37,7 +37,7 @@ func runScriptCode(c *call) (result, error) {
 	}
 	source := strings.TrimPrefix(c.operand, "-- ")
 	if source == "" {
-		lines, err := c.readLines("Enter Starlark, then an empty line to run it:", "",
+		lines, err := c.readLines("Enter Starlark, then an empty line to run it:", endOfCode,
 			func(line string) (int, []string) { return len(line), []string{"    "} })
 		if err != nil {
 			return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-delve/liner"
@@ -71,9 +72,9 @@ func (t *Terminal) readLine(prompt, text string) (string, error) {
 	return editor.PromptWithSuggestion(prompt, text+typed, -1)
 }
 
-// ReadLines edits numbered lines, indented by their braces, up to one that is the terminator
+// ReadLines edits numbered lines, indented by their braces, up to one that is a terminator
 // or to Ctrl-D. Ctrl-C abandons them all.
-func (t *Terminal) ReadLines(terminator string, complete func(line string) (int, []string)) ([]string, error) {
+func (t *Terminal) ReadLines(terminators []string, complete func(line string) (int, []string)) ([]string, error) {
 	t.lineEditor().SetWordCompleter(completer(complete))
 	var lines []string
 	for depth := 0; ; {
@@ -84,7 +85,7 @@ func (t *Terminal) ReadLines(terminator string, complete func(line string) (int,
 		case err != nil:
 			fmt.Println()
 			return lines, nil
-		case strings.TrimSpace(line) == terminator:
+		case slices.Contains(terminators, strings.TrimSpace(line)):
 			return lines, nil
 		}
 		lines = append(lines, line)
