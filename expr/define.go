@@ -30,6 +30,9 @@ type definition struct {
 	module *ir.Module             // as the language made it, or nil
 	uses   map[string]*definition // what its external symbols meant then
 	loaded *ir.Module             // compiled and with addresses, or nil
+
+	// interpreted has its symbols, by the names that they had, once they are ready for the interpreter.
+	interpreted map[string]*ir.Symbol
 }
 
 // symbol returns the loaded symbol of that name, or nil. d may be nil.
@@ -196,9 +199,9 @@ func (e *Evaluator) forgetProcess() {
 		e.program.Remove(im.module)
 	}
 	for _, d := range e.definitions.all {
-		d.loaded = nil
+		d.loaded, d.interpreted = nil, nil
 	}
-	e.published, e.literals, e.features = nil, nil, nil
+	e.published, e.literals, e.features, e.held = nil, nil, nil, nil
 	e.run++
 }
 

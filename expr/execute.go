@@ -78,6 +78,11 @@ func (x *execution) analyze(canPlace bool) (ir.Effects, error) {
 	if c.effects != nil {
 		return *c.effects, nil
 	}
+	if !canPlace {
+		if err := c.splice(c.unit.Module, c.definitions.exported); err != nil {
+			return ir.Effects{}, err
+		}
+	}
 	forwardParam(c.unit.Module.Lookup(plugin.EntryName).Func)
 	effects := effectsOf(c.unit.Module)
 	result := c.unit.Result
@@ -160,8 +165,13 @@ func locate(r plugin.Result, data []byte) (addr uint64, t types.Type, err error)
 	return addr, t, err
 }
 
-// noAddress is the error for a pointer to a variable that is not in memory.
-func noAddress(v value.Value) error {
+// pointHome fixes a pointer to an offset in v, which is not in memory. A result
+// that was copied from there has an address; nothing else does.
+func pointHome(pointer []byte, v value.Value, offset int64) error {
+	if home, ok := v.Home(); ok {
+		binary.LittleEndian.PutUint64(pointer, home+uint64(offset))
+		return nil
+	}
 	if v.Name == "" {
 		return value.ErrImplicitPointer
 	}

@@ -89,7 +89,8 @@ type Evaluator struct {
 	// What belongs to the process.
 	literals  map[string]uint64 // constants, by their contents
 	published []*image
-	features  []string // of its CPU, once asked for
+	held      map[string]value.Value // variables of definitions that are interpreted, by link name
+	features  []string               // of its CPU, once asked for
 
 	// run counts the address spaces that there have been. What was placed in an earlier one is gone.
 	run, execs int

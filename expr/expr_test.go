@@ -99,6 +99,18 @@ func TestStateSurvivesRuns(t *testing.T) {
 	s.expect("old() * 10 + quad(1)", "39", Auto)
 }
 
+func TestDefinitionsAreInterpretedWithNoProcess(t *testing.T) {
+	s := open(t, buildDemo(t))
+	s.define("int calls; int at(int i) { calls++; return table[i] + \"abcd\"[i]; }")
+	s.define("int sum(int n) { return n ? at(n - 1) + sum(n - 1) : 0; }")
+	s.expect("sum(4)", "494", Auto)
+	s.expect("sum(2); calls", "6", Auto)
+	s.define("long outside(void) { return twice(1); }")
+	s.expect("outside()", "error: no process", Auto)
+	s.launch()
+	s.expect("sum(1) + outside() + calls", "110", Auto)
+}
+
 func TestDefinitionsFollowTheirThread(t *testing.T) {
 	s := start(t, buildDemo(t))
 	s.define("void *peek(void *unused) { errno = 2; return (void *)(long)(mine * 10 + errno); }")

@@ -13,6 +13,7 @@ import (
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
 
@@ -33,7 +34,13 @@ const helperTimeout = 5 * time.Second
 
 // build compiles m, which it consumes, and finds room for it in the process.
 func (b *binder) build(m *ir.Module, opts Options, compilerOptions compiler.Options) (*image, error) {
+	var static int64
 	for _, s := range m.Symbols {
+		if s.Data != nil {
+			if static += s.Data.Size; static > value.MaxBytes {
+				return nil, fmt.Errorf("the static data is too large: the limit is %d bytes", value.MaxBytes)
+			}
+		}
 		if d := b.definition(s.Name); d != nil && s.Linkage == ir.External {
 			if err := b.load(d); err != nil {
 				return nil, err

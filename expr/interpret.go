@@ -143,13 +143,15 @@ func (s *space) WriteMemory(p []byte, addr uint64) error {
 	return cannotAssign(w.Name, w.WriteAt(p, offset))
 }
 
-// checkPointers refuses data that points into a window or, if private is set,
-// into the interpreter's own memory: the program could not follow it.
+// checkPointers makes data fit for the program to follow. A pointer into a
+// window must lead home; one into the interpreter's own memory is refused if private is set.
 func (s *space) checkPointers(data []byte, private bool) error {
 	for ; len(data) >= arch.WordSize; data = data[arch.WordSize:] {
 		word := binary.LittleEndian.Uint64(data)
 		if w, offset := s.windowAt(word); w != nil && w.checkBounds(offset, 0) == nil {
-			return noAddress(w.Value)
+			if err := pointHome(data, w.Value, offset); err != nil {
+				return err
+			}
 		}
 		if private && s.isPrivate(word) {
 			return errors.New("cannot store the address of the expression's own data, since the interpreter keeps that outside the program")
@@ -188,6 +190,12 @@ func (s *space) held(data []byte, t types.Type) (value.Value, error) {
 	for rest := data; len(rest) >= arch.WordSize; rest = rest[arch.WordSize:] {
 		if s.isPrivate(binary.LittleEndian.Uint64(rest)) {
 			mem = &s.interp // so that a pointer to a string literal prints with no process
+		}
+	}
+	if mem != s.target {
+		const page = 4096 // text is read a page at a time
+		if _, err := s.interp.Alloc(page, 1); err != nil {
+			return value.Value{}, err
 		}
 	}
 	return value.FromBytes(mem, t, data), s.checkPointers(data, false)

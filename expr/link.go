@@ -20,6 +20,7 @@ import (
 //
 //	$0, $rax, $name.1   one of the debugger's variables
 //	name.1              a referent: a variable, or a function that its linkage name would not find
+//	name.held1          a variable of a definition that is being interpreted
 //	name                the latest top-level definition of that name, or else the program's symbol
 const errnoLink = "errno.0"
 
@@ -104,6 +105,9 @@ type binder struct {
 func (b *binder) bind(link string) (value.Value, error) {
 	if strings.HasPrefix(link, "$") {
 		return b.bindDebuggerVariable(link)
+	}
+	if v, ok := b.held[link]; ok {
+		return v, nil
 	}
 	r, ok := b.names.referents[link]
 	if r.variable != nil {

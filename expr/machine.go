@@ -220,7 +220,9 @@ func (x *execution) machineResult(s *scratch, base uint64, data []byte) (value.V
 	for rest := data; len(rest) >= arch.WordSize; rest = rest[arch.WordSize:] {
 		word := binary.LittleEndian.Uint64(rest)
 		if c := s.copyAt(word - base); c != nil {
-			return value.Value{}, noAddress(c.Value)
+			if err := pointHome(rest, c.Value, int64(word-base)-int64(c.offset)); err != nil {
+				return value.Value{}, err
+			}
 		}
 		m.kept = m.kept || m.holdsData(word)
 	}

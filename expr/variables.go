@@ -31,7 +31,7 @@ type history struct {
 type result struct {
 	value.Value
 	bytes int64
-	run   int // for an object that was not copied, the run that it belongs to
+	run   int // the run that its address belongs to
 }
 
 // Record makes v the next of the results $0, $1…, and returns it under that
@@ -64,7 +64,7 @@ func (e *Evaluator) capture(v value.Value) (result, error) {
 	if !inMemory || sized && size <= maxSnapshotBytes && !ownsResources(v.Type) {
 		snapshot, err := v.Snapshot()
 		if err == nil || !inMemory {
-			return result{Value: snapshot, bytes: size}, err
+			return result{Value: snapshot, bytes: size, run: e.run}, err
 		}
 	}
 	probe := int64(1)
@@ -171,10 +171,13 @@ func (b *binder) bindDebuggerVariable(link string) (value.Value, error) {
 		return value.Value{}, fmt.Errorf("'%s' has been declared again since this was compiled", name)
 	}
 	if r, ok := b.history.find(name); ok {
-		if _, live := r.Address(); live && r.run != b.run {
-			return value.Value{}, fmt.Errorf("'%s' is an object of a process that has ended", name)
+		if r.run == b.run {
+			return r.Value, nil
 		}
-		return r.Value, nil
+		if _, live := r.Address(); live {
+			return value.Value{}, fmt.Errorf("'%s' is an object of another run, and was not copied", name)
+		}
+		return value.FromPieces(b.memory(), r.Type, r.Pieces()...).Named(r.Name), nil
 	}
 	if b.frame == nil {
 		return value.Value{}, cannotRead(name, errNoProcess)

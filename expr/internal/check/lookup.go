@@ -105,7 +105,7 @@ func (c *Checker) undeclared(n *syntax.Name, format string) {
 		}
 	}
 	if isLibraryFunction(n.Ident) {
-		c.errorf("'%s' is not in the program: it does not link the library that defines it", n)
+		c.errorf("'%s' is not in the program, or in a library that it has loaded so far", n)
 	}
 	c.errorf(format+"%s", n, didYouMean(n.Ident, append(names, c.program.Suggest(n.Ident))))
 }
