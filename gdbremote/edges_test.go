@@ -15,6 +15,14 @@ func TestBreakpointsOnSpecialInstructions(t *testing.T) {
 	})
 }
 
+func TestAStopDoesNotFailAWait(t *testing.T) {
+	onEach(t, ownStubs, "epoll", func(t *testing.T, s *session) {
+		s.runTo("landing")
+		s.call(target.ThreadID(s.Info().PID), "hit", 1)
+		s.expectExit(everyone, 1)
+	})
+}
+
 func TestLeaderExitsFirst(t *testing.T) {
 	test := func(t *testing.T, s *session) {
 		id := s.runTo("hit")

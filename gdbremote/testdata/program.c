@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,7 +72,7 @@ static void *heir(void *leader) {
   exit(hit(41));
 }
 
-static void *feeder(void *arg) { return usleep(50000), (void *)write(ends[1], "abc", 3); }
+static void *feeder(void *arg) { return usleep(50000), landing(), (void *)write(ends[1], "abc", 3); }
 
 static void *quitter(void *arg) { return usleep(20000), exit(8), arg; }
 
@@ -134,6 +135,13 @@ int main(int argc, char **argv) {
   MODE("quit") {
     pthread_t thread;
     return ready(), pthread_create(&thread, 0, quitter, 0), run_threads(3, spinner, 0), 0;
+  }
+  MODE("epoll") {
+    struct epoll_event event = {.events = EPOLLIN};
+    pthread_t thread;
+    int set = epoll_create1(0);
+    pipe(ends), epoll_ctl(set, EPOLL_CTL_ADD, ends[0], &event), pthread_create(&thread, 0, feeder, 0);
+    return epoll_wait(set, &event, 1, -1);
   }
   MODE("stop") return raise(SIGSTOP), hit(4);
   MODE("timer") {

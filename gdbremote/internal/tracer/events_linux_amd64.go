@@ -153,6 +153,8 @@ func (t *Tracer) record(tid int, status unix.WaitStatus) *Thread {
 			t.recordBirth(th, event)
 		case unix.PTRACE_EVENT_VFORK_DONE:
 			th.event, th.midSyscall = Event{Kind: VForkDone}, true
+		case unix.PTRACE_EVENT_STOP:
+			th.restartWait()
 		case 0:
 			if status.StopSignal() == unix.SIGTRAP|0x80 {
 				th.midSyscall = true

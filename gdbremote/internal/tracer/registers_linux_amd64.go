@@ -130,6 +130,31 @@ func (th *Thread) inSyscall() bool {
 	return int64(r.Orig_rax) >= 0 && int64(r.Rax) <= restartSys && int64(r.Rax) >= restartBlock
 }
 
+// restartWait hides a stop from a thread in one of the waits that Linux fails
+// with EINTR even when no handler runs. Waits with a timeout are left to fail,
+// since frequent stops could otherwise keep them from ever ending.
+func (th *Thread) restartWait() {
+	const restartUnlessHandled = -514 // ERESTARTNOHAND
+	r := th.general()
+	if int64(r.Rax) != -int64(unix.EINTR) {
+		return
+	}
+	endless := false
+	switch r.Orig_rax {
+	case unix.SYS_EPOLL_WAIT, unix.SYS_EPOLL_PWAIT:
+		endless = int32(r.R10) < 0
+	case unix.SYS_EPOLL_PWAIT2, unix.SYS_SEMTIMEDOP:
+		endless = r.R10 == 0
+	case unix.SYS_RT_SIGTIMEDWAIT:
+		endless = r.Rdx == 0
+	case unix.SYS_SEMOP:
+		endless = true
+	}
+	if code := int64(restartUnlessHandled); endless {
+		r.Rax, th.dirtyRegs = uint64(code), true
+	}
+}
+
 type checkpoint struct {
 	id uint64
 	threadState

@@ -30,6 +30,7 @@ func (th *Thread) recordSignal() {
 	if info.signal() == target.SIGTRAP && info.code > 0 && th.recordTrap(info.code) {
 		return
 	}
+	th.restartWait()
 	if i := slices.IndexFunc(th.resent, func(s siginfo) bool { return s == info || s.signo == info.signo && info.sentByTracer() }); i >= 0 {
 		th.deliver = append(th.deliver, th.resent[i])
 		th.resent = slices.Delete(th.resent, i, i+1)
