@@ -23,8 +23,12 @@ import (
 // with its event in the backlog, and reports it at the next Continue. Only if
 // the leg then stalls, perhaps waiting for that thread, is the event let through.
 
-// patience is how long a leg runs with threads held back before they are released.
-const patience = 250 * time.Millisecond
+// How long a leg runs with threads held back before they are released. A step
+// waits longer, as it is then given up.
+const (
+	patience     = 250 * time.Millisecond
+	stepPatience = 800 * time.Millisecond
+)
 
 // A leg is one stretch of a plan. The zero leg runs until the next stop.
 type leg struct {
@@ -177,7 +181,9 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 	limited := ctx
 	if waiting {
 		if l.deadline.IsZero() {
-			l.deadline = time.Now().Add(patience)
+			if l.deadline = time.Now().Add(patience); l.call == nil && !l.alone {
+				l.deadline = time.Now().Add(stepPatience)
+			}
 		}
 		var cancel context.CancelFunc
 		limited, cancel = context.WithDeadline(ctx, l.deadline)
