@@ -1,6 +1,7 @@
 package check
 
 import (
+	"fmt"
 	"math/bits"
 
 	"github.com/dbg/dbg/expr/internal/token"
@@ -86,6 +87,9 @@ func (c *Checker) builtinBinary(operator token.Kind, x, y typed.Expr) typed.Expr
 			t = commonType(t, c.promotedType(y))
 		} else if !isInteger(b) {
 			return nil
+		} else if n, known := intValue(y); known && uint64(n) >= uint64(8*c.sizeof(t)) && c.fn == c.entry && !c.fn.startup {
+			// CPUs differ on this. It fails only if it is reached, since macros guard such shifts.
+			return seq(fail(fmt.Sprintf("a shift by %d is out of range for '%s'", n, t)), zero(t))
 		}
 		if isComparison(operator) {
 			return c.relate(operator, cast(x, t), cast(y, t))

@@ -5,6 +5,7 @@ import (
 	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -56,6 +57,10 @@ func (c *Checker) lastResort(name string, w want) entity {
 	case "va_start", "va_end", "va_copy", "alloca", "isnan", "isinf", "isfinite", "isnormal", "signbit",
 		"fabs", "fabsf", "fabsl", "sqrt", "sqrtf", "sqrtl", "abs", "labs", "llabs", "memcpy", "memmove", "memset":
 		return c.builtin("__builtin_" + name)
+	case "creal", "cimag":
+		return taking(1, func(c *Checker, args []typed.Expr) typed.Expr {
+			return c.complexPart(c.convertAsC(args[0], &types.Complex{Elem: types.Double}), name == "cimag")
+		})
 	}
 	return nil
 }

@@ -112,6 +112,11 @@ func (c *Checker) gotoStmt(s *syntax.Goto) {
 // resolveJumps completes the gotos of a function whose labels are all known.
 func (c *Checker) resolveJumps() {
 	fn := c.fn
+	for _, to := range fn.addressed {
+		if c.pos = to.pos; !to.defined {
+			c.errorf("use of undeclared label '%s'", to.label.Name)
+		}
+	}
 	for _, s := range fn.computed {
 		arms := &typed.Block{}
 		for i, to := range fn.addressed {
