@@ -69,7 +69,7 @@ func TestAgainstGCC(t *testing.T) {
 				t.Fatal(err)
 			}
 			for _, s := range unit.Module.Symbols {
-				if strings.HasPrefix(s.Name, "$.") { // a persistent variable, which the engine would supply
+				if strings.HasPrefix(s.Name, "$#") { // a persistent variable, which the engine would supply
 					unit.Module.NewData(s.Name, ir.Private, &ir.Data{Size: 64, Align: 16})
 				}
 			}

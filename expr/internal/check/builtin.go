@@ -219,4 +219,3 @@ func (c *Checker) vaArg(x *syntax.VaArg) typed.Expr {
 	}
 	return c.convertAsC(&typed.VaArg{Info: prvalue(passed), List: c.vaListAddress(c.expr(x.List))}, t)
 }
-

@@ -86,7 +86,9 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 	}
 	args := c.operands(written)
 	if set, ok := e.(*overloads); c.cxx && n.Qualifier == nil && !n.Global && (e == nil || ok && set.funcs[0].class == nil) {
-		e = mergeOverloads(e, c.associated(n.Ident, args))
+		if e = mergeOverloads(e, c.associated(n.Ident, args)); e == nil {
+			e = c.unusedAssociated(n.Ident, args)
+		}
 	}
 	switch e := e.(type) {
 	case nil:

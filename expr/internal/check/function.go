@@ -293,7 +293,13 @@ func (c *Checker) codeOf(f *function) *typed.Func {
 		return code
 	}
 	if s := c.programSymbol(f); s != nil && s.Link != "" {
-		return &typed.Func{Global: typed.Global{Symbol: s.Link}}
+		if defined := funcOf(s.Type); undeduced && !hasAuto(withAuto(defined).Result) {
+			deduced := *f.typ
+			deduced.Result, f.typ, undeduced = defined.Result, &deduced, false
+		}
+		if !undeduced {
+			return &typed.Func{Global: typed.Global{Symbol: s.Link}}
+		}
 	}
 	// It is External until its body is complete, which keeps constant expressions from running it.
 	code := &typed.Func{Global: typed.Global{Symbol: f.qualifiedName()}}

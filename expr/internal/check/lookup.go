@@ -327,7 +327,7 @@ func mergeFunctions(funcs, more []*function) []*function {
 	for _, f := range more {
 		duplicate := func(g *function) bool {
 			return f == g || f.typ == nil && f.template == nil ||
-				f.instance == g.instance && (f.outer == g.outer || f.class != nil) && sameSignature(f.typ, g.typ) && sameArgs(f.templateArgs, g.templateArgs)
+				f.name == g.name && f.instance == g.instance && (f.outer == g.outer || f.class != nil) && sameSignature(f.typ, g.typ) && sameArgs(f.templateArgs, g.templateArgs)
 		}
 		if !slices.ContainsFunc(own, duplicate) {
 			funcs = append(funcs, f)

@@ -71,7 +71,7 @@ func (c *Checker) ownMember(r *types.Record, name string, w want) entity {
 	}
 	if body := r.Body(); body != nil && w == wantAny {
 		if funcs := c.methodsNamed(r, name); len(funcs) > 0 {
-			return &overloads{funcs: funcs}
+			return c.withUsedMethods(r, name, funcs)
 		}
 		for i := range body.Statics {
 			if body.Statics[i].Name == name {
@@ -225,7 +225,7 @@ func (c *Checker) memberNamed(r *types.Record, n *syntax.Name) entity {
 func (c *Checker) field(object typed.Expr, m *member) typed.Expr {
 	object = c.toBase(object, m.owner)
 	q := cv(object.Type())
-	if cl := classOf(m.owner); cl != nil && slices.Contains(cl.mutable, m.Name) {
+	if q&types.Const != 0 && c.isMutable(m) {
 		q &^= types.Const
 	}
 	f := at(object, m.Offset, types.Qualify(m.Type, q), object.Category())

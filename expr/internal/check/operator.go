@@ -56,18 +56,9 @@ func (c *Checker) applyOperator(operator string, operands []typed.Expr) (typed.E
 		}
 	}
 	if !slices.Contains([]string{"=", "[]", "()", "->"}, operator) {
-		if set, ok := mergeOverloads(c.nonMembers(name.Ident), c.associated(name.Ident, operands)).(*overloads); ok {
-			funcs := c.instantiated(&overloadSet{name: name, funcs: set.funcs}, operands)
-			free := c.viable(funcs, nil, operands, allowUser)
-			// With no class among the operands, one must suit as it is.
-			viable = append(viable, slices.DeleteFunc(free, func(k candidate) bool {
-				for i, x := range operands {
-					if isClass(x) || isEnum(x.Type()) && k.conversions[i].rank == exact {
-						return false
-					}
-				}
-				return true
-			})...)
+		viable = append(viable, c.freeOperators(name, mergeOverloads(c.nonMembers(name.Ident), c.associated(name.Ident, operands)), operands)...)
+		if len(viable) == 0 && operator != "&" && operator != "," {
+			viable = c.freeOperators(name, c.unusedAssociated(name.Ident, operands), operands)
 		}
 	}
 	if len(viable) == 0 {
@@ -78,6 +69,24 @@ func (c *Checker) applyOperator(operator string, operands []typed.Expr) (typed.E
 		return c.callFunction(f, operands[0], operands[1:], true), nil
 	}
 	return c.callFunction(f, nil, operands, false), nil
+}
+
+// freeOperators returns those of the functions e that suit the operands.
+func (c *Checker) freeOperators(name *syntax.Name, e entity, operands []typed.Expr) []candidate {
+	set, ok := e.(*overloads)
+	if !ok {
+		return nil
+	}
+	viable := c.viable(c.instantiated(&overloadSet{name: name, funcs: set.funcs}, operands), nil, operands, allowUser)
+	// With no class among the operands, one must suit as it is.
+	return slices.DeleteFunc(viable, func(k candidate) bool {
+		for i, x := range operands {
+			if isClass(x) || isEnum(x.Type()) && k.conversions[i].rank == exact {
+				return false
+			}
+		}
+		return true
+	})
 }
 
 // nonMembers finds the functions of a name that are in scope, but for those of classes.

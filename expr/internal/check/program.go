@@ -123,6 +123,23 @@ func cutArgs(name string) (bare, args string) {
 	return name, ""
 }
 
+// withAuto replaces the result type that gcc gives the declaration of a method whose result is deduced.
+func withAuto(t *types.Func) *types.Func {
+	undeduced := *t
+	undeduced.Result = mapType(t.Result, func(leaf types.Type) types.Type {
+		if b, ok := leaf.(*types.Basic); ok && b.Name == "auto" {
+			return autoType
+		} else if ok && b.Name == "decltype(auto)" {
+			return decltypeAuto
+		}
+		return leaf
+	})
+	if hasAuto(undeduced.Result) {
+		return &undeduced
+	}
+	return t
+}
+
 func (c *Checker) fromMethod(class *types.Record, m *types.Method) *function {
 	if f := c.methods[m]; f != nil {
 		return f
@@ -132,7 +149,9 @@ func (c *Checker) fromMethod(class *types.Record, m *types.Method) *function {
 		static: m.Static, virtual: m.Virtual, explicit: m.Explicit, deleted: m.Deleted,
 	}
 	f.setTemplateArgs(m.TemplateArgs)
-	f.implicit = (m.Artificial || m.Defaulted) && (f.isConstructor() || f.isDestructor() || f.name == "operator=")
+	special := f.isDestructor() || f.isConstructor() && len(f.typ.Params) == 0 || (f.isConstructor() || f.name == "operator=") && copies(f)
+	f.implicit = special && (m.Artificial || m.Defaulted)
+	f.typ = withAuto(f.typ)
 	made(&c.methods)[m] = f
 	return f
 }

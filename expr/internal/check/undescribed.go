@@ -10,14 +10,13 @@ import (
 	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
-	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/container"
 	"github.com/dbg/dbg/internal/types"
 )
 
 // This file reads from the program's sources what debug information does not describe:
-// default arguments and member initializers, templates, and typedefs and inline functions
-// that were never used. The standard library's sources are beyond the dialect, and are left alone.
+// default arguments and member initializers, mutable, and using-declarations.
+// The standard library's sources are beyond the dialect, and are left alone.
 
 // A sourceFile is an outline, and the text that it was made from.
 type sourceFile struct {
@@ -185,8 +184,39 @@ func (c *Checker) declarationsOf(f *function) (decls []*outline.Decl) {
 
 func functionsNamed(decls []*outline.Decl, name string) []*outline.Decl {
 	return slices.DeleteFunc(slices.Clone(decls), func(d *outline.Decl) bool {
-		return d.IsClass || d.Begins("friend", "using", "typedef") || !d.Has(name, token.LParen, token.Less)
+		return d.Begins("friend") || !d.DeclaresFunction(name)
 	})
+}
+
+// isMutable reports whether a member of a const object may be changed. For the program's classes,
+// that is worth reading the source only when compiling their own methods.
+func (c *Checker) isMutable(m *member) bool {
+	if cl := classOf(m.owner); cl != nil {
+		return slices.Contains(cl.mutable, m.Name)
+	}
+	if f := c.fn.source; f == nil || !f.fromProgram() && !f.borrowed {
+		return false
+	}
+	class := c.classSource(m.owner)
+	return class != nil && slices.ContainsFunc(class.Members, func(d *outline.Decl) bool {
+		return d.Begins("mutable") && d.Has(m.Name, token.Semicolon, token.Comma, token.Assign, token.LBrace, token.LBracket, token.Colon)
+	})
+}
+
+// withUsedMethods adds to a class's own methods those that its source brings in with "using Base::name".
+func (c *Checker) withUsedMethods(r *types.Record, name string, own []*function) entity {
+	var set entity = &overloads{funcs: own}
+	if len(basesOf(r)) == 0 || c.classSource(r) == nil {
+		return set
+	}
+	for _, d := range c.classSource(r).Members {
+		if d.Begins("using") && d.Has(name, token.Semicolon) {
+			for _, b := range basesOf(r) {
+				set = mergeOverloads(set, c.lookupMember(recordOf(b.Type), name, wantAny))
+			}
+		}
+	}
+	return set
 }
 
 // takes reports whether a call of f may give only count arguments. It finds the defaults of the program's functions.
@@ -220,151 +250,4 @@ func enclosing(s *scope) *scope {
 		return s.parent
 	}
 	return s
-}
-
-// sourceFunctions returns the functions and templates of a name that declarations define in the scope home.
-// It returns none unless it understands them all, since a call might mean the one left out.
-func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scope) (funcs []*function) {
-	err := c.try(func() {
-		for _, d := range decls {
-			decl := c.parseExcerpt(d, home)
-			spec, list := declarators(decl)
-			if len(list) != 1 || list[0].Name.Ident != name || list[0].Name.Qualifier != nil {
-				continue
-			}
-			c.within(home, func() {
-				f := c.newFunction(spec, list[0], nil)
-				generic, _ := decl.(*syntax.Template)
-				switch {
-				case list[0].Func() == nil || generic != nil && len(generic.Params) == 0:
-					c.errorf("'%s' is specialized", name)
-				case generic != nil:
-					def, _ := generic.Decl.(*syntax.FuncDef)
-					f.template = &template{kind: funcTemplate, name: name, params: generic.Params, home: home, spec: spec, declarator: list[0], def: def}
-				default:
-					f.def, _ = decl.(*syntax.FuncDef)
-					f.typ = funcOf(c.declaratorType(c.specifiedType(spec), list[0]))
-				}
-				describeFunction(f, spec, list[0])
-				if f.borrowed = true; f.def != nil || f.template != nil && f.template.def != nil {
-					funcs = append(funcs, f)
-				}
-			})
-		}
-	})
-	if err != nil {
-		return nil
-	}
-	return funcs
-}
-
-// sourceTemplates returns the templates that the program's instances in a set came from, if their source can be read.
-func (c *Checker) sourceTemplates(set []*function) []*function {
-	i := slices.IndexFunc(set, func(f *function) bool { return f.instance && f.fromProgram() })
-	if i < 0 {
-		return nil
-	}
-	funcs := c.sourceFunctions(c.declarationsOf(set[i]), set[i].name, enclosing(c.homeOf(set[i])))
-	return slices.DeleteFunc(funcs, func(f *function) bool { return f.template == nil })
-}
-
-// unusedMember finds a typedef or member template that a class of the program, or a base, declares only in its source.
-func (c *Checker) unusedMember(r *types.Record, name string, depth int) entity {
-	if r == nil || depth > maxBaseDepth {
-		return nil
-	}
-	if class := c.classSource(r); class != nil {
-		if e := c.unusedAmong(class.Members, name, c.classScope(r)); e != nil {
-			return e
-		}
-	}
-	for _, b := range basesOf(r) {
-		if e := c.unusedMember(recordOf(b.Type), name, depth+1); e != nil {
-			return e
-		}
-	}
-	return nil
-}
-
-type unusedKey struct {
-	class *types.Record
-	name  string
-}
-
-// unusedAmong finds a typedef, a constant or functions among declarations of the scope home.
-func (c *Checker) unusedAmong(decls []*outline.Decl, name string, home *scope) (e entity) {
-	// Parsing a declaration asks what its own name means.
-	key := unusedKey{home.class, home.path.qualify(name)}
-	if e, seen := c.unused[key]; seen {
-		return e
-	}
-	made(&c.unused)[key] = nil
-	defer func() { c.unused[key] = e }()
-
-	for _, d := range decls {
-		if d.IsClass || !d.Has(name, token.Semicolon, token.Assign, token.LBracket, token.LBrace) {
-			continue
-		}
-		c.try(func() {
-			decl, _ := c.parseExcerpt(d, home).(*syntax.Declaration)
-			if decl != nil && len(decl.Items) == 1 && decl.Items[0].Name != nil && decl.Items[0].Name.Ident == name {
-				c.within(home, func() { e = c.unusedItem(decl, decl.Items[0]) })
-			}
-		})
-		if e != nil {
-			return e
-		}
-	}
-	if funcs := c.sourceFunctions(functionsNamed(decls, name), name, home); len(funcs) > 0 {
-		return &overloads{funcs: funcs}
-	}
-	return nil
-}
-
-func (c *Checker) unusedItem(d *syntax.Declaration, item *syntax.Item) entity {
-	t := c.declaratorType(c.specifiedType(&d.Specifiers), &item.Declarator)
-	if d.Flags&syntax.Typedef != 0 {
-		return &types.Typedef{Name: item.Name.Ident, Scope: string(c.qualifier()), Type: t}
-	}
-	if d.Flags&syntax.Constexpr == 0 && !isConst(t) || item.Init.Style == syntax.NoInit || c.scope.kind == inClass && d.Flags&syntax.Static == 0 {
-		return nil
-	}
-	args := c.initializerArgs(item.Init)
-	if hasAuto(t) {
-		t = c.deduceVariable(t, item, args)
-	}
-	t, value := c.initialValue(types.Qualify(t, types.Const), item.Init.Style, args)
-	if value = c.evaluate(value); !typed.IsStatic(value) || referenceOf(t) != nil {
-		return nil
-	}
-	return &variable{name: item.Name.Ident, typ: t, value: value}
-}
-
-// unusedIn finds what a namespace declares only in the source around the frame's function.
-func (c *Checker) unusedIn(n namespace, name string) entity {
-	f := c.program.Context().Function
-	if f == nil || c.request.File != "" || isPersistent(name) || n == "std" {
-		return nil
-	}
-	return c.unusedAmong(c.declarationsNear(f.File, n), name, namespaceScope(n))
-}
-
-// unusedName is lookup in the sources, for a name that nothing else declares.
-func (c *Checker) unusedName(name string) entity {
-	for s := c.scope; s != nil; s = s.parent {
-		var e entity
-		if class := c.classIn(s); class != nil {
-			e = c.unusedMember(class, name, 0)
-		}
-		if s.kind == inFrame && c.cxx {
-			s = c.currentFrame().outer
-		}
-		if s.kind == inNamespace && e == nil {
-			e = c.unusedIn(s.path, name)
-		}
-		if e != nil {
-			return e
-		}
-	}
-	return nil
 }

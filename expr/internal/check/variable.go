@@ -255,7 +255,7 @@ func (c *Checker) staticLocal(d definition) {
 	value := c.initializer(d)
 	c.fn.startup = startup
 	if f := c.fn.source; f != nil && f.linked == nil && d.value == nil {
-		c.eval(c.shareStatic(d, value, fmt.Sprint(f.serial, ".", d.item.Offset)))
+		c.eval(c.shareStatic(d, value, fmt.Sprint(f.serial, "#", d.item.Offset)))
 	} else if init := c.initStatic(d, value); init != nil {
 		c.eval(c.once(c.private("guard", types.Bool), init))
 	}
@@ -271,12 +271,12 @@ func (c *Checker) shareStatic(d definition, value typed.Expr, key string) typed.
 		}
 		return c.persistent(name, t)
 	}
-	*d.storage = *hidden("$."+d.name+"."+key, d.typ)
+	*d.storage = *hidden("$#"+d.name+"#"+key, d.typ)
 	if value == nil {
 		return nothing()
 	}
 	c.makeStatic(d.typ, value)
-	return c.once(hidden("$.guard."+d.name+"."+key, types.Bool), initAt(ref(d.storage), value))
+	return c.once(hidden("$#guard#"+d.name+"#"+key, types.Bool), initAt(ref(d.storage), value))
 }
 
 // once runs init unless the guard says that it has run.

@@ -142,11 +142,13 @@ func (c *Checker) vtable(r *types.Record) *typed.Var {
 		return table
 	}
 	if classOf(r) == nil {
-		symbol := "_ZTV" + c.mangle(r)
-		if slices.ContainsFunc(r.Body().Bases, c.isSecondary) || c.anyPart(r, 0, hasVirtualBase) || !c.program.HasLink(symbol) {
-			c.errorf("the constructor of '%s', which has virtual functions, has no code in the program", r)
+		if slices.ContainsFunc(r.Body().Bases, c.isSecondary) || c.anyPart(r, 0, hasVirtualBase) {
+			c.errorf("the constructor of '%s', which has several virtual tables, has no code in the program", r)
 		}
-		return external(symbol, types.UChar)
+		// An optimizer drops the table of a class that is only ever a base.
+		if symbol := "_ZTV" + c.mangle(r); c.program.HasLink(symbol) {
+			return external(symbol, types.UChar)
+		}
 	}
 	funcs := c.virtuals(r, 0)
 	table := c.private("vtable", types.ArrayOf(voidPointer, int64(2+len(funcs))))

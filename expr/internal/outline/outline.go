@@ -219,6 +219,20 @@ func (d *Decl) Has(name string, before ...token.Kind) bool {
 	return false
 }
 
+// DeclaresFunction reports whether the declaration may be that of a function with a name, such as "size" or "operator<".
+func (d *Decl) DeclaresFunction(name string) bool {
+	if d.IsClass || d.Begins("using", "typedef") {
+		return false
+	}
+	for k := token.LParen; k <= token.ShrAssign; k++ {
+		if name == "operator"+k.String() {
+			return d.Has("operator", k)
+		}
+	}
+	return d.Has(name, token.LParen, token.Less) || name == "operator()" && d.Has("operator", token.LParen) ||
+		name == "operator[]" && d.Has("operator", token.LBracket)
+}
+
 // Begins reports whether the declaration's first word is one of those given.
 func (d *Decl) Begins(words ...string) bool { return slices.Contains(words, d.Tokens[0].Text) }
 
