@@ -98,6 +98,18 @@ func TestStubCleansUpAfterItsClient(t *testing.T) {
 	}
 }
 
+// A thread stands on a jump that was put in the middle of an instruction.
+func TestStubMovesThreadsOutOfPatches(t *testing.T) {
+	defer failOnPanic(t)
+	p, pid, finish := running(t, "serve")
+	s := &session{must(Attach(t.Context(), pid, options(t))), p, t}
+	id, hit := s.runTo("hit"), p.symbols["hit"]
+	check(s.WriteMemory([]byte{0xeb, 0xfc}, hit+2)) // jmp hit
+	s.set(id, "pc", hit+2)
+	check(s.Close())
+	finish()
+}
+
 func TestAttachErrors(t *testing.T) {
 	_, pid, finish := running(t, "serve")
 	first := must(Attach(t.Context(), pid, options(t)))

@@ -2,6 +2,7 @@ package tracer
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
@@ -189,7 +190,39 @@ func (p *Process) journalText(b []byte, addr uint64) {
 	}
 }
 
+// leavePatches takes the jumps that the thread stands on in changed code. One
+// may lie in the middle of an original instruction, where no thread may be left.
+func (th *Thread) leavePatches() {
+	const shortJump, nearJump, maxChain = 0xeb, 0xe9, 4
+	p, r := th.Process, th.general()
+	for range maxChain {
+		var code [5]byte
+		p.ReadMemory(code[:], r.Rip)
+		changed := false
+		for i := range uint64(len(code)) {
+			_, ok := p.text[r.Rip+i]
+			changed = changed || ok
+		}
+		switch {
+		case !changed || th.inSyscall():
+			return
+		case code[0] == shortJump:
+			r.Rip += 2 + uint64(int8(code[1]))
+		case code[0] == nearJump:
+			r.Rip += 5 + uint64(int32(binary.LittleEndian.Uint32(code[1:])))
+		default:
+			return
+		}
+		th.dirtyRegs = true
+	}
+}
+
+// undoText puts back the code that was changed. It needs ptrace.
 func (p *Process) undoText() {
+	for _, th := range p.Threads() {
+		th.abandonCalls()
+		th.leavePatches()
+	}
 	for addr, b := range p.text {
 		if i, found := p.findTrap(addr); found {
 			p.traps[i].original = b.original

@@ -205,6 +205,12 @@ func (th *Thread) restore(i int) {
 	th.checkpoints = slices.Delete(th.checkpoints, i, len(th.checkpoints))
 }
 
+func (th *Thread) abandonCalls() {
+	if len(th.checkpoints) > 0 {
+		th.restore(0)
+	}
+}
+
 func (th *Thread) reclaimSignals(c *checkpoint) {
 	th.arrived, th.deliver = append(c.arrived, th.arrived...), append(c.deliver, th.deliver...)
 }

@@ -14,7 +14,7 @@ func (t *Tracer) Close() {
 	for len(t.processes) > 0 {
 		p := t.processes[len(t.processes)-1]
 		if p.Attached {
-			p.undoText()
+			t.exec.do(p.undoText)
 			p.Detach(true)
 		} else {
 			p.Kill()
@@ -54,9 +54,7 @@ func (p *Process) detach(keepReported bool) {
 	}
 	p.setSlots([4]slot{})
 	for _, th := range p.Threads() {
-		if len(th.checkpoints) > 0 {
-			th.restore(0)
-		}
+		th.abandonCalls()
 		if keepReported && th.reported.signo != 0 && th.reported.signal() != target.SIGTRAP {
 			th.deliver = append(th.deliver, th.reported)
 		}
