@@ -37,18 +37,6 @@ func (p *Program) LineAt(pc uint64) (Line, bool) {
 	return Line{}, false
 }
 
-// LinesIn lists the rows that cover r, in address order, up to the first address that has none.
-func (p *Program) LinesIn(r Range) (lines []Line) {
-	for pc := r.Low; pc < r.High; {
-		l, ok := p.LineAt(pc)
-		if !ok || l.High <= pc {
-			break
-		}
-		lines, pc = append(lines, l), l.High
-	}
-	return lines
-}
-
 // SkipPrologue returns where the body of the function that starts at entry
 // begins, or entry if that is not known.
 func (p *Program) SkipPrologue(entry uint64) uint64 {

@@ -65,7 +65,7 @@ func explore(ctx context.Context, image []byte) (answers int) {
 		p.UnwindAt(pc + 4)
 		p.LandingPads(pc)
 		p.SymbolAt(pc - 64)
-		p.LinesIn(Range{pc, pc + 64})
+		p.LineAt(pc + 16)
 		for _, scope := range p.ScopesAt(pc) {
 			scope.Macro("LIBRARY")
 			for _, v := range append(scope.AllVariables(), scope.Globals()...) {

@@ -2,6 +2,7 @@ package program
 
 import (
 	"context"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -43,6 +44,10 @@ func (m *Module) FunctionSites(ctx context.Context, name string, skipPrologue bo
 // mayInline reports whether a module is worth indexing for the inlined calls of a function.
 func (m *Module) mayInline(name string) bool {
 	main := m.program.Main()
+	// The dynamic linker inlines private wrappers named malloc, free and so on, in a hundred places.
+	if main != nil && m != main && m.Name == filepath.Base(main.Interpreter) {
+		return false
+	}
 	// Even the strings of a distribution's library take milliseconds to inflate. If the executable
 	// has the function and the library has no symbol for it, the user does not mean the library's.
 	if m != main && main != nil && m.file.SearchCost() == dwarf.Inflating &&

@@ -36,8 +36,8 @@ type Section struct {
 
 const (
 	inflateStep = 32 << 10
-	// maxRatio is deflate's limit. No real zstd section comes near it.
-	maxRatio = 1032
+	// Debug information shrinks by about 15 times at best. A large section that claims far more is a bomb.
+	maxRatio, anyRatioSize = 100, 64 << 20
 )
 
 func newSection(f *File, h elf.SectionHeader) *Section {
@@ -59,11 +59,6 @@ func newSection(f *File, h elf.SectionHeader) *Section {
 		s.stored = s.stored[12:]
 	}
 	return s
-}
-
-// SectionOf wraps plain bytes.
-func SectionOf(data []byte) *Section {
-	return &Section{SectionHeader: elf.SectionHeader{Size: uint64(len(data))}, stored: data}
 }
 
 // Len returns the size of the contents.
@@ -149,7 +144,7 @@ func (s *Section) inflate(n uint64) bool {
 }
 
 func (s *Section) openStream() (err error) {
-	if s.Size/maxRatio > uint64(len(s.stored)) {
+	if s.Size > anyRatioSize && s.Size/maxRatio > uint64(len(s.stored)) {
 		return fmt.Errorf("its stated size of %d bytes is implausible", s.Size)
 	}
 	switch s.method {
