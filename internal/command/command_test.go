@@ -181,7 +181,7 @@ func FuzzExecute(f *testing.F) {
 			f.Add(c.path + operands)
 		}
 	})
-	for _, seed := range []string{"b /*/", "b :1 if", "b a`", "x/99999999999gx 0", "l 5,1", "di ,", "p shelf@-1", "br del 1-.*", "bt -", "tbreak -"} {
+	for _, seed := range []string{"b /*/", "b :1 if", "b a`", "x/99999999999gx 0", "l 5,1", "di ,", `di ""`, `j ""`, "p shelf@-1", "br del 1-.*", "bt -", "tbreak -"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, line string) {

@@ -146,10 +146,10 @@ func (c *call) codeRanges() (ranges []program.Range, count int, err error) {
 	}
 	count, operand, end := c.Int("count", 0), c.Text(by), c.Text("end-address")
 	if len(c.Words) > 0 {
-		var isRange bool
-		if operand, end, isRange = strings.Cut(c.Words[0], ","); isRange {
-			by = "start-address"
-		} else if by = "address"; isNameByte(operand[0]) && !isDigits(operand[:1]) && !strings.ContainsAny(operand, "+-") {
+		by, operand = "address", c.Words[0]
+		if first, last, isRange := strings.Cut(operand, ","); isRange && !strings.Contains(first, "(") && !strings.Contains(first, "<") {
+			by, operand, end = "start-address", first, last
+		} else if operand != "" && isNameByte(operand[0]) && !isDigits(operand[:1]) && !strings.ContainsAny(operand, "+-") {
 			by = "name"
 		}
 	}

@@ -42,6 +42,8 @@ func cutFileLine(location string) (file, line string, ok bool) {
 // locationOptions turns a location into the options of "breakpoint set".
 func (c *call) locationOptions(text string) ([]string, error) {
 	switch {
+	case text == "":
+		return nil, c.command.usageError()
 	case len(text) > 2 && text[0] == '/' && text[len(text)-1] == '/':
 		return []string{"--source-pattern-regexp", text[1 : len(text)-1]}, nil
 	case text[0] == '*':

@@ -34,8 +34,6 @@ func readMemoryCommand() *command {
 		}}
 }
 
-const maxItems = 1 << 20
-
 type memoryRequest struct {
 	address              uint64
 	format               formatters.Format

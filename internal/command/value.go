@@ -2,7 +2,6 @@ package command
 
 import (
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -18,7 +17,7 @@ var displayOptions = []option{
 	countOption('D', "depth", "Show only this many levels of members."),
 	countOption('P', "ptr-depth", "Follow this many levels of pointers."),
 	countOption('Z', "element-count", "Show a pointer as an array of this many elements."),
-	flag('A', "show-all-children", "Show every element, however many."),
+	flag('A', "show-all-children", "Show every element, up to a million."),
 	flag('T', "show-types", "Show the types of members too."),
 	flag('L', "location", "Show where each value is stored."),
 	flag('F', "flat", "Show each scalar on a line, under its whole path."),
@@ -27,6 +26,9 @@ var displayOptions = []option{
 	choiceOption('d', "dynamic-type", "Whether to show a C++ object as its dynamic type. No code is ever run to find it.",
 		"no-dynamic-values", "run-target", "no-run-target"),
 }
+
+// maxItems bounds what one option can ask to be shown, since it is all formatted in memory.
+const maxItems = 1 << 20
 
 func completeFormat(*completion) (int, []string) { return 0, formatters.FormatNames() }
 
@@ -43,10 +45,12 @@ func (c *call) displayOptions() (opts formatters.Options, err error) {
 		opts.Format, err = formatters.ParseFormat(c.Text("format"))
 	}
 	opts.Depth, opts.PointerDepth = c.Int("depth", opts.Depth), c.Int("ptr-depth", opts.PointerDepth)
-	opts.ElementCount = c.Int("element-count", 0)
+	if opts.ElementCount = c.Int("element-count", 0); opts.ElementCount > maxItems {
+		return opts, fmt.Errorf("at most %d elements can be shown at once", maxItems)
+	}
 	opts.MaxChildren = max(opts.MaxChildren, opts.ElementCount)
 	if c.Has("show-all-children") {
-		opts.MaxChildren = math.MaxInt32
+		opts.MaxChildren = max(opts.MaxChildren, maxItems)
 	}
 	opts.ShowTypes, opts.ShowLocations, opts.Flat = c.Has("show-types"), c.Has("location"), c.Has("flat")
 	opts.Raw = c.Has("raw-output") || !c.Bool("synthetic-type", true)
