@@ -279,7 +279,7 @@ func (b *block) physical() *Function {
 func (b *block) owner(pos Position) (best *block) {
 	for ; b != nil; b = b.parent.call() {
 		decl := b.function.Decl
-		if decl.File == pos.File && decl.Line <= pos.Line && (best == nil || decl.Line > best.function.Decl.Line) {
+		if sameFile(decl.File, pos.File) && decl.Line <= pos.Line && (best == nil || decl.Line > best.function.Decl.Line) {
 			best = b
 		}
 	}

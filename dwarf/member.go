@@ -84,6 +84,38 @@ func DeclaredMethod(m *types.Method) *Function {
 	return fn
 }
 
+// CompleteStructor finds, by its demangled name, the symbol of a constructor's or destructor's complete-object variant.
+func (f *File) CompleteStructor(fn *Function) (Symbol, bool) {
+	if !fn.isStructor() {
+		return Symbol{}, false
+	}
+	signature := withoutTypedefs(fn.Type()).(*types.Func).Signature()
+	for _, s := range f.SymbolsNamed("::" + fn.QualifiedName + signature) {
+		if variant := structorVariant().FindStringSubmatch(s.Name); variant != nil && variant[1] == "1" && s.Global {
+			return s, true
+		}
+	}
+	return Symbol{}, false
+}
+
+// withoutTypedefs returns a type as mangling sees it.
+func withoutTypedefs(t types.Type) types.Type {
+	bare := types.Underlying(t)
+	switch u := bare.(type) {
+	case *types.Pointer:
+		bare = types.PointerTo(withoutTypedefs(u.Elem))
+	case *types.Reference:
+		bare = &types.Reference{Elem: withoutTypedefs(u.Elem), RValue: u.RValue}
+	case *types.Func:
+		fn := &types.Func{Result: withoutTypedefs(u.Result), Variadic: u.Variadic}
+		for _, param := range u.Params {
+			fn.Params = append(fn.Params, withoutTypedefs(types.Underlying(param)))
+		}
+		bare = fn
+	}
+	return types.Qualify(bare, types.QualifiersOf(t))
+}
+
 // DeclaredStatic describes a static member's declaration, or returns nil if it did not come from a File.
 func DeclaredStatic(s *types.Static) *Variable {
 	if o, ok := s.Origin.(*origin); ok {

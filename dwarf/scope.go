@@ -155,7 +155,7 @@ func (s *Scope) Local(name string, want Want) (found Found) {
 // precedes reports whether the scope's line is above a local's declaration.
 func (s *Scope) precedes(v *Variable) bool {
 	decl := v.Decl()
-	return !v.Parameter && s.Position.Line != 0 && s.Position.Line < decl.Line && s.Position.File == decl.File
+	return !v.Parameter && s.Position.Line != 0 && s.Position.Line < decl.Line && sameFile(s.Position.File, decl.File)
 }
 
 // A Macro is a preprocessor definition.
@@ -176,7 +176,7 @@ func (s *Scope) Macro(name string) (Macro, bool) {
 		u.macros = macro.Read(u.die.Full())
 		u.file.flushWarnings()
 	}
-	text, ok := u.macros.Lookup(name, uint64(s.Position.Line), func(n uint64) bool { return u.lineProgram().File(n) == s.Position.File })
+	text, ok := u.macros.Lookup(name, uint64(s.Position.Line), func(n uint64) bool { return sameFile(u.lineProgram().File(n), s.Position.File) })
 	if !ok {
 		return Macro{}, false
 	}

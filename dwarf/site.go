@@ -192,7 +192,7 @@ func (s *siteFinder) addCopies(call *block) {
 					if Addr(row.Address) >= r.High {
 						break
 					}
-					if row.Statement && int(row.Line) == decl.Line && u.position(row) == decl {
+					if row.Statement && int(row.Line) == decl.Line && int(row.Column) == decl.Column && sameFile(u.position(row).File, decl.File) {
 						entries = append(entries, Addr(row.Address))
 					}
 				}

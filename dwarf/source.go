@@ -79,6 +79,14 @@ func sameSource(recorded, asked string) bool {
 		!path.IsAbs(recorded) && path.IsAbs(asked) && strings.HasSuffix(asked, "/"+strings.TrimLeft(recorded, "./"))
 }
 
+// sameFile compares recorded paths. After link-time optimization one may be relative, and the other whole.
+func sameFile(a, b string) bool {
+	if len(a) < len(b) {
+		a, b = b, a
+	}
+	return a == b || b != "" && !path.IsAbs(b) && strings.HasSuffix(a, b) && a[len(a)-len(b)-1] == '/'
+}
+
 // mentionsSource spares inflating the units of a library that has no such file.
 // DWARF 5 keeps the names of files in a small section of their own.
 func (f *File) mentionsSource(base string) bool {

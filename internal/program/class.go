@@ -63,7 +63,21 @@ func (p *Program) Method(ctx context.Context, method *types.Method) (*Function, 
 			best = m.function(fn)
 		}
 	}
+	if _, ok := best.Entry(); !ok && method.LinkageName == "" {
+		p.nameStructor(best)
+	}
 	return remember(&p.methods, method.Origin, best), nil
+}
+
+// nameStructor finds the symbol of a constructor or destructor that clang
+// declares with no linkage name, and a library with no debug information defines.
+func (p *Program) nameStructor(fn *Function) {
+	for _, m := range p.files {
+		if s, ok := m.file.CompleteStructor(fn.described); ok {
+			fn.LinkageName = s.Name
+			return
+		}
+	}
 }
 
 // Static finds the definition of a static data member or, failing that, describes its declaration.

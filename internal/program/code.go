@@ -82,8 +82,8 @@ func (f *Function) Entry() (uint64, bool) {
 	if entry, _ := f.described.Entry(); f.described.Callable() {
 		return f.Module.loaded(entry), true
 	}
-	// A static function's plain name may be that of another unit's function.
-	if !f.described.External {
+	// The plain name of a static function, or of a method, may be that of some other function.
+	if !f.described.External || f.LinkageName == f.Name && f.Class() != nil {
 		return 0, false
 	}
 	s, ok := f.Module.external(f.LinkageName)

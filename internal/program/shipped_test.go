@@ -168,3 +168,26 @@ int main(void) { note(3); }
 	f.sites("note", 2)
 	equal(t, "cost of other lookups", f.Main().file.SearchCost(), dwarf.Indexing)
 }
+
+func TestConstructorInLibraryWithNoDebugInformation(t *testing.T) {
+	// libc has a function with the class's name.
+	const source = `typedef unsigned long count;
+struct link { link(count, const char *); link(int); int n; };
+#ifdef LIBRARY
+link::link(count, const char *) {}
+link::link(int) {}
+#else
+int main() { link l(1); }
+#endif
+`
+	for _, compiler := range []string{"g++", "clang++-19 -fstandalone-debug"} {
+		dir := shell(t, "a.cpp", source, "g++ -DLIBRARY -shared -fPIC a.cpp -o lib.so; "+compiler+" -g a.cpp ./lib.so -o exe")
+		f := load(t, Options{}, filepath.Join(dir, "exe"), filepath.Join(dir, "lib.so"), libc)
+		methods := types.As[*types.Record](f.find(nil, "link").Tag).Body().Methods
+		for i, symbol := range []string{"_ZN4linkC1EmPKc", "_ZN4linkC1Ei"} {
+			want, _ := f.Symbol(symbol)
+			got, _ := must(f.Method(t.Context(), &methods[i])).Entry()
+			equal(t, compiler+": "+symbol, got, want.Address)
+		}
+	}
+}
