@@ -196,3 +196,29 @@ func TestRandomFunctionsMatchInterpreter(t *testing.T) {
 		}
 	})
 }
+
+// So many values live through so many blocks that the allocator stops tracking some.
+func TestManyLongLivedValues(t *testing.T) {
+	onEachCPU(t, func(t *testing.T, p platform) {
+		const count = 600
+		m := new(ir.Module)
+		f := m.NewFunc("entry", ir.Exported, signature(ir.Void, ir.Ptr))
+		g := randomFunc{Builder: ir.NewBuilder(f), r: rand.New(rand.NewPCG(7, 8)), memory: f.Params[0]}
+		for i := range int64(count) {
+			g.vars = append(g.vars, g.Load(ir.I64, g.Offset(g.memory, 8*i)))
+		}
+		for range count {
+			g.choice(0)
+		}
+		for i, x := range g.vars {
+			g.Store(g.Offset(g.memory, 8*int64(i)), x)
+		}
+		g.Return(nil)
+		initial := make([]byte, 8*count)
+		rand.NewChaCha8([32]byte{}).Read(initial)
+		want := interpret(t, f.Sym, initial)
+		if got := p.driver(t, "gcc", "driver.c", "").run(t, p.generate(t, m), f.Sym, initial); !bytes.Equal(got, want) {
+			t.Error("the result differs from the interpreter's")
+		}
+	})
+}

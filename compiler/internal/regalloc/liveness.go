@@ -108,10 +108,19 @@ type blockMark struct{ touched, liveIn, liveOut int32 }
 
 // findLiveness finds each register's spans by walking back from its reads,
 // which costs no more than the size of the answer.
+//
+// That size is quadratic if thousands of values live through thousands of
+// blocks. So once a budget is spent, a register that is live far and used little
+// is given up on: it stays in its slot, and has spans only at its uses.
 func (a *allocator) findLiveness() {
+	const blocksPerSite, blocksPerUse = 16, 32
+	budget := blocksPerSite * len(a.sites)
 	a.marks, a.spanPool = resized(a.marks, len(a.f.Blocks)), a.spanPool[:0]
 	for i := range a.bundles {
 		b, stamp := &a.bundles[i], int32(i+1)
+		if len(b.uses) == 0 {
+			continue
+		}
 		first := len(a.spanPool)
 		add := func(s span) {
 			if n := len(a.spanPool); n > first && a.spanPool[n-1].to >= s.from {
@@ -121,7 +130,14 @@ func (a *allocator) findLiveness() {
 			}
 		}
 		uses := b.uses
-		for _, index := range a.markBlocks(uses, stamp) {
+		blocks := a.markBlocks(uses, stamp, max(budget, blocksPerUse*len(uses)))
+		if budget -= len(blocks); blocks == nil {
+			b.inSlot, budget = true, 0
+			for _, u := range uses {
+				add(span{u.pos, u.pos + 1})
+			}
+		}
+		for _, index := range blocks {
 			m, start, end := a.marks[index], a.starts[index], a.starts[index+1]
 			if m.liveIn == stamp {
 				add(span{start, start + 1})
@@ -141,8 +157,9 @@ func (a *allocator) findLiveness() {
 	}
 }
 
-// markBlocks marks the blocks in which a register is live, and returns their indexes in order.
-func (a *allocator) markBlocks(uses []use, stamp int32) []int32 {
+// markBlocks marks the blocks in which a register is live, and returns their
+// indexes in order. It returns nil if there are more than limit.
+func (a *allocator) markBlocks(uses []use, stamp int32, limit int) []int32 {
 	touched := a.ints[:0]
 	for _, u := range uses {
 		index := a.sites[u.pos/2].block.Index
@@ -156,6 +173,9 @@ func (a *allocator) markBlocks(uses []use, stamp int32) []int32 {
 	}
 	used := len(touched)
 	for i := 0; i < len(touched); i++ {
+		if i > limit {
+			return nil
+		}
 		if a.marks[touched[i]].liveIn != stamp {
 			continue
 		}
@@ -185,7 +205,7 @@ func (a *allocator) find(r mir.Reg) int32 {
 
 // maxBundle bounds the uses and spans of a merged bundle, and so keeps
 // coalescing linear. Beyond it, hints still remove most copies.
-const maxBundle = 400
+const maxBundle = 200
 
 // coalesce merges the two sides of each copy that are never live together.
 func (a *allocator) coalesce() {
@@ -194,7 +214,8 @@ func (a *allocator) coalesce() {
 		in := a.sites[at/2].inst
 		i, j := a.find(in.Dst), a.find(in.Src[0])
 		if x, y := &a.bundles[i], &a.bundles[j]; i != j {
-			if x.class != y.class || len(x.uses)+len(y.uses)+len(x.spans)+len(y.spans) > maxBundle || !a.merge(x, y) {
+			if x.class != y.class || x.inSlot || y.inSlot ||
+				len(x.uses)+len(y.uses)+len(x.spans)+len(y.spans) > maxBundle || !a.merge(x, y) {
 				continue
 			}
 			y.leader = i

@@ -44,6 +44,7 @@ type bundle struct {
 	uses   []use
 	leader int32 // the bundle that this was merged into, or itself
 	class  mir.Class
+	inSlot bool    // it leaves its slot only for one instruction at a time
 	hint   mir.Reg // what a piece of it last got
 	slot   mir.SlotID
 	pieces int32     // the first, in order of position
@@ -119,7 +120,11 @@ func Allocate(f *mir.Func, regs *[mir.NumClasses][]mir.Reg) {
 			b.pieces = int32(len(a.pieces))
 			whole := span{b.spans[0].from, b.spans[len(b.spans)-1].to}
 			a.pieces = append(a.pieces, piece{span: whole, spans: b.spans, uses: b.uses, bundle: int32(i), next: none})
-			a.enqueue(b.pieces)
+			if b.inSlot {
+				a.splitAtUses(b.pieces)
+			} else {
+				a.enqueue(b.pieces)
+			}
 		}
 	}
 	for len(a.queue) > 0 {

@@ -77,6 +77,15 @@ func (a *allocator) connect(id int32) {
 			a.moves = append(a.moves, move{at, id, from, to})
 		}
 	}
+	if b.inSlot {
+		for _, i := range pieces {
+			if p := &a.pieces[i]; !p.uses[0].write {
+				add(p.from, 0, p.reg)
+			}
+		}
+		a.placeStores(id, first, regAt)
+		return
+	}
 	for i := 1; i < len(pieces); i++ {
 		if p, q := &a.pieces[pieces[i-1]], &a.pieces[pieces[i]]; p.to == q.from && a.sites[q.from/2].inst != nil {
 			add(q.from, p.reg, q.reg)
@@ -118,7 +127,7 @@ func (a *allocator) placeStores(id int32, first int, regAt func(pos) mir.Reg) {
 	}
 	if writes == 1 && written.Flags&mir.Remat != 0 {
 		b.remat = written
-	} else if onWriting > onLeaving || onLeaving == 0 {
+	} else if !b.inSlot && (onWriting > onLeaving || onLeaving == 0) {
 		return
 	}
 	a.moves = a.moves[:first+len(slices.DeleteFunc(a.moves[first:], isStore))]

@@ -11,6 +11,22 @@ func (a *allocator) split(id int32) {
 	if !a.cutAroundLoop(&p) && !a.cutAroundCalls(&p) && !a.cutBetweenUses(&p) {
 		panic("regalloc: an instruction needs more registers than there are")
 	}
+	a.divide(id)
+}
+
+// splitAtUses makes a piece of each instruction that uses the given one.
+func (a *allocator) splitAtUses(id int32) {
+	p := &a.pieces[id]
+	a.cuts = a.cuts[:0]
+	for _, u := range p.uses {
+		a.cut(p, span{to: u.pos.instEnd()})
+	}
+	a.divide(id)
+}
+
+// divide splits a piece at the cuts.
+func (a *allocator) divide(id int32) {
+	p := a.pieces[id]
 	spans, uses, from, last := p.spans, p.uses, p.from, int32(none)
 	for _, to := range append(a.cuts, p.to) {
 		for len(spans) > 0 && spans[0].to <= from {
