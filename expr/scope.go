@@ -134,7 +134,9 @@ func (s *scope) Nested(class *types.Record, name string) []*plugin.Symbol {
 func (s *scope) Method(class *types.Record, m *types.Method) *plugin.Symbol {
 	if f, _ := s.program.Method(s.ctx, m); f != nil {
 		symbol := s.function(f)
-		symbol.Class, symbol.Type = class, m.Type
+		if symbol.Class = class; symbol.Type == nil {
+			symbol.Type = m.Type
+		}
 		return symbol
 	}
 	return &plugin.Symbol{

@@ -8,6 +8,7 @@
 #include <list>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <optional>
 #include <queue>
 #include <set>
@@ -64,6 +65,7 @@ int main() {
   std::bitset<70> bits(0x105);
   std::function<int(int)> triple = [](int n) { return 3 * n; }, unset;
   auto second = ++stock.begin();
+  auto inner = queue.begin() + 60;
   auto middle = v.begin() + 1;
   stop();
 #ifdef CASES
@@ -105,6 +107,12 @@ int main() {
   CASE(counter += 3; counter++; counter.load() + counter)
   CASE(bits.count() + bits[8] * 10 + bits.test(1) + bits.size() + bits.any())
   CASE(int k = 5; triple(4) + !unset + apply([k](int n) { return n + k; }) + apply(triple))
+  CASE(int s = 0; for (auto i = v.rbegin(); i != v.rend(); i++) s = s * 3 + *i; s + names.rbegin()->first + path.rbegin()->x + queue.rbegin()[2])
+  CASE(auto i = queue.begin(); *std::find(i, queue.end(), 5) + std::count(bag.begin(), bag.end(), 2) + *std::max_element(v.begin(), v.end()))
+  CASE(std::count_if(words.begin(), words.end(), [](auto &w) { return w.size() > 1; }) + std::accumulate(chain.begin(), chain.end(), 0L))
+  CASE(std::swap(v[0], v[1]); v[0] + parts.at(std::make_pair(1, Kind::Nut)) + (text.find('?') == std::string::npos))
+  CASE(*inner + (inner == queue.begin() + 60))
+  CASE(inner += 700; --inner; *inner + inner[-300] + *(inner - 5) + (queue.end() - inner) + (inner < queue.end()))
   CASE(std::max(v[0], 25) + std::min<long>(3, 9) + std::size(trio))
   CASE(int s = 0; for (int n : {3, 4, 5}) s = s * 10 + n; s)
   FAILS("index 3 is out of range: the size is 3", v[3])

@@ -2,6 +2,8 @@
 #include <string>
 #include <vector>
 
+#define NOTHROW noexcept
+
 namespace depot {
 constexpr int reserve = 2;
 enum class State { Idle, Busy };
@@ -34,6 +36,8 @@ public:
   }
   int pick(int) const { return 1; }
   int pick(double) const { return 2; }
+  auto count() const NOTHROW { return loads.size(); }
+  const auto &all() const { return loads; }
   void rest() { state = State::Idle; }
   static int spare() { return limit - 1; }
   inline int later() const;
@@ -72,6 +76,7 @@ int main() {
   CASE(shelf.total() + shelf.used())
   CASE(shelf[1] = 2; shelf[1] + (shelf ? 10 : 20) + shelf.pick(1) * 100 + shelf.pick(1.0) * 1000)
   CASE(shelf.rest(); shelf.busy() + depot::Shelf::spare() + shelf.later() + shelf.slot.first())
+  CASE(shelf.count() + shelf.all()[2])
   CASE(ring.at(1) * 10 + ring.sum() * 2)
   CASE(depot::clamp(9, 4) + depot::twice(21))
   FAILS("preprocessor directive", shelf.guarded())

@@ -49,15 +49,16 @@ type Checker struct {
 	// entry is the text's own statements or, at the top level, the initializers of its variables.
 	entry *body
 
-	code     map[any]*typed.Func // by function.identity
-	queue    []func()            // checks the bodies that the code so far needs
-	methods  map[*types.Method]*function
-	outlines map[string]*outline.File
-	unused   map[unusedKey]entity
-	vtables  map[*types.Record]*typed.Var
-	frame    *frame
-	models   map[*types.Record]*container.Model
-	known    map[*typed.Var]typed.Expr // the values of constant variables
+	code       map[any]*typed.Func // by function.identity
+	queue      []func()            // checks the bodies that the code so far needs
+	methods    map[*types.Method]*function
+	outlines   map[string]*outline.File
+	unused     map[unusedKey]entity
+	vtables    map[*types.Record]*typed.Var
+	frame      *frame
+	models     map[*types.Record]*container.Model
+	known      map[*typed.Var]typed.Expr // the values of constant variables
+	algorithms *scope                    // those of namespace std that the text uses
 	// packedBits has the setter of each element of a vector<bool> or bitset that the text reads.
 	packedBits map[*typed.Let]func(typed.Expr) typed.Expr
 }

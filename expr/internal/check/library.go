@@ -149,6 +149,14 @@ func (c *Checker) libraryOperator(operator string, operands []typed.Expr) typed.
 	if operator == "()" && isStd(x.Type(), "function") {
 		return c.callStdFunction(x, operands[1:])
 	}
+	if isReversed(x.Type()) {
+		return c.reversedOperator(operator, operands)
+	}
+	if isSegmented(c.modelOf(x.Type())) || isSegmented(c.modelOf(operands[len(operands)-1].Type())) {
+		if result := c.segmentedOperator(operator, operands); result != nil {
+			return result
+		}
+	}
 	if len(operands) == 2 {
 		for _, expand := range []func(string, typed.Expr, typed.Expr) typed.Expr{
 			c.stringOperator, c.iteratorOperator, c.compareHolders, c.compareCollections, c.compareTypeInfos,
@@ -186,6 +194,8 @@ func (c *Checker) libraryConstructor(t types.Type, args []typed.Expr) func() typ
 		return c.optionalFrom(t, args)
 	case m.Kind == container.String:
 		return c.stringConstructor(t, args)
+	case isSegmented(m) && len(args) == 1 && same(args[0].Type(), t):
+		return func() typed.Expr { return c.load(c.materialize(args[0])) } // libstdc++ spells out its copy
 	case m.Kind == container.Iterator && len(args) == 1:
 		return c.iteratorFrom(t, args[0])
 	}
@@ -206,6 +216,14 @@ func (c *Checker) libraryConversion(x typed.Expr, explicit bool) typed.Expr {
 		}
 		return nil
 	})
+}
+
+// libraryMember finds a static member that debug information leaves out or gives no value.
+func (c *Checker) libraryMember(r *types.Record, name string) entity {
+	if name == "npos" && c.charOf(r) != nil {
+		return &alias{x: asSize(word(-1))}
+	}
+	return nil
 }
 
 // libraryDestructor returns the code that destroys an object.

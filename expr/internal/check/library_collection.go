@@ -129,6 +129,10 @@ func (m modelled) collectionMethod(name string, args []typed.Expr) typed.Expr {
 		return m.iterator(name, m.first())
 	case "end", "cend":
 		return m.iterator(name, m.end())
+	case "rbegin", "crbegin":
+		return m.reversed(m.collectionMethod(strings.TrimSuffix(name, "rbegin")+"end", nil))
+	case "rend", "crend":
+		return m.reversed(m.collectionMethod(strings.TrimSuffix(name, "rend")+"begin", nil))
 	}
 	return nil
 }

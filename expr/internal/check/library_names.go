@@ -15,7 +15,7 @@ type libraryTemplate func(c *Checker, explicit []templateArg, args []typed.Expr)
 
 // expandedTemplate returns the function of namespace std that the checker
 // expands under a name, or nil. It comes before the program's few instances.
-func expandedTemplate(name string) entity {
+func (c *Checker) expandedTemplate(name string) entity {
 	var expand libraryTemplate
 	least, most := 1, 1
 	switch name {
@@ -45,8 +45,10 @@ func expandedTemplate(name string) entity {
 		}
 	case "distance":
 		least, most, expand = 2, 2, (*Checker).stdDistance
+	case "make_pair":
+		least, most, expand = 2, 2, (*Checker).stdMakePair
 	default:
-		return nil
+		return c.algorithm(name)
 	}
 	return libraryTemplate(func(c *Checker, explicit []templateArg, args []typed.Expr) typed.Expr {
 		if len(args) < least || len(args) > most {
@@ -85,6 +87,25 @@ func (c *Checker) stdForward(explicit []templateArg, args []typed.Expr) typed.Ex
 		c.errorf("'std::forward' takes one type")
 	}
 	return c.explicit(syntax.StaticCast, c.materialize(args[0]), referenceTo(explicit[0].typ, true))
+}
+
+// stdMakePair makes the program's pair of those types if it has one.
+func (c *Checker) stdMakePair(_ []templateArg, args []typed.Expr) typed.Expr {
+	first, second := types.Unqualified(decayed(args[0].Type())), types.Unqualified(decayed(args[1].Type()))
+	if all, ok := c.inProgram("std", "pair", wantAny).(*instances); ok {
+		for _, t := range all.types {
+			if own := argsOf(recordOf(t)); len(own) == 2 && types.Identical(own[0].typ, first) && types.Identical(own[1].typ, second) {
+				return c.directInit(t, args)
+			}
+		}
+	}
+	c.frameSize(first)
+	c.frameSize(second)
+	body := c.model.Layout([]types.Member{{Name: "first", Type: first}, {Name: "second", Type: second}}, types.LayoutOptions{})
+	body.TemplateArgs, body.NonTrivial = []types.TemplateArg{{Type: first}, {Type: second}}, isNonTrivial(first) || isNonTrivial(second)
+	pair := &types.Record{Name: "pair<" + first.String() + ", " + second.String() + ">", Scope: "std", Language: types.LangCXX}
+	pair.Define(body)
+	return c.directInit(pair, args)
 }
 
 // chosenPart returns the index that the argument of std::get selects among types.

@@ -273,8 +273,10 @@ func (c *Checker) global(key string) entity {
 
 // inNamespace finds a name in one namespace. The user's definitions come before the program's.
 func (c *Checker) inNamespace(n namespace, name string, w want) entity {
-	if n == "std" && w == wantAny && expandedTemplate(name) != nil {
-		return expandedTemplate(name)
+	if n == "std" && w == wantAny {
+		if e := c.expandedTemplate(name); e != nil {
+			return e
+		}
 	}
 	key := n.qualify(name)
 	own := c.choose(c.defined.names[key], c.defined.tags[key], w)

@@ -70,6 +70,9 @@ func (c *Checker) ownMember(r *types.Record, name string, w want) entity {
 		return nil
 	}
 	if body := r.Body(); body != nil && w == wantAny {
+		if e := c.libraryMember(r, name); e != nil {
+			return e
+		}
 		if funcs := c.methodsNamed(r, name); len(funcs) > 0 {
 			return c.withUsedMethods(r, name, funcs)
 		}

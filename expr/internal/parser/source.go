@@ -48,7 +48,12 @@ func (p *parser) definitionOf(name string) *syntax.FuncDef {
 			return false
 		}
 		f := p.parameters()
-		p.functionTail(f)
+		// Macros that stand for noexcept or an attribute are unknown without -g3.
+		for p.functionTail(f); p.at(token.Ident) && p.tok.Text == strings.ToUpper(p.tok.Text); p.functionTail(&syntax.Func{}) {
+			if p.next(); p.at(token.LParen) {
+				p.skipBrackets()
+			}
+		}
 		def.Declarator.Derived = []syntax.Derived{f}
 		return p.atDefinition(f)
 	}) {
