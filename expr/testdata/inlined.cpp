@@ -36,8 +36,8 @@ public:
   }
   int pick(int) const { return 1; }
   int pick(double) const { return 2; }
-  auto count() const NOTHROW { return loads.size(); }
-  const auto &all() const { return loads; }
+  size_t count() const NOTHROW { return loads.size(); }
+  const std::vector<int> &all() const { return loads; }
   void rest() { state = State::Idle; }
   static int spare() { return limit - 1; }
   inline int later() const;
