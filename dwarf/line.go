@@ -22,7 +22,7 @@ func (u *unit) position(r line.Row) Position {
 	return Position{File: u.lineProgram().File(uint64(r.File)), Line: int(r.Line), Column: int(r.Column)}
 }
 
-// LineAt returns the line table's row for pc.
+// LineAt returns the line table's row for pc. Where several share an address, it prefers a statement that starts at pc.
 func (f *File) LineAt(pc Addr) (Line, bool) {
 	u := f.unitAt(pc)
 	if u == nil {
@@ -32,7 +32,10 @@ func (f *File) LineAt(pc Addr) (Line, bool) {
 	if group == nil {
 		return Line{}, false
 	}
-	row := u.choose(group)
+	row := group[len(group)-1] // Past the first byte, as in a caller, only the instruction's own line counts.
+	if Addr(row.Address) == pc {
+		row = u.choose(group)
+	}
 	return Line{u.position(row), Range{Addr(row.Address), Addr(rest[0].Address)}, row.Statement}, true
 }
 

@@ -11,12 +11,12 @@ type Synthetic struct {
 }
 
 // compiled is the contents of a synthetic module.
-type compiled struct{ Synthetic }
+type compiled Synthetic
 
 // AddSynthetic adds a module for compiled code. It covers the addresses of its symbols and rows.
 func (p *Program) AddSynthetic(s Synthetic) *Module {
 	s.Symbols = slices.Clone(s.Symbols)
-	m := &Module{Path: s.Name, Name: s.Name, Synthetic: true, program: p, extent: noRange, compiled: &compiled{s}}
+	m := &Module{Path: s.Name, Name: s.Name, Synthetic: true, program: p, extent: noRange, compiled: new(compiled(s))}
 	if main := p.Main(); main != nil {
 		m.Machine = main.Machine
 	}

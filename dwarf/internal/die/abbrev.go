@@ -8,11 +8,10 @@ import (
 
 // Vendor extensions that debug/dwarf has no names for.
 const (
-	TagGNUTemplateTemplate  dwarf.Tag = 0x4106
-	TagGNUTemplatePack      dwarf.Tag = 0x4107
-	TagGNUParameterPack     dwarf.Tag = 0x4108
-	TagGNUCallSite          dwarf.Tag = 0x4109
-	TagGNUCallSiteParameter dwarf.Tag = 0x410a
+	TagGNUTemplateTemplate dwarf.Tag = 0x4106
+	TagGNUTemplatePack     dwarf.Tag = 0x4107
+	TagGNUParameterPack    dwarf.Tag = 0x4108
+	TagGNUCallSite         dwarf.Tag = 0x4109
 
 	attrMIPSLinkageName      dwarf.Attr = 0x2007
 	AttrGNUVector            dwarf.Attr = 0x2107

@@ -32,8 +32,8 @@ type Formula struct {
 	BitSize  int64
 }
 
-// ErrComputed says that a location has no Formula.
-var ErrComputed = errors.New("its location is computed by a DWARF expression")
+// errComputed says that a location has no Formula.
+var errComputed = errors.New("its location is computed by a DWARF expression")
 
 // Formulas reduces a location description to a formula for each piece. Of ctx
 // it uses only what does not depend on a frame.
@@ -48,7 +48,7 @@ func Formulas(expr, frameBase []byte, ctx Context) ([]Formula, error) {
 			return nil, err
 		}
 		if part.bitOffset != 0 {
-			return nil, ErrComputed
+			return nil, errComputed
 		}
 		f.BitSize = part.bitSize
 		all = append(all, f)
@@ -80,7 +80,7 @@ func reduce(expr, frameBase []byte, ctx Context) (f Formula, err error) {
 		case in.op == opStackValue && f.Kind == FormulaAtCFA:
 			f.Kind = FormulaCFAValue
 		default:
-			err = ErrComputed
+			err = errComputed
 		}
 	}
 	return f, err
@@ -112,5 +112,5 @@ func leaf(in instruction, frameBase []byte, ctx Context) (Formula, error) {
 	case opEntryValue, opParameterRef:
 		return Formula{}, errors.New("it is known only from the caller's frame")
 	}
-	return Formula{}, ErrComputed
+	return Formula{}, errComputed
 }
