@@ -101,5 +101,13 @@ func frameVariables(c *call) (result, error) {
 	if c.Has("out-of-scope") {
 		kinds |= session.OutOfScope
 	}
-	return c.showVariables(session.Variables(f, kinds))
+	wanted, err := c.nameFilter()
+	if err != nil {
+		return nil, err
+	}
+	variables := slices.DeleteFunc(session.Variables(f, kinds), func(v session.Variable) bool { return !wanted(v.Name) })
+	if len(variables) == 0 && len(c.Words) > 0 {
+		return nil, errors.New("no variable of this frame matches")
+	}
+	return c.showVariables(variables)
 }

@@ -29,7 +29,11 @@ func stepCommands() []*command {
 		{name: "continue", expansion: "process continue", summary: "Let the program run. All of its threads do."},
 		{name: "until", operands: "[LINE...]", run: until, resumes: true,
 			summary: "Run until the selected frame reaches one of the lines, or returns.",
-			options: []option{textOption('a', "address", "ADDRESS", "Stop at this address. May be repeated.")}},
+			options: []option{
+				textOption('a', "address", "ADDRESS", "Stop at this address. May be repeated."),
+				countOption('t', "thread", "Select this thread first."),
+				countOption('f', "frame", "Select this frame first."),
+			}},
 		{name: "return", operands: "[EXPRESSION]", syntax: verbatim, run: returnFromFrame, resumes: true, complete: completeExpression,
 			summary: "Pop the selected frame without running the rest of it, and return a value.",
 			details: "'thread return -x' leaves an expression that the thread has stopped inside."},
@@ -99,6 +103,13 @@ func (c *call) stepInto(name string) (*process.Stop, error) {
 }
 
 func until(c *call) (result, error) {
+	for _, selection := range []string{"thread", "frame"} {
+		if c.Has(selection) {
+			if _, _, err := c.in.dispatch(c.ctx, selection+" select "+c.Text(selection)); err != nil {
+				return nil, err
+			}
+		}
+	}
 	var addrs []uint64
 	for _, text := range c.All("address") {
 		addr, err := c.address(text)

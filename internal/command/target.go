@@ -22,7 +22,10 @@ func targetCommand() *command {
 		{name: "list", run: listTarget, summary: "Show the program and its process."},
 		{name: "variable", operands: "[PATH...]", run: targetVariables, takesSuffix: true, complete: completeExpression,
 			summary: "Show global and static variables; with no name, those of the selected frame's source file. No process is needed.",
-			options: slices.Concat(variableOptions, displayOptions)},
+			options: slices.Concat([]option{
+				textOption(0, "file", "FILE", "Only those defined in this source file; with no name, all of them."),
+				textOption(0, "shlib", "MODULE", "Only those of this module; with no name, all of them."),
+			}, variableOptions, displayOptions)},
 		modulesCommand(),
 		stopHookCommand(),
 		{name: "remote", expansion: "gdb-remote", origin: fromGDB, summary: "Short for 'gdb-remote'."},

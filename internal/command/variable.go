@@ -3,8 +3,6 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -67,14 +65,16 @@ func (l *variableList) print(p *printer) {
 	}
 }
 
-// nameFilter returns a test for the names that match any operand, or all if there is none.
-func (c *call) nameFilter() (*regexp.Regexp, error) {
-	for _, pattern := range c.Words {
-		if _, err := compileRegexp(pattern); err != nil {
-			return nil, err
-		}
+// nameFilter returns a test for the names that match an operand. Without --regex, all do.
+func (c *call) nameFilter() (func(name string) bool, error) {
+	if !c.Has("regex") {
+		return func(string) bool { return true }, nil
 	}
-	return compileRegexp(strings.Join(c.Words, "|"))
+	re, err := compileRegexp(strings.Join(c.Words, "|"))
+	if err != nil {
+		return nil, err
+	}
+	return re.MatchString, nil
 }
 
 func (c *call) showVariables(variables []session.Variable) (result, error) {
@@ -82,22 +82,9 @@ func (c *call) showVariables(variables []session.Variable) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	filter := func(string) bool { return true }
-	if len(c.Words) > 0 {
-		re, err := c.nameFilter()
-		if err != nil {
-			return nil, err
-		}
-		filter = re.MatchString
-	}
 	list := c.newVariableList()
 	for _, v := range variables {
-		if filter(v.Name) {
-			list.add(c.in.show(v.Value, opts), v.Variable)
-		}
-	}
-	if len(list.Variables) == 0 && len(c.Words) > 0 {
-		return nil, fmt.Errorf("no variable matches '%s'", strings.Join(c.Words, "' or '"))
+		list.add(c.in.show(v.Value, opts), v.Variable)
 	}
 	return list, nil
 }
@@ -142,39 +129,58 @@ func unreadable(v value.Value) error {
 }
 
 func targetVariables(c *call) (result, error) {
-	prog, err := c.program()
+	if _, err := c.program(); err != nil {
+		return nil, err
+	}
+	if c.Has("regex") || c.Has("file") || c.Has("shlib") {
+		return c.searchGlobals()
+	}
+	if len(c.Words) == 0 {
+		f, err := c.session.Frame()
+		if err != nil {
+			return nil, errors.New("with no process there is no current source file; name the variables, or give --file")
+		}
+		return c.showVariables(session.Variables(f, session.FileGlobals))
+	}
+	var variables []session.Variable
+	for _, name := range c.Words {
+		found, _ := c.session.Globals(c.ctx, name)
+		variables = append(variables, found...)
+	}
+	// Unless a name is that of static variables in several files, each operand is a path.
+	if len(variables) <= len(c.Words) || slices.ContainsFunc(c.Words, func(w string) bool { return strings.ContainsAny(w, "*&.->[") }) {
+		return c.showPaths(variables, c.session.GlobalVariable)
+	}
+	return c.showVariables(variables)
+}
+
+// searchGlobals shows the globals that are picked by name or pattern, by source file and by module.
+func (c *call) searchGlobals() (result, error) {
+	prog, names := c.session.Program(), c.Words
+	wanted, err := c.nameFilter()
 	if err != nil {
 		return nil, err
 	}
+	if c.Has("regex") || len(names) == 0 {
+		names = prog.Complete(c.ctx, "", program.WantVariable, maxItems)
+	}
 	var variables []session.Variable
-	switch {
-	case c.Has("regex"):
-		re, err := c.nameFilter()
+	for _, name := range names {
+		if !wanted(name) {
+			continue
+		}
+		found, err := prog.Globals(c.ctx, name)
 		if err != nil {
 			return nil, err
 		}
-		for _, name := range prog.Complete(c.ctx, "", program.WantVariable, 1<<20) {
-			if re.MatchString(name) {
-				found, _ := c.session.Globals(c.ctx, name)
-				variables = append(variables, found...)
+		for _, v := range found {
+			if (!c.Has("file") || endsInPath(v.Decl.File, c.Text("file"))) && (!c.Has("shlib") || endsInPath(v.Module.Path, c.Text("shlib"))) {
+				variables = append(variables, session.Variable{Variable: v, Value: c.session.StaticValue(v).Named(name)})
 			}
 		}
-	case len(c.Words) == 0:
-		f, err := c.session.Frame()
-		if err != nil {
-			return nil, errors.New("with no process there is no current source file; name the variables")
-		}
-		variables = session.Variables(f, session.FileGlobals)
-	default:
-		for _, name := range c.Words {
-			found, _ := c.session.Globals(c.ctx, name)
-			variables = append(variables, found...)
-		}
-		// Unless a name is that of static variables in several files, each operand is a path.
-		if len(variables) <= len(c.Words) || slices.ContainsFunc(c.Words, func(w string) bool { return strings.ContainsAny(w, "*&.->[") }) {
-			return c.showPaths(variables, c.session.GlobalVariable)
-		}
-		c.Words = nil
+	}
+	if len(variables) == 0 {
+		return nil, errors.New("no global variable matches")
 	}
 	return c.showVariables(variables)
 }
