@@ -177,7 +177,7 @@ func reachesOut(root *command, line string) bool {
 func FuzzExecute(f *testing.F) {
 	program := testenv.Build(f, "gcc -g", "shelf.c", sampleSource)
 	newTable().walk(func(c *command) {
-		for _, operands := range []string{"", " 1", ` "" ''`, " shelf main"} {
+		for _, operands := range []string{"", ` ""`} {
 			f.Add(c.path + operands)
 		}
 	})

@@ -3,6 +3,7 @@ package command
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/value"
@@ -44,15 +45,31 @@ func (c *call) addRules(kind formatters.RuleKind) (err error) {
 	if err != nil {
 		return err
 	}
-	if formatter := c.session.Formatter(); c.Has("inline-children") {
-		rule.Summarize = func(v value.Value) (string, error) {
-			return string(formatter.AppendInline(nil, v, formatters.Options{Raw: true})), nil
-		}
+	if c.Has("inline-children") {
+		// Following pointers and references would never end in a circular list.
+		rule.Summarize, rule.SkipPointers, rule.SkipReferences = inlineMembers(c.session.Formatter()), true, true
 	}
 	for _, rule.Type = range c.Words {
 		err = errors.Join(err, c.session.Formatter().AddRule(rule))
 	}
 	return err
+}
+
+// inlineMembers returns a summary of the form "(x = 1, y = 2)".
+func inlineMembers(formatter *formatters.Formatter) func(value.Value) (string, error) {
+	const most = 256
+	return func(v value.Value) (string, error) {
+		view := formatter.Inspect(v, formatters.Options{Raw: true})
+		var members []string
+		for child := range view.Children(0) {
+			if len(members) == most {
+				members = append(members, "...")
+				break
+			}
+			members = append(members, child.Name+" = "+string(formatter.AppendInline(nil, child, formatters.Options{})))
+		}
+		return "(" + strings.Join(members, ", ") + ")", view.Err
+	}
 }
 
 type ruleList struct {
