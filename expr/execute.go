@@ -82,6 +82,7 @@ func (x *execution) analyze(canPlace bool) (ir.Effects, error) {
 		if err := c.splice(c.unit.Module, c.definitions.exported); err != nil {
 			return ir.Effects{}, err
 		}
+		supplyAllocator(c.unit.Module)
 	}
 	forwardParam(c.unit.Module.Lookup(plugin.EntryName).Func)
 	effects := effectsOf(c.unit.Module)

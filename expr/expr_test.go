@@ -137,6 +137,12 @@ func TestHistoryIsBounded(t *testing.T) {
 	}
 	s.expect("$5 + $", fmt.Sprint(5+maxResults+4), Auto)
 	s.expect("$4", "error: $4", Auto)
+
+	v, err := s.Evaluate(t.Context(), nil, `"text" + 1`, Options{})
+	s.must(err)
+	_, err = s.Record(v)
+	s.must(err)
+	s.expect(`"other"[0] + *$`, "error: which is gone", Auto)
 }
 
 func TestMemoryIsReused(t *testing.T) {

@@ -47,6 +47,10 @@ func (x *execution) interpret(budget int64) (value.Value, error) {
 	if _, err := s.interp.ReadMemory(data, buffer); err != nil {
 		return value.Value{}, err
 	}
+	if result.Pinned {
+		_, err := s.held(data, result.Type)
+		return value.InMemory(&s.interp, result.Type, buffer), err
+	}
 	if !result.Indirect {
 		return s.held(data, result.Type)
 	}

@@ -49,6 +49,16 @@ func TestContainers(t *testing.T) {
 	runCases(t, "containers.cpp", "g++", "clang++-19 -D_GLIBCXX_DEBUG", "clang++-19 -stdlib=libc++")
 }
 
+func TestTemporariesWithNoProcess(t *testing.T) {
+	s := open(t, testenv.Build(t, "g++ -g", "door.cpp", `
+		#include <string>
+		struct Door { int code = 4; bool opens(const std::string &word) const { return word.size() == code && word[0] == 'o'; } } door;
+		int main() { std::string used = "x"; return used.size(); }`))
+	s.expect(`door.opens("open") + 2 * door.opens("longer than a string holds inline")`, "1", Auto)
+	s.expect(`delete (int *)8`, "error: cannot be freed", Auto)
+	s.expect(`for (;;) new long;`, "error: allocates more", Auto)
+}
+
 func TestRunTimeLibrary(t *testing.T) {
 	runCases(t, "runtime.cpp", "g++", "clang++-19 -stdlib=libc++")
 }

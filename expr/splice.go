@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
@@ -61,4 +62,40 @@ func (e *Evaluator) prepareToInterpret(d *definition) error {
 	}
 	d.interpreted = symbols
 	return nil
+}
+
+// arenaSize is how much an expression can allocate where nothing can run.
+const arenaSize = 1 << 20
+
+// supplyAllocator gives m its own operator new and delete, if it uses them, so
+// that a temporary such as a std::string can be made on a core file.
+func supplyAllocator(m *ir.Module) {
+	const allocate, free = "_Znwm", "_ZdlPv"
+	if m.Lookup(allocate) == nil && m.Lookup(free) == nil {
+		return
+	}
+	arena := m.NewData(m.UniqueName("arena"), ir.Private, &ir.Data{Size: arenaSize, Align: arch.StackAlign})
+	used := m.NewData(m.UniqueName("used"), ir.Private, &ir.Data{Size: arch.WordSize, Align: arch.WordSize})
+	word := ir.Param{Type: ir.I64}
+	define := func(name string, result ir.Param, otherwise string, body func(b *ir.Builder, arg *ir.Value) (ok, result *ir.Value)) {
+		f := m.NewFunc(name, ir.Private, &ir.Signature{Params: []ir.Param{word}, Result: result})
+		b := ir.NewBuilder(f)
+		ok, value := body(b, f.Params[0])
+		done, failed := b.NewBlock(), b.NewBlock()
+		b.Branch(ok, done, failed)
+		b.SetBlock(failed)
+		b.Fail(otherwise)
+		b.SetBlock(done)
+		b.Return(value)
+		b.Finish()
+	}
+	define(allocate, word, "the expression allocates more than the 1 MiB that it can have where no code can run", func(b *ir.Builder, size *ir.Value) (_, _ *ir.Value) {
+		start := b.Load(ir.I64, b.Addr(used))
+		end := b.Binary(ir.OpAdd, start, b.Binary(ir.OpUMin, size, b.Int(ir.I64, arenaSize+1)))
+		b.Store(b.Addr(used), b.Binary(ir.OpAnd, b.Offset(end, arch.StackAlign), b.Int(ir.I64, -arch.StackAlign)))
+		return b.Cmp(ir.ULe, end, b.Int(ir.I64, arenaSize)), b.Binary(ir.OpAdd, b.Addr(arena), start)
+	})
+	define(free, ir.Param{}, "the program's memory cannot be freed where no code can run", func(b *ir.Builder, block *ir.Value) (_, _ *ir.Value) {
+		return b.Cmp(ir.ULt, b.Binary(ir.OpSub, block, b.Addr(arena)), b.Int(ir.I64, arenaSize)), nil
+	})
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -171,6 +172,9 @@ func (b *binder) bindDebuggerVariable(link string) (value.Value, error) {
 		return value.Value{}, fmt.Errorf("'%s' has been declared again since this was compiled", name)
 	}
 	if r, ok := b.history.find(name); ok {
+		if _, private := r.Memory().(*ir.Interp); private {
+			return value.Value{}, fmt.Errorf("'%s' points into the expression that made it, which is gone", name)
+		}
 		if r.run == b.run {
 			return r.Value, nil
 		}

@@ -10,19 +10,22 @@ import (
 // newAlign is the alignment that the plain operator new gives.
 const newAlign = 16
 
-// allocate calls operator new. A program that does not link it has nothing to mismatch malloc with.
 func (c *Checker) allocate(size typed.Expr) typed.Expr {
-	if !c.program.HasLink("_Znwm") {
-		return c.runtime("malloc", voidPointer, size)
-	}
-	return c.runtime("_Znwm", voidPointer, size)
+	return c.heapCall("_Znwm", "malloc", voidPointer, size)
 }
 
 func (c *Checker) deallocate(pointer typed.Expr) typed.Expr {
-	if !c.program.HasLink("_ZdlPv") {
-		return c.runtime("free", types.Void, pointer)
+	return c.heapCall("_ZdlPv", "free", types.Void, pointer)
+}
+
+// heapCall calls operator new or delete, which the engine supplies where no
+// code can run. A program that links only C's has nothing to mismatch that with.
+func (c *Checker) heapCall(symbol, inC string, result types.Type, arg typed.Expr) typed.Expr {
+	if !c.program.HasLink(symbol) && c.program.HasLink(inC) {
+		symbol = inC
 	}
-	return c.runtime("_ZdlPv", types.Void, pointer)
+	code := &typed.FuncRef{Info: lvalue(types.Void), Func: &typed.Func{Global: typed.Global{Symbol: symbol}}}
+	return &typed.Call{Info: prvalue(result), Func: c.address(code, voidPointer), Args: []typed.Expr{arg}}
 }
 
 // An allocator is the operators that new and delete use for one type.
