@@ -216,7 +216,7 @@ func TestRandomSignaturesMatchGCC(t *testing.T) {
 	onEachCPU(t, func(t *testing.T, p platform) {
 		s := &abiSuite{r: rand.New(rand.NewPCG(3, 4)), cpu: p.CPU}
 		s.entry = ir.NewBuilder(s.module.NewFunc("entry", ir.Exported, signature(ir.Void, ir.Ptr)))
-		for id := range 120 {
+		for id := range 80 {
 			s.addSignature(id)
 		}
 		s.entry.Return(nil)

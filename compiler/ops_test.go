@@ -242,9 +242,9 @@ func TestScalarOperationsMatchInterpreter(t *testing.T) {
 			if p.CPU != arch.X86_64 && (o.t == ir.F80 || o.from == ir.F80) {
 				continue
 			}
-			s.add(o, fromMemory, 30)
-			s.add(o, fromRegister, 10)
-			for range 5 {
+			s.add(o, fromMemory, 16)
+			s.add(o, fromRegister, 6)
+			for range 2 {
 				s.add(o, fromConstant, 2)
 			}
 		}

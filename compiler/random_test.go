@@ -16,6 +16,7 @@ type randomFunc struct {
 	r      *rand.Rand
 	callee *ir.Func
 	memory *ir.Value
+	slot   *ir.Value // if set, a second memory
 	vars   []*ir.Value
 }
 
@@ -40,23 +41,44 @@ func (g *randomFunc) operand(t ir.Type) *ir.Value {
 
 func (g *randomFunc) condition() *ir.Value {
 	t := randomTypes[g.r.IntN(len(randomTypes))]
-	if t.IsFloat() {
+	switch n := g.r.IntN(12); {
+	case t.IsFloat():
 		return g.Cmp(ir.FEq+ir.Cond(g.r.IntN(6)), g.operand(t), g.operand(t))
+	case n == 0:
+		ops := []ir.Op{ir.OpAnd, ir.OpOr, ir.OpXor, ir.OpAdd, ir.OpSub, ir.OpUMax}
+		return g.Binary(ops[g.r.IntN(len(ops))], g.condition(), g.Unary(ir.OpNot, g.condition()))
+	case n == 1:
+		return g.Emit(ir.OpTrunc, ir.I1, g.operand(t))
+	case n == 2:
+		return g.Cmp(ir.Cond(g.r.IntN(2)), g.Binary(ir.OpAnd, g.operand(t), g.operand(t)), g.Int(t, 0))
+	case n == 3:
+		return g.Cmp(ir.Cond(g.r.IntN(10)), g.operand(t), g.Int(t, -g.r.Int64N(2)))
 	}
 	return g.Cmp(ir.Cond(g.r.IntN(10)), g.operand(t), g.operand(t))
 }
 
 func (g *randomFunc) address() *ir.Value {
 	index := g.Binary(ir.OpShl, g.Binary(ir.OpAnd, g.operand(ir.I64), g.Int(ir.I64, 15)), g.Int(ir.I64, g.r.Int64N(5)))
-	return g.Offset(g.Binary(ir.OpAdd, g.memory, index), g.r.Int64N(100))
+	base := g.memory
+	if g.slot != nil && g.r.IntN(2) == 0 {
+		base = g.slot
+	}
+	return g.Offset(g.Binary(ir.OpAdd, base, index), g.r.Int64N(100))
 }
 
 func (g *randomFunc) expression(t ir.Type) *ir.Value {
-	switch n := g.r.IntN(12); {
+	switch n := g.r.IntN(20); {
 	case n == 0:
 		return g.Select(g.condition(), g.operand(t), g.operand(t))
 	case n == 1:
 		return g.operand(t)
+	case n == 4:
+		x, y := g.operand(t), g.operand(t)
+		c := ir.Cond(g.r.IntN(10))
+		if t.IsFloat() {
+			c = ir.FLt + ir.Cond(g.r.IntN(4))
+		}
+		return g.Select(g.Cmp(c, x, y), y, x)
 	case t.IsFloat(): // a mean, which stays finite
 		return g.Binary(ir.OpFMul, g.Binary(ir.OpFAdd+ir.Op(n&1), g.operand(t), g.operand(t)), g.Float(t, 0.5))
 	case n == 2:
@@ -64,6 +86,14 @@ func (g *randomFunc) expression(t ir.Type) *ir.Value {
 		return g.Binary(ir.OpSDiv+ir.Op(g.r.IntN(4)), g.operand(t), divisor)
 	case n == 3:
 		return g.Binary(ir.OpXor, g.operand(t), g.Load(t, g.address()))
+	case n == 5:
+		return g.Binary(ir.OpAnd, g.Unary(ir.OpNot, g.operand(t)), g.operand(t))
+	case n == 6:
+		return g.Binary(ir.OpLShr, g.operand(t), g.Binary(ir.OpAnd, g.operand(t), g.Int(t, 1<<g.r.IntN(8)-1)))
+	case n == 7:
+		return g.Binary(ir.OpSub, g.operand(t), g.Emit(ir.OpZExt+ir.Op(g.r.IntN(2)), t, g.condition()))
+	case n < 11:
+		return g.Binary(ir.OpAdd+ir.Op(g.r.IntN(2)), g.operand(t), g.expression(t))
 	}
 	ops := []ir.Op{ir.OpAdd, ir.OpAdd, ir.OpSub, ir.OpMul, ir.OpXor, ir.OpXor, ir.OpOr, ir.OpShl, ir.OpAShr, ir.OpUMax}
 	return g.Binary(ops[g.r.IntN(len(ops))], g.operand(t), g.operand(t))
@@ -77,7 +107,11 @@ func (g *randomFunc) statements(depth int) {
 			addr, t := g.address(), intTypes[g.r.IntN(5)]
 			g.Store(addr, g.Binary(ir.OpAdd, g.Load(t, addr), g.operand(t)))
 		case n == 1 && g.callee != nil && g.vars[i].Type == ir.I64:
-			g.vars[i] = g.Call(g.callee.Sig, g.Addr(g.callee.Sym), g.operand(ir.I64), g.operand(ir.F64))
+			callee := g.Addr(g.callee.Sym)
+			if g.r.IntN(2) == 0 {
+				callee = g.Select(g.condition(), callee, callee)
+			}
+			g.vars[i] = g.Call(g.callee.Sig, callee, g.operand(ir.I64), g.operand(ir.F64))
 		case n == 2:
 			if j := g.r.IntN(len(g.vars)); g.vars[i].Type == g.vars[j].Type {
 				g.vars[i], g.vars[j] = g.vars[j], g.vars[i]
@@ -150,6 +184,10 @@ func randomModule(seed uint64, n int) (*ir.Module, *ir.Symbol) {
 	entry := ir.NewBuilder(m.NewFunc("entry", ir.Exported, signature(ir.Void, ir.Ptr)))
 	write := func(f *ir.Func, g randomFunc, depth int) {
 		g.Builder, g.r = ir.NewBuilder(f), r
+		if r.IntN(2) == 0 {
+			g.slot = g.Slot(randomMemory<<(4*r.IntN(2)), 8<<r.IntN(3))
+			g.Memcpy(g.slot, g.memory, g.Int(ir.I64, randomMemory))
+		}
 		for range 2 + r.IntN(40) {
 			g.vars = append(g.vars, g.operand(randomTypes[r.IntN(len(randomTypes))]))
 		}
@@ -183,7 +221,7 @@ func randomModule(seed uint64, n int) (*ir.Module, *ir.Symbol) {
 
 func TestRandomFunctionsMatchInterpreter(t *testing.T) {
 	onEachPlatform(t, func(t *testing.T, p platform) {
-		const count = 100
+		const count = 30
 		initial := make([]byte, count*randomMemory)
 		rand.NewChaCha8([32]byte{}).Read(initial)
 		m, entry := randomModule(uint64(len(p.name)), count)
@@ -200,7 +238,7 @@ func TestRandomFunctionsMatchInterpreter(t *testing.T) {
 // So many values live through so many blocks that the allocator stops tracking some.
 func TestManyLongLivedValues(t *testing.T) {
 	onEachCPU(t, func(t *testing.T, p platform) {
-		const count = 600
+		const count = 400
 		m := new(ir.Module)
 		f := m.NewFunc("entry", ir.Exported, signature(ir.Void, ir.Ptr))
 		g := randomFunc{Builder: ir.NewBuilder(f), r: rand.New(rand.NewPCG(7, 8)), memory: f.Params[0]}

@@ -29,6 +29,7 @@ var platforms = []platform{
 	{name: "x86_64+avx2", Target: Target{arch.X86_64, []string{"+avx2", "+popcnt", "+lzcnt", "+bmi", "+bmi2"}},
 		emulator: []string{"qemu-x86_64", "-cpu", "max"}},
 	{name: "aarch64", Target: Target{arch.AArch64, []string{"+neon"}}, prefix: "aarch64-linux-gnu-", emulator: []string{"qemu-aarch64"}},
+	{name: "aarch64+nothing", Target: Target{CPU: arch.AArch64}, prefix: "aarch64-linux-gnu-", emulator: []string{"qemu-aarch64"}},
 	{name: "riscv64", Target: Target{CPU: arch.RISCV64}, prefix: "riscv64-linux-gnu-", emulator: []string{"qemu-riscv64"}},
 }
 

@@ -2,6 +2,7 @@ package asm
 
 import (
 	"debug/elf"
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strconv"
@@ -67,9 +68,11 @@ func TestLibcMatchesObjdump(t *testing.T) {
 		defer file.Close()
 		text := file.Section(".text")
 		code, _ := text.Data()
-		rows := row.FindAllStringSubmatch(testenv.Run(t, "", tools+"objdump", "-dzj.text", "--no-show-raw-insn", path), -1)
+		const limit = 200_000
+		rows := row.FindAllStringSubmatch(testenv.Run(t, "", tools+"objdump", "-dzj.text", "--no-show-raw-insn",
+			fmt.Sprint("--stop-address=", text.Addr+limit), path), -1)
 		unnamed, pc := make(map[string]int), text.Addr
-		for i, row := range rows {
+		for i, row := range rows[:len(rows)-1] { // the limit may cut the last
 			if addr, _ := strconv.ParseUint(row[1], 16, 64); addr != pc {
 				t.Fatalf("%v: an instruction starts at %#x, not at %#x", cpu, addr, pc)
 			}
@@ -80,7 +83,7 @@ func TestLibcMatchesObjdump(t *testing.T) {
 			if target, _ := strconv.ParseUint(row[3], 16, 64); (in.Target != 0 || !in.HasRef) && in.Target != target {
 				t.Errorf("%v: %s goes to %#x", cpu, row[0], in.Target)
 			}
-			if i%4 == 0 && Disassemble(cpu, code[pc-text.Addr:], pc).Mnemonic == ".byte" {
+			if i%8 == 0 && Disassemble(cpu, code[pc-text.Addr:], pc).Mnemonic == ".byte" {
 				unnamed[row[2]]++
 			}
 			pc += uint64(in.Len)

@@ -60,7 +60,6 @@ const (
 	opLoadSigned                            // a Load that extends the sign
 	opRelease                               // an ordered store of Src[0] at Src[1]
 	opExchange                              // Dst = the value at Src[0], which becomes Src[2] if it was Src[1]
-	opMoveIf                                // a Copy of vector registers, if the condition Aux holds
 	opBranch                                // Code, which may test Src[0]
 )
 

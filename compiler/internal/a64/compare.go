@@ -67,12 +67,9 @@ func (s selector) branch(c *ir.Value) {
 
 func (s selector) choose(v *ir.Value) {
 	yes, no, dst := s.regOrZero(v.Args[1]), s.regOrZero(v.Args[2]), s.Def(v)
-	switch c := s.test(v.Args[0]); {
-	case v.Type.IsVector():
-		s.Emit(mir.Inst{Op: opMoveIf, Aux: uint8(c), Size: 16, Flags: mir.ReadsDst, Dst: s.Copy(dst, no, v.Type), Src: [3]mir.Reg{yes}})
-	case v.Type.IsFloat():
+	if c := s.test(v.Args[0]); v.Type.IsFloat() {
 		s.word(enc.Fcsel.Precision(v.Type.Size()).If(c), dst, yes, no)
-	default:
+	} else {
 		s.word(enc.Csel.Sized(v.Type.Size()).If(c), dst, yes, no)
 	}
 }

@@ -20,8 +20,6 @@ func (*Machine) Encode(emitter *emit.Emitter, in *mir.Inst) {
 	switch in.Op {
 	case opWord:
 		e.put(enc.Inst(in.Code).Regs(dst, reg(in.Src[0]), reg(in.Src[1])).Addend(reg(in.Src[2])))
-	case opMoveIf:
-		e.put(enc.BCond.If(enc.Cond(in.Aux)^1).To(8), move(in))
 	case mir.Copy:
 		e.put(move(in))
 	case mir.Load:

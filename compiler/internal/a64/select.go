@@ -16,10 +16,10 @@ func (*Machine) Select(shared *isel.Selector, v *ir.Value) {
 		s.branch(v.Args[0])
 	case !v.Op.IsArithmetic():
 		s.memory(v)
-	case v.Op == ir.OpSelect && !v.Args[0].Type.IsVector():
-		s.choose(v)
 	case v.Type.IsVector():
 		s.vector(v)
+	case v.Op == ir.OpSelect:
+		s.choose(v)
 	case v.Op == ir.OpCmp:
 		s.word(enc.Csinc.If(s.compare(v)^1), s.Def(v), zr, zr)
 	case v.Type.IsFloat(), v.Args[0].Type.IsFloat():

@@ -47,7 +47,7 @@ func (l *lowering) expand() {
 				return l.expandVectorCmp(v.Cond, x, y)
 			}
 		case ir.OpSelect:
-			if x.Type.IsVector() && x.Type == v.Type && y.Op == ir.OpSplat && isZero(y.Args[0]) {
+			if x.Type == v.Type && y.Op == ir.OpSplat && isZero(y.Args[0]) {
 				return l.binary(ir.OpAnd, x, v.Args[1])
 			}
 		}

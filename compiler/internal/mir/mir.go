@@ -24,8 +24,7 @@ const (
 	FirstVirtual     = Float0 + 32
 )
 
-func (r Reg) IsVirtual() bool  { return r >= FirstVirtual }
-func (r Reg) IsPhysical() bool { return r != 0 && r < FirstVirtual }
+func (r Reg) IsVirtual() bool { return r >= FirstVirtual }
 
 // IsFloat reports whether a physical register is a floating-point or vector one.
 func (r Reg) IsFloat() bool { return r >= Float0 }

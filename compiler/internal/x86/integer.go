@@ -30,10 +30,10 @@ func (m *Machine) Select(shared *isel.Selector, v *ir.Value) {
 		s.store(v)
 	case v.Op == ir.OpAtomicRMW, v.Op == ir.OpCmpXchg:
 		s.atomic(v)
-	case v.Op == ir.OpSelect && !v.Args[0].Type.IsVector():
-		s.choose(v)
 	case v.Type.IsVector():
 		s.vector(v)
+	case v.Op == ir.OpSelect:
+		s.choose(v)
 	case v.Op == ir.OpCmp:
 		s.setFrom(v)
 	case v.Type.IsFloat(), v.Op == ir.OpFToSI:

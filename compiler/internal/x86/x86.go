@@ -67,7 +67,7 @@ const (
 	opVector                            // the same, for SSE or AVX
 	opPlain                             // Code is an enc.Plain
 	opBswap                             // of Dst
-	opMoveIf                            // a Copy of vector registers, if the condition Aux holds
+	opMoveIf                            // a Copy of a float, if the condition Aux holds
 	opBranch                            // on the condition Aux
 	opSet                               // Dst = the condition Aux, as 0 or 1
 )

@@ -19,7 +19,7 @@ type Reg uint8
 // The registers with a fixed role.
 const (
 	Zero, RA, SP Reg = 0, 1, 2
-	T1, T5, T6   Reg = 6, 30, 31
+	T5, T6       Reg = 30, 31
 )
 
 // Integer instructions, in their 64-bit form. See Word.
