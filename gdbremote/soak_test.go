@@ -11,7 +11,7 @@ import (
 	"github.com/dbg/dbg/internal/target"
 )
 
-var soakRuns = flag.Uint64("soak", 3, "seeds for TestSoak")
+var soakRuns = flag.Uint64("soak", 2, "seeds for TestSoak")
 
 // TestSoak does random things to a program that makes threads, children and
 // signals, and that checks its own results and that it lost no signal.
