@@ -112,8 +112,6 @@ func (pb *probeBuilder) add(text string, mode plugin.Mode) (*ir.Symbol, plugin.R
 		return nil, plugin.Result{}, errors.New("it declares a variable of the debugger's")
 	case c.unit.Module == nil || c.unit.Result.Type == nil:
 		return nil, plugin.Result{}, errors.New("it has no value")
-	case slices.ContainsFunc(c.unit.Module.Funcs(), func(f *ir.Func) bool { return slices.ContainsFunc(f.Blocks, (*ir.Block).IsLandingPad) }):
-		return nil, plugin.Result{}, errors.New("it catches exceptions, or has objects to destroy")
 	}
 	entry, err := pb.merge(c.unit.Module)
 	pb.calls = pb.calls || err == nil && c.unit.Module.Effects().Calls

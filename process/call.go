@@ -79,6 +79,8 @@ type call struct {
 	Call
 	// The callee returns to trap, with sp as its stack pointer.
 	trap, sp uint64
+	// ownStack, if not 0, is a block that stands in for the thread's stack.
+	ownStack uint64
 
 	checkpoint target.Checkpoint
 	registers  []savedRegister // for backtraces through the call
@@ -112,6 +114,12 @@ func (t *Thread) Call(ctx context.Context, request Call) (uint64, error) {
 	}
 	p.armExits()
 	c := &call{Call: request, trap: p.returnTrap}
+	if pc, _ := t.PC(); p.isGo(pc) {
+		var err error
+		if c.ownStack, err = p.AllocateData(ctx, spareStack); err != nil {
+			return 0, err
+		}
+	}
 	return t.invoke(ctx, c, func() error { return t.pushCall(c) })
 }
 
@@ -254,6 +262,9 @@ func (t *Thread) pushCall(c *call) error {
 	if err != nil {
 		return err
 	}
+	if c.ownStack != 0 {
+		sp = c.ownStack + spareStack
+	}
 	c.sp = (sp - cpu.RedZone) &^ (arch.StackAlign - 1)
 	if err := t.enterFunction(c.Function, c.sp, c.trap, c.Args...); err != nil || cpu != arch.X86_64 {
 		return err
@@ -319,6 +330,7 @@ func (t *Thread) restore() error {
 	p := t.p
 	c := t.calls[len(t.calls)-1]
 	t.calls = t.calls[:len(t.calls)-1]
+	p.Free(c.ownStack)
 	err := c.checkpoint.Restore()
 	if c.errnoAt != 0 {
 		err = errors.Join(err, p.target.WriteMemory(bytesOf(c.errno)[:errnoSize], c.errnoAt))

@@ -45,7 +45,7 @@ func (p *Process) loadImage(ctx context.Context) error {
 	}
 	var loaded []*program.Module
 	if main != nil {
-		loaded = append(loaded, main)
+		loaded, p.hasGo = append(loaded, main), hasGoRuntime(main)
 		if base := auxv[target.AtBase]; base != 0 && main.Interpreter != "" {
 			if p.loader.interpreter = p.addLibrary(ctx, target.Library{Path: main.Interpreter, Bias: base}); p.loader.interpreter != nil {
 				loaded = append(loaded, p.loader.interpreter)

@@ -149,6 +149,9 @@ func (p *Process) prepareSite(ctx context.Context, t *Thread, addr uint64) (*pat
 			return nil, needs, errors.New("a breakpoint at the same address always stops")
 		}
 	}
+	if p.isGo(addr) {
+		return nil, needs, errors.New("a goroutine's stack has no room to spare")
+	}
 	if addr == p.loader.rendezvous {
 		return nil, needs, errors.New("the debugger watches for libraries at this address")
 	}

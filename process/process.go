@@ -90,6 +90,7 @@ type Process struct {
 type image struct {
 	sites  map[uint64]*site
 	loader loader
+	hasGo  bool
 	heaps  heaps
 	probes probes
 	// exits are the functions through which control leaves a frame without returning.

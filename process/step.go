@@ -56,10 +56,10 @@ func (t *Thread) carryOut(reason Reason, plan func() error) (*Stop, error) {
 type stepper struct {
 	thread *Thread
 	into   bool
-	// The step began in this scope and line, in the activation with this CFA.
+	// The step began in this scope and line, in the activation at this level.
 	scope *program.Scope
 	line  program.Position
-	cfa   uint64
+	level uint64
 	// function is the scope of that activation: the one around any inlined calls.
 	function *program.Scope
 	// budget is how many more moves may be spent inside library templates.
@@ -98,7 +98,7 @@ func (t *Thread) stepLine(ctx context.Context, into bool) error {
 
 func (s *stepper) begin(a *activation, scopes []*program.Scope, depth int) {
 	s.scope, s.function = scopes[min(depth, len(scopes)-1)], scopes[len(scopes)-1]
-	s.line, s.cfa = s.scope.Position, a.cfa
+	s.line, s.level = s.scope.Position, a.level()
 }
 
 // settle moves the thread until it is back in the step's own function, or has
@@ -113,9 +113,9 @@ func (s *stepper) settle(ctx context.Context) (done bool, err error) {
 		_, inGlue := s.trampolineAt(top.pc)
 		switch {
 		case inGlue:
-		case top.cfa > s.cfa && !top.guessed || top.cfaErr != nil:
+		case top.level() > s.level && !top.guessed || top.cfaErr != nil:
 			return s.returned(top), nil
-		case top.cfa >= s.cfa && s.inFunction(top.pc):
+		case top.level() >= s.level && s.inFunction(top.pc):
 			depth, done := s.endsAt(top.pc)
 			t.hide(depth)
 			return done, nil

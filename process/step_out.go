@@ -47,7 +47,7 @@ func (f *Frame) resurface(ctx context.Context) (bool, error) {
 		}
 	}
 	top, err := f.Thread.innermost()
-	return err == nil && top.cfa == f.act.cfa, err
+	return err == nil && top.level() == f.act.level(), err
 }
 
 func (f *Frame) leaveInlined(ctx context.Context) error {
@@ -61,13 +61,13 @@ func (f *Frame) leaveInlined(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if top.cfa == f.act.cfa && !outermost(top.scopes()).Same(outermost(f.act.scopes())) {
+		if top.level() == f.act.level() && !outermost(top.scopes()).Same(outermost(f.act.scopes())) {
 			// The inlined function ended in a tail call.
 			if caller, _ := top.unwind(); caller != nil {
 				return t.returnTo(ctx, caller)
 			}
 		}
-		if top.cfa != f.act.cfa || !inside(top.pc) {
+		if top.level() != f.act.level() || !inside(top.pc) {
 			around := f.act.scopes()
 			t.hide(max(0, slices.IndexFunc(top.scopes(), func(s *program.Scope) bool { return slices.ContainsFunc(around, s.Same) })))
 			return nil
@@ -89,12 +89,12 @@ func (f *Frame) Until(ctx context.Context, addrs []uint64) (*Stop, error) {
 		t.p.armExits()
 		l := &leg{thread: t, goals: goals}
 		l.leave = func() bool {
-			top, err := l.thread.innermost()
-			return err != nil || top.cfa > f.act.cfa
+			top, err := t.innermost()
+			return err != nil || top.level() > f.act.level()
 		}
 		l.accept = func() bool {
-			top, err := l.thread.innermost()
-			return err != nil || top.cfa > f.act.cfa || top.cfa == f.act.cfa && slices.Contains(addrs, top.pc)
+			top, err := t.innermost()
+			return err != nil || top.level() > f.act.level() || top.level() == f.act.level() && slices.Contains(addrs, top.pc)
 		}
 		if pc, _ := t.PC(); slices.Contains(goals, pc) {
 			if err := t.singleStep(ctx); err != nil {

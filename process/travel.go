@@ -23,9 +23,9 @@ func (t *Thread) runTo(ctx context.Context, a *activation, goals ...uint64) erro
 	t.p.armExits()
 	l := &leg{thread: t, goals: goals}
 	l.accept = func() bool {
-		top, err := l.thread.innermost()
+		top, err := t.innermost()
 		// A guess at the CFA may differ from one instruction to the next.
-		return err != nil || top.cfaErr != nil || top.cfa >= a.cfa || top.guessed && a.live
+		return err != nil || top.cfaErr != nil || top.level() >= a.level() || top.guessed && a.live
 	}
 	l.leave = l.accept
 	return t.p.run(ctx, l)
@@ -43,8 +43,9 @@ func (t *Thread) returnTo(ctx context.Context, a *activation) error {
 	t.p.armExits()
 	l := &leg{thread: t, goals: []uint64{a.pc}}
 	l.accept = func() bool {
-		sp, err := l.thread.word(t.p.cpu.SP)
-		return err != nil || sp >= floor
+		sp, err := t.word(t.p.cpu.SP)
+		pc, _ := t.PC()
+		return err != nil || sp-t.stackTop(pc) >= floor-a.stackTop
 	}
 	l.leave = l.accept
 	return t.p.run(ctx, l)

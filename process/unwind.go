@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -37,6 +38,8 @@ type activation struct {
 	guessed bool // row comes from no call frame information
 	cfa     uint64
 	cfaErr  error
+	// stackTop is set on a goroutine's stack.
+	stackTop uint64
 
 	caller    *activation
 	unwound   bool
@@ -67,7 +70,7 @@ func (t *Thread) innermost() (*activation, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.top = &activation{thread: t, pc: pc, live: true, exact: true, calls: len(t.calls)}
+		s.top = &activation{thread: t, pc: pc, live: true, exact: true, calls: len(t.calls), stackTop: t.stackTop(pc)}
 		s.top.findCFA()
 	}
 	return s.top, nil
@@ -215,7 +218,9 @@ func (a *activation) findCaller() (*activation, error) {
 	if !caller.exact && (pc == 0 || a.guessed && !p.mayBeCode(caller.pc)) {
 		return nil, nil
 	}
-	caller.findCFA()
+	if caller.findCFA(); p.isGo(caller.pc) {
+		caller.stackTop = cmp.Or(a.stackTop, t.stackTop(caller.pc))
+	}
 	// Where a call pushes nothing, a function with no frame shares its caller's CFA.
 	rises := caller.cfa > a.cfa || caller.cfa == a.cfa && a.exact
 	if caller.cfaErr == nil && caller.detour == nil && (!rises || caller.cfa == a.cfa) {
