@@ -114,13 +114,24 @@ func (t *Thread) Call(ctx context.Context, request Call) (uint64, error) {
 	}
 	p.armExits()
 	c := &call{Call: request, trap: p.returnTrap}
-	if pc, _ := t.PC(); p.isGo(pc) {
+	if pc, _ := t.PC(); p.isGo(pc) || t.hasOverflowed() {
 		var err error
 		if c.ownStack, err = p.AllocateData(ctx, spareStack); err != nil {
 			return 0, err
 		}
 	}
 	return t.invoke(ctx, c, func() error { return t.pushCall(c) })
+}
+
+// hasOverflowed reports whether the thread has stopped because its stack is full.
+func (t *Thread) hasOverflowed() bool {
+	const near = 64 << 10
+	stop := t.Stop()
+	if stop == nil || stop.Signal.Signal != target.SIGSEGV {
+		return false
+	}
+	sp, err := t.word(t.p.cpu.SP)
+	return err == nil && stop.Signal.Addr+near-sp < 2*near
 }
 
 func (p *Process) makeReturnTrap(ctx context.Context) error {

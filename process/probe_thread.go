@@ -3,7 +3,6 @@ package process
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/dbg/dbg/internal/arch"
@@ -260,37 +259,4 @@ func (t *Thread) runInProbe(a *activation, step bool) error {
 		return t.abandonProbe(a)
 	}
 	return nil
-}
-
-// leavePlaced takes past their sites the placed threads that are about to run.
-func (p *Process) leavePlaced(how *target.Resume) (err error) {
-	p.threads.placed = slices.DeleteFunc(p.threads.placed, func(t *Thread) bool {
-		if pc, gone := t.PC(); gone != nil || pc != t.placed || p.sites[pc] == nil {
-			t.placed = 0
-			return true
-		}
-		i := slices.IndexFunc(how.Actions, func(a target.Action) bool { return a.Thread == t.ID })
-		d := p.sites[t.placed].detour
-		switch {
-		case i < 0 && !how.Others:
-		case d != nil && (i < 0 || !how.Actions[i].Step):
-			t.placed, t.trapped = 0, 0
-			err = errors.Join(err, t.setWord(p.cpu.PC, d.Resume))
-			return true
-		case i >= 0:
-			how.Actions[i].Step = true // a step passes over a trap
-		default:
-			how.Actions = append(how.Actions, target.Action{Thread: t.ID, Step: true})
-		}
-		return false
-	})
-	// A step runs the program's own instruction, never a jump of ours.
-	for _, action := range how.Actions {
-		if t := p.threads.byID[action.Thread]; action.Step && len(p.probes.patched) > 0 {
-			if pc, gone := t.PC(); gone == nil {
-				err = errors.Join(err, p.uninstallOver(pc, 1))
-			}
-		}
-	}
-	return err
 }

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -143,7 +142,9 @@ func (p *Process) takeBacklog(l *leg) (event, bool) {
 	p.backlog = slices.DeleteFunc(p.backlog, func(e event) bool { return !p.stillStands(e) })
 	i := slices.IndexFunc(p.backlog, func(e event) bool {
 		if l.call != nil {
-			return l.impatient && e.thread != l.thread && e.Reason != target.Signaled && e.expected == nil
+			// The thread may hold a lock that the call needs, so its hit is given up.
+			return l.impatient && !l.settling && e.thread != l.thread && e.Reason != target.Signaled &&
+				(e.expected == nil || e.expected.Watchpoint == nil)
 		}
 		return l.thread == nil || e.thread == l.thread || e.expected == nil || l.impatient
 	})
@@ -167,132 +168,6 @@ func (p *Process) stillStands(e event) bool {
 	}
 	pc, err := e.thread.PC() // the user may have moved it
 	return err == nil && pc == e.PC && slices.ContainsFunc(e.expected.Breakpoints, p.isArmed)
-}
-
-// resume runs the program up to its next event.
-func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
-	how, waiting, err := p.plan(l)
-	if err == nil {
-		err = p.passSignals()
-	}
-	if err != nil {
-		return event{}, err
-	}
-	limited := ctx
-	if waiting {
-		if l.deadline.IsZero() {
-			if l.deadline = time.Now().Add(patience); l.call == nil && !l.alone {
-				l.deadline = time.Now().Add(stepPatience)
-			}
-		}
-		var cancel context.CancelFunc
-		limited, cancel = context.WithDeadline(ctx, l.deadline)
-		defer cancel()
-	}
-	var parent forker
-	if how.FollowChild {
-		parent = forkerOf(cmp.Or(l.thread, p.stop.Thread))
-	}
-	p.epoch++
-	p.threads.current = false
-	stop, paused, err := p.resumeTarget(limited, how)
-	if err != nil {
-		p.ended = p.ended || errors.Is(err, target.ErrLost)
-		return event{}, err
-	}
-	p.hearProbes(stop)
-	e := event{Stop: stop, expired: paused}
-	switch {
-	case stop.Ended():
-		return e, nil
-	case stop.Reason == target.Exec:
-		p.forgetThreads()
-	case stop.Reason == target.Fork:
-		p.forgetThreads()
-		parent.become(stop.Thread)
-	case waiting && (limited.Err() != nil || stop.Reason == target.ThreadsGone):
-		l.impatient = !l.alone
-		l.alone, l.deadline = false, time.Time{}
-		e.expired = true
-	}
-	e.thread = p.thread(stop.Thread)
-	if e.thread.trapped = 0; stop.Reason == target.Breakpoint || stop.Reason == target.Stepped {
-		e.thread.trapped = stop.PC
-	}
-	if stop.Reason == target.Signaled {
-		e.info = e.thread.signalInfo(stop.Signal)
-	} else if stop.Reason != target.Interrupted {
-		e.thread.placed = 0
-	}
-	err = p.arriveFromProbe(&e)
-	return e, err
-}
-
-// plan decides how each thread runs, and reports whether some are being held back.
-func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
-	how.FollowChild = p.settings.FollowChild && l.call == nil
-	if l.thread != nil && l.thread.gone {
-		l.thread, l.step, l.alone = nil, false, false
-	}
-	own := l.thread
-	if own != nil {
-		action := target.Action{Thread: own.ID, Step: l.step || l.jumping != 0}
-		// A step must not wander into a handler, unless its instruction cannot run without.
-		if !action.Step || len(own.signals) > 0 && endsCall(own.signals[0]) {
-			action.Signal = own.takeSignal()
-		}
-		how.Actions = append(how.Actions, action)
-	}
-	switch {
-	case l.alone:
-		waiting = l.call == nil || !l.call.Alone
-	case len(p.backlog) == 0:
-		how.Others = true
-		for _, t := range p.threads.signaled {
-			if t != own && !t.gone && len(t.signals) > 0 {
-				how.Actions = append(how.Actions, target.Action{Thread: t.ID, Signal: t.takeSignal()})
-			}
-		}
-	default:
-		threads, err := p.Threads()
-		if err != nil {
-			return how, false, err
-		}
-		for _, t := range threads {
-			if t != own && !slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t }) {
-				how.Actions = append(how.Actions, target.Action{Thread: t.ID, Signal: t.takeSignal()})
-			}
-		}
-		waiting = !l.impatient
-	}
-	p.threads.signaled = slices.DeleteFunc(p.threads.signaled, func(t *Thread) bool { return t.gone || len(t.signals) == 0 })
-	for i, action := range how.Actions {
-		// A resume carries one signal. A step into its handler gives the next its turn.
-		if action.Signal != 0 && len(p.threads.byID[action.Thread].signals) > 0 {
-			how.Actions[i].Step = true
-		}
-	}
-	if err := errors.Join(p.tellProbes(l), p.leavePlaced(&how)); err != nil {
-		return how, false, err
-	}
-	if len(p.probes.patched) > 0 {
-		how.Unpatch = p.probes.originals
-	}
-	if l.call == nil {
-		p.showAllInlined()
-		err = p.trace(&how)
-	}
-	return how, waiting, err
-}
-
-// showAllInlined ends the hiding of inlined calls, which lasts while a thread stays where it stopped.
-func (p *Process) showAllInlined() {
-	for _, t := range p.threads.hiding {
-		if !slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t }) {
-			t.hidden = 0
-		}
-	}
-	p.threads.hiding = slices.DeleteFunc(p.threads.hiding, func(t *Thread) bool { return t.hidden == 0 })
 }
 
 // threadToShow picks the thread that an interrupt is reported on: the one that the user was looking at.
