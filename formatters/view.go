@@ -165,7 +165,9 @@ func (f *Formatter) inspectPointer(view *View, format Format, opts *Options) {
 	}
 	switch {
 	case types.As[*types.Func](target.Type) != nil:
-		view.Summary = parenthesize(f.describeAddress(addr))
+		if format != Address { // That format has named it already.
+			view.Summary = parenthesize(f.describeAddress(addr))
+		}
 		return
 	case char != nil && !isReference && !opts.Raw:
 		if view.Summary, err = cString(target, char, opts.MaxString); err != nil {
