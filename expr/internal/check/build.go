@@ -254,7 +254,7 @@ func (c *Checker) address(x typed.Expr, t types.Type) typed.Expr {
 	if d, ok := x.(*typed.Deref); ok {
 		return cast(d.X, t)
 	}
-	if c.fn != nil && isAutomatic(x) {
+	if isAutomatic(x) {
 		c.fn.exposed = true
 	}
 	return &typed.AddrOf{Info: prvalue(t), X: x}
@@ -271,7 +271,7 @@ func (l *lets) bind(x typed.Expr) typed.Expr {
 	case *typed.Const, *typed.VarRef, *typed.Bound, *typed.String:
 		return x
 	}
-	name := &typed.Bound{Info: *x.Header()}
+	name := &typed.Bound{Info: *x.Header(), Of: x}
 	*l = append(*l, &typed.Let{Name: name, Value: x})
 	return name
 }
@@ -295,11 +295,7 @@ func (c *Checker) share(l *lets, x typed.Expr) typed.Expr {
 
 // shareObject is bind for an operand that is wanted as an object.
 func (c *Checker) shareObject(l *lets, x typed.Expr) typed.Expr {
-	x = c.materialize(x)
-	if c.fn != nil && isAutomatic(x) {
-		c.fn.exposed = true
-	}
-	return l.bind(x)
+	return l.bind(c.materialize(x))
 }
 
 // materialize puts a prvalue in a temporary, which lasts to the end of the full-expression.
@@ -326,6 +322,11 @@ func whole(x typed.Expr) typed.Expr {
 			x = y.Then
 		case *typed.Let:
 			x = y.Body
+		case *typed.Bound:
+			if y.Of == nil {
+				return x
+			}
+			x = y.Of
 		default:
 			return x
 		}
@@ -360,6 +361,8 @@ func bitWidth(x typed.Expr) int64 {
 		return bitWidth(x.Then)
 	case *typed.Let:
 		return bitWidth(x.Body)
+	case *typed.Bound:
+		return bitWidth(x.Of)
 	}
 	return 0
 }

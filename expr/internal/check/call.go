@@ -6,6 +6,7 @@ import (
 
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -99,7 +100,9 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 		return e(c, c.templateArgs(n.Args), args)
 	case types.Type:
 		return c.functionalCast(e, args)
-	case *template, *instances:
+	case *template:
+		return c.directInit(c.deduceClass(e, args), args)
+	case *instances:
 		c.needsArguments(n)
 	case *overloads:
 		if f := e.funcs[0]; f.typ == nil && f.template == nil && len(e.funcs) == 1 {
@@ -152,10 +155,6 @@ func (c *Checker) call(callee typed.Expr, args []typed.Expr) typed.Expr {
 func (c *Checker) callFunction(f *function, object typed.Expr, args []typed.Expr, dynamic bool) typed.Expr {
 	if f.deleted {
 		c.errorf("'%s' is deleted", f)
-	}
-	// As with gcc, a program that uses only these of the math library need not link it.
-	if f.def == nil && (f.loose || f.linked != nil) && slices.Contains([]string{"fabs", "fabsf", "fabsl"}, f.qualifiedName()) && len(args) == 1 {
-		return c.floatBuiltin(f.name).(intrinsic)(c, c.arguments(f, args))
 	}
 	if !f.hasThis() {
 		callee := c.addressOf(c.functionRef(f))
@@ -247,6 +246,9 @@ func (c *Checker) defaultArgument(f *function, i int) (x typed.Expr) {
 
 // invoke makes the call of a pointer with arguments that are ready, and perhaps the address of an object.
 func (c *Checker) invoke(pointer typed.Expr, t *types.Func, this typed.Expr, args []typed.Expr) typed.Expr {
+	if isFabs(pointer) && len(args) == 1 && isFloat(t.Result) && same(args[0].Type(), t.Result) {
+		return op(ir.OpFAbs, t.Result, args[0])
+	}
 	call := &typed.Call{Info: prvalue(t.Result), Func: pointer, Args: args, Variadic: t.Variadic, Fixed: len(t.Params)}
 	if t.Unprototyped && len(t.Params) == 0 && len(args) > 0 {
 		// It may be variadic, which x86-64 must be told; the other ABIs would then pass floats differently.
@@ -263,6 +265,13 @@ func (c *Checker) invoke(pointer typed.Expr, t *types.Func, this typed.Expr, arg
 		return referent(call, t.Result)
 	}
 	return call
+}
+
+// isFabs reports whether a pointer leads to the math library's fabs. As with gcc, using that does not need the library.
+func isFabs(pointer typed.Expr) bool {
+	address, _ := typed.AddressIn(pointer)
+	f, ok := address.Base.(*typed.FuncRef)
+	return ok && f.Func.Body == nil && slices.Contains([]string{"fabs", "fabsf", "fabsl"}, f.Func.Symbol)
 }
 
 // runtime calls a function of the C or C++ run-time library by its symbol.

@@ -182,7 +182,12 @@ func (c *Checker) constructExpr(x *syntax.Construct) typed.Expr {
 	if x.List != nil {
 		args = []typed.Expr{c.braces(x.List)}
 	}
-	t := c.typeName(x.Type)
+	var t types.Type
+	if bare := c.bareTemplate(&x.Type.Specifiers); bare != nil {
+		t = c.deduceClass(bare, args)
+	} else {
+		t = c.typeName(x.Type)
+	}
 	if x.List == nil {
 		return c.functionalCast(t, args)
 	}

@@ -49,16 +49,19 @@ type Checker struct {
 	// entry is the text's own statements or, at the top level, the initializers of its variables.
 	entry *body
 
-	code       map[any]*typed.Func // by function.identity
-	queue      []func()            // checks the bodies that the code so far needs
+	code      map[any]*typed.Func       // by function.identity
+	queue     []func()                  // checks the bodies that the code so far needs
+	instances int                       // made so far
+	known     map[*typed.Var]typed.Expr // the values of constant variables
+
+	// What has been found or made once for this text.
+	frame      *frame
 	methods    map[*types.Method]*function
 	outlines   map[string]*outline.File
 	unused     map[unusedKey]entity
-	vtables    map[*types.Record]*typed.Var
-	frame      *frame
+	vtables    map[placed]*typed.Var
 	models     map[*types.Record]*container.Model
-	known      map[*typed.Var]typed.Expr // the values of constant variables
-	algorithms *scope                    // those of namespace std that the text uses
+	algorithms *scope // those of namespace std that the text uses
 	// packedBits has the setter of each element of a vector<bool> or bitset that the text reads.
 	packedBits map[*typed.Let]func(typed.Expr) typed.Expr
 }
@@ -156,6 +159,15 @@ func (c *Checker) try(f func()) (err *token.Error) {
 
 // maxDepth bounds the nesting of instantiations.
 const maxDepth = 256
+
+// maxInstances bounds the instances and functions that one text makes, which can double at each level of nesting.
+const maxInstances = 20_000
+
+func (c *Checker) countInstance() {
+	if c.instances++; c.instances > maxInstances {
+		c.errorf("the text needs more than %d instances of templates and inline functions", maxInstances)
+	}
+}
 
 // within runs f in another scope, as when an instantiation interrupts an expression.
 func (c *Checker) within(s *scope, f func()) {

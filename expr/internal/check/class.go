@@ -19,6 +19,7 @@ type class struct {
 	scope    *scope // its members, but for the non-static data
 	bases    []types.Base
 	methods  []*function
+	inherits []*types.Record // the bases whose constructors it has
 	mutable  []string
 	defaults map[string]syntax.Initializer // of data members
 
@@ -90,10 +91,7 @@ func (c *Checker) completeClass(r *types.Record, members []types.Member, options
 	cl := classOf(r)
 	var primary *types.Record
 	for _, b := range cl.bases {
-		if base := recordOf(b.Type); base.Body().Dynamic {
-			if primary != nil || slices.ContainsFunc(base.Body().Bases, c.isSecondary) {
-				c.unsupported("defining a class with several polymorphic bases")
-			}
+		if base := recordOf(b.Type); base.Body().Dynamic && primary == nil {
 			primary = base
 		}
 	}
@@ -124,12 +122,14 @@ func (c *Checker) completeClass(r *types.Record, members []types.Member, options
 		slices.ContainsFunc(members, func(m types.Member) bool { return isNonTrivial(m.Type) })
 	body.Decl.Line = c.nextSerial() // It tells unnamed classes apart.
 	r.Define(body)
-}
-
-// isSecondary reports whether a base has a virtual table pointer that is not its derived class's own.
-func (c *Checker) isSecondary(b types.Base) bool {
-	body := c.bodyOf(recordOf(b.Type))
-	return body.Dynamic && (b.Offset != 0 || slices.ContainsFunc(body.Bases, c.isSecondary))
+	for _, base := range cl.inherits {
+		for _, g := range c.constructors(base, true) {
+			if g.template == nil && !copies(g) && len(g.typ.Params) > 0 {
+				f := &function{name: r.TemplateName(), class: r, typ: g.typ, explicit: g.explicit, defaults: g.defaults, home: g.home, inherited: g}
+				cl.methods = mergeFunctions(cl.methods, []*function{f})
+			}
+		}
+	}
 }
 
 // staticMember declares or defines a static data member. Its initializer is checked when a text uses it.

@@ -40,6 +40,11 @@ func (c *Checker) declaration(d *syntax.Declaration) {
 	if d.Flags&syntax.Friend != 0 && len(d.Items) == 0 || c.declaresTagOnly(d) {
 		return
 	}
+	if t := c.bareTemplate(&d.Specifiers); t != nil && len(d.Items) == 1 && len(d.Items[0].Derived) == 0 && d.Items[0].Name != nil {
+		item, args := d.Items[0], c.initializerArgs(d.Items[0].Init)
+		c.variableDecl(&d.Specifiers, item, qualify(c.deduceClass(t, args), d.Quals), func() []typed.Expr { return args })
+		return
+	}
 	base := c.specifiedType(&d.Specifiers)
 	switch d.Type.(type) {
 	case *syntax.Name, *syntax.Basic, *syntax.Typeof:
@@ -151,7 +156,12 @@ func (c *Checker) using(d *syntax.Using) {
 		return
 	}
 	if q := d.Name.Qualifier; q != nil && q.Ident == d.Name.Ident && c.home().kind == inClass {
-		c.unsupported("inheriting constructors")
+		cl, base := classOf(c.home().class), recordOf(c.namedType(q))
+		if !slices.ContainsFunc(cl.bases, func(b types.Base) bool { return base != nil && same(b.Type, base) }) {
+			c.errorf("'%s' is not a direct base", q)
+		}
+		cl.inherits = append(cl.inherits, base)
+		return
 	}
 	// The program's symbols last only for one text, so a declaration keeps just the name.
 	if c.resolveName(d.Name, wantAny) == nil {

@@ -36,12 +36,13 @@ type function struct {
 	method *types.Method
 
 	// A function from the prompt has these.
-	serial   int
-	home     *scope
-	defaults []syntax.Expr // by parameter, or nil
-	def      *syntax.FuncDef
-	linked   *typed.Func // its symbol, unless each text compiles its own copy
-	closure  *closure    // for a lambda's operator()
+	serial    int
+	home      *scope
+	defaults  []syntax.Expr // by parameter, or nil
+	def       *syntax.FuncDef
+	linked    *typed.Func // its symbol, unless each text compiles its own copy
+	closure   *closure    // for a lambda's operator()
+	inherited *function   // the base's constructor that this one stands for
 	// borrowed marks one that is neither from the prompt nor described, but read from the program's source.
 	borrowed bool
 	used     bool
@@ -301,6 +302,7 @@ func (c *Checker) codeOf(f *function) *typed.Func {
 			return &typed.Func{Global: typed.Global{Symbol: s.Link}}
 		}
 	}
+	c.countInstance()
 	// It is External until its body is complete, which keeps constant expressions from running it.
 	code := &typed.Func{Global: typed.Global{Symbol: f.qualifiedName()}}
 	made(&c.code)[f.identity()] = code

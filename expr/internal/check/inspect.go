@@ -32,6 +32,8 @@ func inspect(root any, visit func(node any) bool) {
 			}
 			switch node := v.Interface().(type) {
 			case types.Type, *token.File, *typed.Var, *typed.Func:
+			case *typed.Bound:
+				visit(node) // What it stands for is evaluated elsewhere.
 			default:
 				if !seen[node] && visit(node) {
 					seen[node] = true

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -214,6 +215,9 @@ func (c *Checker) lookup(name string, w want) entity {
 	}
 	for s := c.scope; s != nil; s = s.parent {
 		if e := c.lookupAt(s, name, w); e != nil {
+			if v, ok := e.(*variable); ok && v.typ == nil {
+				return cmp.Or(c.unusedName(name), e) // A library's private symbol may happen to share the name.
+			}
 			return e
 		}
 		if s.kind == inQuote {

@@ -55,7 +55,9 @@ func (c *Checker) constructors(r *types.Record, direct bool) []*function {
 		return nil
 	}
 	funcs := c.withImplicit(r, r.TemplateName(), types.Void)
-	if !slices.ContainsFunc(funcs, func(f *function) bool { return f.def != nil || isProvided(f) || f.required() == 0 }) {
+	if !slices.ContainsFunc(funcs, func(f *function) bool {
+		return f.def != nil || isProvided(f) && f.inherited == nil || f.required() == 0
+	}) {
 		funcs = append(funcs, &function{name: r.TemplateName(), class: r, implicit: true, typ: &types.Func{Result: types.Void}})
 	}
 	return slices.DeleteFunc(funcs, func(f *function) bool { return f.explicit && !direct })
@@ -114,6 +116,16 @@ func (c *Checker) constructWith(f *function, t types.Type, args []typed.Expr) ty
 	inBase := c.inBase
 	c.inBase = false
 	defer func() { c.inBase = inBase }()
+	if g := f.inherited; g != nil {
+		return construct(t, func(self typed.Expr) typed.Expr {
+			return c.initializeParts(self, nil, func(p part) typed.Expr {
+				if !p.base || !same(p.Type, g.class) {
+					return nil
+				}
+				return c.constructWith(g, p.Type, args)
+			})
+		})
+	}
 	if !c.isSpelledOut(f) {
 		return construct(t, func(self typed.Expr) typed.Expr { return c.callFunction(f, self, args, false) })
 	}

@@ -93,9 +93,12 @@ const maxListed = 12
 
 func listCandidates(funcs []*function) string {
 	var b strings.Builder
-	for _, f := range funcs[:min(len(funcs), maxListed)] {
-		b.WriteString("\n    " + f.String())
+	lines := make([]string, len(funcs))
+	for i, f := range funcs {
+		lines[i] = "\n    " + f.String()
 	}
+	slices.Sort(lines)
+	b.WriteString(strings.Join(lines[:min(len(lines), maxListed)], ""))
 	if len(funcs) > maxListed {
 		fmt.Fprintf(&b, "\n    and %d more", len(funcs)-maxListed)
 	}

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/dbg/dbg/expr/internal/syntax"
@@ -193,4 +194,62 @@ func (c *Checker) functionInstance(f *function, args []templateArg, generic [][]
 	g.typ = funcOf(c.declaratorType(c.specifiedType(t.spec), t.declarator))
 	t.instances = append(t.instances, instance{args, &g})
 	return &g
+}
+
+// bareTemplate returns the class template that specifiers name without its arguments, or nil.
+func (c *Checker) bareTemplate(s *syntax.Specifiers) *template {
+	if name, ok := s.Type.(*syntax.Name); ok && c.cxx && !name.HasArgs {
+		t, _ := c.resolveName(name, wantAny).(*template)
+		return t
+	}
+	return nil
+}
+
+// deduceClass returns the instance of a class template that the arguments of its constructor select.
+func (c *Checker) deduceClass(t *template, args []typed.Expr) (chosen types.Type) {
+	if len(args) == 1 {
+		if list, ok := args[0].(*braces); ok {
+			args = nil
+			for _, item := range list.items {
+				args = append(args, item.value)
+			}
+		}
+	}
+	if len(args) == 1 && classOf(args[0].Type()) != nil && classOf(args[0].Type()).template == t {
+		return types.Unqualified(args[0].Type())
+	}
+	for _, guide := range constructorGuides(t) {
+		d := deduction{}
+		var found types.Type
+		c.try(func() {
+			if _, ok := c.deduceCall(guide, d, args); ok {
+				c.complete(t, d, func(all []templateArg) {
+					instance := c.instantiate(t, all).(types.Type)
+					c.withoutEvaluating(func() { c.directInit(instance, args) })
+					found = instance
+				})
+			}
+		})
+		if found != nil && chosen != nil && !same(found, chosen) {
+			c.errorf("the arguments of '%s' are ambiguous: both '%s' and '%s' suit", t.name, chosen, found)
+		}
+		chosen = cmp.Or(found, chosen)
+	}
+	if chosen == nil {
+		c.errorf("cannot deduce the arguments of '%s' from (%s)", t.name, spellOperands(args))
+	}
+	return chosen
+}
+
+// constructorGuides returns, for each constructor of a class template, a function template with the same parameters.
+func constructorGuides(t *template) (guides []*template) {
+	if spec, ok := t.spec.Type.(*syntax.Record); ok && t.kind == classTemplate {
+		for _, member := range spec.Members {
+			_, list := declarators(member)
+			if _, generic := member.(*syntax.Template); !generic && len(list) == 1 && list[0].Name.Ident == t.name && list[0].Func() != nil {
+				guides = append(guides, &template{kind: funcTemplate, params: t.params, home: t.home, declarator: list[0]})
+			}
+		}
+	}
+	return guides
 }

@@ -180,6 +180,7 @@ func (c *Checker) instantiate(t *template, args []templateArg) (e entity) {
 			return known.entity
 		}
 	}
+	c.countInstance()
 	chosen := t
 	if special, inside := c.specialization(t, args); special != nil {
 		chosen, s = special, inside

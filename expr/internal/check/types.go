@@ -7,10 +7,7 @@ import (
 	"github.com/dbg/dbg/internal/types"
 )
 
-var (
-	voidPointer = types.PointerTo(types.Void)
-	bytePointer = types.PointerTo(types.UChar)
-)
+var voidPointer = types.PointerTo(types.Void)
 
 func recordOf(t types.Type) *types.Record       { return types.As[*types.Record](t) }
 func arrayOf(t types.Type) *types.Array         { return types.As[*types.Array](t) }

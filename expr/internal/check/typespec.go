@@ -96,7 +96,7 @@ func (c *Checker) namedType(name *syntax.Name) types.Type {
 }
 
 func (c *Checker) needsArguments(name *syntax.Name) {
-	c.errorf("the template '%s' needs its arguments; deducing those of a class is not supported in expressions", name)
+	c.errorf("the template '%s' needs its arguments here", name)
 }
 
 func (c *Checker) typeof(spec *syntax.Typeof) types.Type {

@@ -178,8 +178,6 @@ func (c *Checker) outlives(x typed.Expr) bool {
 		return !c.fn.exposed
 	case *typed.Cond:
 		return (types.IsVoid(x.Then.Type()) || c.outlives(x.Then)) && (types.IsVoid(x.Else.Type()) || c.outlives(x.Else))
-	case *typed.Bound:
-		return !c.fn.exposed
 	}
 	return false
 }

@@ -75,23 +75,34 @@ func (c *Checker) slotOf(f *function) int64 {
 	return f.slot
 }
 
+// overrides reports whether the method f takes the place of the virtual function g.
+func overrides(f, g *function) bool {
+	return g != nil && (f.name == g.name && sameSignature(f.typ, g.typ) || f.isDestructor() && g.isDestructor())
+}
+
 // assignSlots finds which methods of a new class are virtual, and reports whether it has a virtual table.
 func (c *Checker) assignSlots(cl *class, primary *types.Record) bool {
 	inherited := c.virtuals(primary, 0)
+	all := slices.Clone(inherited)
+	for _, b := range cl.bases {
+		for _, table := range c.tablesOf(recordOf(b.Type)) {
+			all = append(all, c.virtuals(table.class(), 0)...)
+		}
+	}
 	next := int64(len(inherited))
 	for _, f := range cl.methods {
-		overridden := slices.IndexFunc(inherited, func(g *function) bool {
-			return g != nil && (g.name == f.name && sameSignature(f.typ, g.typ) || f.isDestructor() && g.isDestructor())
-		})
+		overridden := slices.IndexFunc(all, func(g *function) bool { return overrides(f, g) })
+		f.virtual = f.virtual || overridden >= 0
 		switch {
-		case overridden >= 0:
-			f.virtual, f.slot = true, int64(overridden)
+		case !f.virtual:
+		case 0 <= overridden && overridden < len(inherited):
+			f.slot = int64(overridden)
 			if p, q := f.typ.Result, inherited[overridden].typ.Result; !types.Identical(p, q) && !c.isFreeCovariant(p, q) {
 				c.errorf("'%s' does not return what the method that it overrides does", f)
 			}
-		case f.virtual && f.isDestructor():
+		case f.isDestructor():
 			f.slot, next = next, next+2
-		case f.virtual:
+		default:
 			f.slot, next = next, next+1
 		}
 	}
@@ -115,10 +126,57 @@ func (c *Checker) isFreeCovariant(p, q types.Type) bool {
 	return false
 }
 
+// A subtable is one of an object's virtual table pointers. It is given by the chain
+// of classes from the whole to the base that has it, each at its offset in the whole.
+type subtable []placed
+
+type placed struct {
+	*types.Record
+	offset int64
+}
+
+func (t subtable) class() *types.Record { return t[len(t)-1].Record }
+func (t subtable) offset() int64        { return t[len(t)-1].offset }
+
+// tablesOf lists the virtual table pointers of a class that has no virtual bases, its own first.
+func (c *Checker) tablesOf(r *types.Record) (tables []subtable) {
+	var walk func(path subtable, shared bool)
+	walk = func(path subtable, shared bool) {
+		if !c.bodyOf(path.class()).Dynamic || len(path) > maxBaseDepth {
+			return
+		}
+		if !shared {
+			tables = append(tables, path)
+		}
+		for _, b := range basesOf(path.class()) {
+			if base := recordOf(b.Type); base != nil {
+				walk(append(slices.Clip(path), placed{base, path.offset() + b.Offset}), b.Offset == 0)
+			}
+		}
+	}
+	walk(subtable{{r, 0}}, false)
+	return tables
+}
+
+// finalOverrider returns the function that a slot's g stands for in the whole object, and the offset of its class.
+func (c *Checker) finalOverrider(t subtable, g *function) (*function, int64) {
+	for _, outer := range t[:len(t)-1] {
+		for _, f := range c.methodsNamed(outer.Record, g.name) {
+			if overrides(f, g) {
+				return f, outer.offset
+			}
+		}
+	}
+	return g, t.offset()
+}
+
 func (c *Checker) requireConcrete(r *types.Record) {
-	if r.Body().Dynamic {
-		for _, f := range c.virtuals(r, 0) {
-			if f != nil && f.pure && !f.isDestructor() {
+	for _, t := range c.tablesOf(r) {
+		for _, g := range c.virtuals(t.class(), 0) {
+			if g == nil || g.isDestructor() {
+				continue
+			}
+			if f, _ := c.finalOverrider(t, g); f.pure {
 				c.errorf("cannot make an object of the abstract class '%s': '%s' is pure", r, f)
 			}
 		}
@@ -130,54 +188,83 @@ const addressPoint = 2 * types.PointerSize
 
 // setVtable returns the code that makes self an object of its own class.
 func (c *Checker) setVtable(self typed.Expr) typed.Expr {
+	code, r := nothing(), recordOf(self.Type())
 	if c.unevaluated {
-		return nothing()
+		return code
 	}
-	table := c.vtable(recordOf(self.Type()))
-	return initAt(view(self, voidPointer, typed.LValue), c.address(at(ref(table), addressPoint, voidPointer, typed.LValue), voidPointer))
+	if c.anyPart(r, 0, func(part *types.Record) bool { return hasVirtualBase(part) && relatedTo(r, part) }) {
+		c.errorf("'%s' has a virtual base, and the program has no code to make or destroy one", r)
+	}
+	tables := c.tablesOf(r)
+	for _, t := range tables {
+		var table *typed.Var
+		// The program's own table is best, but an optimizer drops that of a class that is only ever a base.
+		if classOf(r) == nil && len(tables) == 1 && c.program.HasLink("_ZTV"+c.mangle(r)) {
+			table = external("_ZTV"+c.mangle(r), types.UChar)
+		} else {
+			table = c.vtable(t)
+		}
+		pointer := c.address(at(ref(table), addressPoint, voidPointer, typed.LValue), voidPointer)
+		code = seq(code, initAt(at(self, t.offset(), voidPointer, typed.LValue), pointer))
+	}
+	return code
 }
 
-func (c *Checker) vtable(r *types.Record) *typed.Var {
-	if table := c.vtables[r]; table != nil {
+func (c *Checker) vtable(t subtable) *typed.Var {
+	key := placed{t[0].Record, t.offset()}
+	if table := c.vtables[key]; table != nil {
 		return table
 	}
-	if classOf(r) == nil {
-		if slices.ContainsFunc(r.Body().Bases, c.isSecondary) || c.anyPart(r, 0, hasVirtualBase) {
-			c.errorf("the constructor of '%s', which has several virtual tables, has no code in the program", r)
-		}
-		// An optimizer drops the table of a class that is only ever a base.
-		if symbol := "_ZTV" + c.mangle(r); c.program.HasLink(symbol) {
-			return external(symbol, types.UChar)
-		}
-	}
-	funcs := c.virtuals(r, 0)
+	funcs := c.virtuals(t.class(), 0)
 	table := c.private("vtable", types.ArrayOf(voidPointer, int64(2+len(funcs))))
-	made(&c.vtables)[r] = table
-	init := &typed.Aggregate{Info: prvalue(table.Type), Zero: true}
+	made(&c.vtables)[key] = table
+	init := &typed.Aggregate{Info: prvalue(table.Type), Zero: true, Parts: []typed.Part{{Value: integer(types.Long, -t.offset())}}}
 	put := func(slot int, x typed.Expr) {
 		init.Parts = append(init.Parts, typed.Part{Offset: addressPoint + int64(slot)*types.PointerSize, Value: c.address(x, voidPointer)})
 	}
-	// A program without the C++ run-time library has no use for a type_info.
-	c.try(func() { put(-1, ref(c.typeInfo(r))) })
-	method := &types.Func{Result: types.Void, Params: []types.Type{referenceTo(r, false)}}
-	for slot, f := range funcs {
-		switch {
-		case isDestructor(f):
-			deletes := slot > 0 && isDestructor(funcs[slot-1]) && c.program.HasLink(operatorDelete)
-			put(slot, c.synthesize("~"+r.TemplateName(), method, func(args []typed.Expr) typed.Expr {
-				if deletes {
-					return seq(c.destroy(args[0]), c.runtime(operatorDelete, types.Void, c.addressOf(args[0])))
-				}
-				return seq(nothing(), c.destroy(args[0]))
-			}))
-		case f == nil || f.pure || c.try(func() { put(slot, c.functionRef(f)) }) != nil:
-			put(slot, c.synthesize("pure_virtual", method, func([]typed.Expr) typed.Expr {
-				return fail("a virtual function that has no code was called")
-			}))
+	// A program that was built without RTTI has no use for a type_info.
+	c.try(func() { put(-1, ref(c.typeInfo(key.Record))) })
+	for slot, g := range funcs {
+		if entry := c.vtableEntry(t, g, slot > 0 && isDestructor(funcs[slot-1])); entry != nil {
+			put(slot, entry)
+			continue
 		}
+		put(slot, c.synthesize("pure_virtual", &types.Func{Result: types.Void}, func([]typed.Expr) typed.Expr {
+			return fail("a virtual function that has no code was called")
+		}))
 	}
 	table.Init = init
 	return table
+}
+
+// vtableEntry returns the function for the slot that holds g in a base's own table, or nil if there is no code for it.
+func (c *Checker) vtableEntry(t subtable, g *function, deleting bool) (entry typed.Expr) {
+	if g == nil {
+		return nil
+	}
+	signature := &types.Func{Result: g.typ.Result, Params: append([]types.Type{referenceTo(t.class(), false)}, g.typ.Params...)}
+	f, offset := c.finalOverrider(t, g)
+	c.try(func() {
+		switch whole := t[0].Record; {
+		case g.isDestructor():
+			signature.Params = signature.Params[:1]
+			entry = c.synthesize("~"+whole.TemplateName(), signature, func(args []typed.Expr) typed.Expr {
+				object := at(args[0], -t.offset(), whole, typed.LValue)
+				if deleting && c.program.HasLink(operatorDelete) {
+					return seq(c.destroy(object), c.runtime(operatorDelete, types.Void, c.addressOf(object)))
+				}
+				return seq(nothing(), c.destroy(object))
+			})
+		case f.pure:
+		case f == g:
+			entry = c.functionRef(f)
+		default:
+			entry = c.synthesize("thunk", signature, func(args []typed.Expr) typed.Expr {
+				return c.callFunction(f, at(args[0], offset-t.offset(), f.class, typed.LValue), args[1:], false)
+			})
+		}
+	})
+	return entry
 }
 
 // operatorDelete is the symbol of ::operator delete(void *).

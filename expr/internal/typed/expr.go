@@ -235,7 +235,10 @@ type (
 	}
 
 	// A Bound stands for something that an enclosing node has evaluated.
-	Bound struct{ Info }
+	Bound struct {
+		Info
+		Of Expr // what it stands for, if that is an expression; lowering has no use for it
+	}
 
 	// A StmtExpr runs Stmts and is Result, which is within their scope, or void if that is nil.
 	StmtExpr struct {

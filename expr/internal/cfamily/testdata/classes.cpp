@@ -99,6 +99,16 @@ long t_inheritance() {
   }
   return take();
 }
+struct Reader { int r = 4; virtual int read(int n) = 0; virtual int id() { return r; } virtual ~Reader() { note(id()); } };
+struct Both : Base, Reader { int read(int n) override { return n + b + r; } ~Both() { note(id()); } };
+struct Outer : Extra, Both { int id() override { return e; } int kind() const override { return 7; } };
+struct Heir : Metres { using Metres::Metres; int more = 6; };
+long t_several_tables() {
+  alignas(Outer) char space[sizeof(Outer)];
+  { Outer o; Reader &r = o; Both &both = o; note(r.read(1)); note(r.id()); note(both.read(2)); note(both.twice()); note(sizeof space); }
+  note(Heir(3).value + Heir("x").value + Heir(1).more);
+  return take();
+}
 long t_statements() {
   if (int n = 3; n > 2) note(n);
   int left = 3;

@@ -45,6 +45,8 @@ template <class T> constexpr int bits = 8 * sizeof(T);
 template <class T> struct Link { T value; Link *next; };
 template <template <class> class C> int linkSize() { return sizeof(C<long>); }
 struct Triple : Ring<char, 3> {};
+template <class T> struct Box { T v; Box(T v) : v(v) {} Box(T a, T b) : v(a + b) {} };
+long t_deduced() { Box a(1.5); Box copy = a; Box b{1, 2}; return Box('c').v + sizeof copy * b.v; }
 long t_classes() {
   Ring<int, 3> r{{4, 5, 6}}; Pair<double> p{0.5, 1.5}; Ring<int, 3>::value_type v = 9;
   note(Fact<5>::value); note(r.at(4)); note(p.at(1) * 2); note(r.reversed().first()); note(p.as<bool>()); note(capacity(p)); note(capacity(Triple()));
