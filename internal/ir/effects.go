@@ -4,7 +4,7 @@ package ir
 // beforehand. Its own memory is its slots, its aggregate parameters and result,
 // and those of its data that have no address in the target.
 type Effects struct {
-	Calls  bool // it calls code that it does not define, or throws
+	Calls  bool // it calls code that it does not define
 	Loops  bool // it has a loop, or calls its own functions
 	Stores bool // it writes outside its own memory
 	Atomic bool // it has an atomic operation, which the interpreter would not make so
@@ -59,8 +59,6 @@ func (e *Effects) add(f *Func) {
 				} else {
 					e.Calls = true
 				}
-			case OpResume:
-				e.Calls = true
 			}
 			for _, a := range v.Args[addresses:] {
 				e.Leaks = e.Leaks || f.mayOwn(a, ownDepth)

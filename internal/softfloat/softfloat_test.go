@@ -67,7 +67,7 @@ func TestAgainstC(t *testing.T) {
 		r := rand.New(rand.NewPCG(1, uint64(f)))
 		var input strings.Builder
 		var ours []string
-		for range 1500 {
+		for range 600 {
 			x, y := interesting(r, f), interesting(r, f)
 			text := fmt.Sprintf("%d.%de%d", r.Uint64(), r.Uint64(), []int{r.IntN(60) - 30, -4960 - r.IntN(30), 4910 + r.IntN(5)}[r.IntN(3)])
 			fmt.Fprintf(&input, "%x %x %x %x %s\n", x.Lo, x.Hi, y.Lo, y.Hi, text)

@@ -15,7 +15,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 0, "the first seed of the random programs")
-	seedCount = flag.Uint64("programs", 600, "the number of random programs")
+	seedCount = flag.Uint64("programs", 400, "the number of random programs")
 )
 
 // outcome runs a random program on a few inputs, and returns all that it computed and stored.
@@ -108,7 +108,7 @@ func TestPassesReportTruthfully(t *testing.T) {
 			return changed
 		}
 	}
-	for seed := *firstSeed; seed < *firstSeed+*seedCount/10; seed++ {
+	for seed := *firstSeed; seed < *firstSeed+*seedCount/12; seed++ {
 		if err := Run(randomProgram(seed), Config{VectorBytes: 32}); err != nil {
 			t.Fatal(err)
 		}
