@@ -2,9 +2,11 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
@@ -70,6 +72,18 @@ func (c *call) address(text string) (uint64, error) {
 		return n, nil
 	}
 	return c.session.Address(c.ctx, text)
+}
+
+// endAddress evaluates the end of a range. "+N" is its length.
+func (c *call) endAddress(text string, start uint64) (uint64, error) {
+	end, err := c.address(text)
+	if strings.HasPrefix(text, "+") {
+		end += start
+	}
+	if err == nil && end <= start {
+		err = errors.New("the end address must be after the start")
+	}
+	return end, err
 }
 
 func (c *call) process() (*process.Process, error) {

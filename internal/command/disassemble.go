@@ -180,13 +180,7 @@ func (c *call) codeRanges() (ranges []program.Range, count int, err error) {
 func (c *call) rangeAt(addr uint64, by, end string, count int) ([]program.Range, int, error) {
 	switch row, hasLine := c.session.Program().LineAt(addr); {
 	case end != "":
-		high, err := c.address(end)
-		if strings.HasPrefix(end, "+") {
-			high += addr
-		}
-		if err == nil && high <= addr {
-			err = errors.New("the end address must be after the start")
-		}
+		high, err := c.endAddress(end, addr)
 		return []program.Range{{Low: addr, High: high}}, count, err
 	case by == "line" && hasLine:
 		return []program.Range{row.Range}, count, nil

@@ -159,10 +159,7 @@ func findInMemory(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	end, err := c.address(c.Words[1])
-	if err == nil && end <= start {
-		err = errors.New("the end address must be after the start")
-	}
+	end, err := c.endAddress(c.Words[1], start)
 	if err != nil {
 		return nil, err
 	}

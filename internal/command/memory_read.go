@@ -91,10 +91,7 @@ func (c *call) memoryRequest() (r memoryRequest, err error) {
 		return r, err
 	}
 	if len(c.Words) > 1 {
-		end, err := c.address(c.Words[1])
-		if err == nil && end <= r.address {
-			err = errors.New("the end address must be after the start")
-		}
+		end, err := c.endAddress(c.Words[1], r.address)
 		if err != nil {
 			return r, err
 		}
