@@ -134,7 +134,7 @@ func TestPromptGivesTheProgramATerminal(t *testing.T) {
 	s.expect(`tty 1, name\? `)
 	s.send("gracx\x7fe\r")
 	s.expect(`hello grace\r\n`)
-	s.command("\x03", `stop reason = interrupted`)
+	s.command("\x03", `stop reason = signal SIGSTOP \(interrupted\)`)
 	s.send("p puts(\"looping\"); for (;;) {}\r")
 	s.expect(`looping\r\n`)
 	s.command("\x03", `error: .*interrupted`)

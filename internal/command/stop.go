@@ -25,6 +25,9 @@ func reasonOf(stop *process.Stop) *stopReason {
 	}
 	r := &stopReason{Reason: session.ReasonName(stop), Description: stop.Reason.String()}
 	switch stop.Reason {
+	case process.Interrupted:
+		// Scripts written for lldb look for the signal by which it stops a program.
+		r.Description = "signal SIGSTOP (interrupted)"
 	case process.HitBreakpoint:
 		for _, b := range stop.Breakpoints {
 			if l := session.LocationOf(b); l != nil {
