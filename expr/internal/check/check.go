@@ -59,6 +59,7 @@ type Checker struct {
 	methods    map[*types.Method]*function
 	outlines   map[string]*outline.File
 	unused     map[unusedKey]entity
+	typeInfos  map[*types.Record]*typed.Var
 	vtables    map[placed]*typed.Var
 	models     map[*types.Record]*container.Model
 	algorithms *scope // those of namespace std that the text uses

@@ -41,8 +41,8 @@ func (c *Checker) requireAccessible(x typed.Expr) {
 		c.errorAt(x, "incomplete type '%s'", t)
 	case b != nil && !isScalar(b):
 		c.errorAt(x, "arithmetic on '%s' is not supported in expressions", t)
-	case types.QualifiersOf(t)&types.Atomic != 0 && (size > 8 || ir.Int(int(size)) == ir.Void):
-		c.errorAt(x, "atomic access to %d bytes is not supported in expressions", size)
+	case types.QualifiersOf(t)&types.Atomic != 0 && (b != nil && b.X87 || ir.Int(int(size)) == ir.Void):
+		c.errorAt(x, "atomic access to '%s' is not supported in expressions", types.Unqualified(t))
 	}
 }
 

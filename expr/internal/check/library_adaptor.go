@@ -91,9 +91,9 @@ func (c *Checker) ordinal(slot, cursor typed.Expr, perBlock int64, elem types.Ty
 
 // dequeOrdinal is the ordinal of a segmented iterator, or of an indexed one over the same deque as like.
 func (m modelled) dequeOrdinal(like modelled) typed.Expr {
-	slot, perBlock := like.segments()
+	_, perBlock := like.segments()
 	if !isIndexed(m.Model) {
-		slot, _ = m.segments()
+		slot, _ := m.segments()
 		return m.ordinal(slot, m.cursor(), perBlock, m.Elem)
 	}
 	deque := m.owner()

@@ -223,7 +223,13 @@ func (c *Checker) vtable(t subtable) *typed.Var {
 		init.Parts = append(init.Parts, typed.Part{Offset: addressPoint + int64(slot)*types.PointerSize, Value: c.address(x, voidPointer)})
 	}
 	// A program that was built without RTTI has no use for a type_info.
-	c.try(func() { put(-1, ref(c.typeInfo(key.Record))) })
+	// All the tables of an object must have the very same one, or dynamic_cast takes it to be under construction.
+	c.try(func() {
+		if c.typeInfos[key.Record] == nil {
+			made(&c.typeInfos)[key.Record] = c.typeInfo(key.Record)
+		}
+		put(-1, ref(c.typeInfos[key.Record]))
+	})
 	for slot, g := range funcs {
 		if entry := c.vtableEntry(t, g, slot > 0 && isDestructor(funcs[slot-1])); entry != nil {
 			put(slot, entry)
