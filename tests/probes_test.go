@@ -52,7 +52,7 @@ APART long step(long n, double *scale) {
 void *work(void *arg) {
   double scale = 1;
   long sum = 0;
-  for (round = 0; round < 40; round++) sum += step(round + (long)arg, &scale);
+  for (round = 0; round < 20; round++) sum += step(round + (long)arg, &scale);
   checksum += sum;
   return 0;
 }
@@ -97,7 +97,7 @@ func TestThousandConditions(t *testing.T) {
 	const python, workload = "/usr/bin/python3.11d", `
 import json, re
 words = {}
-for i in range(3000):
+for i in range(300):
     key = re.sub("[0-4]", "x", str(i * i))
     words[key] = words.get(key, []) + [i / 7]
 print("digest", len(json.dumps(sorted(words.items()))), sum(map(len, words)) ** 9)

@@ -58,7 +58,7 @@ func (id CPUID) Features() []string {
 func (c *CPU) FeaturesOfHwcap(hwcap uint64) []string {
 	bits := []string{1: "neon", 8: "lse", 22: "sve"}
 	if c == RISCV64 {
-		bits = []string{'a' - 'a': "a", 'c' - 'a': "c", 'd' - 'a': "d", 'f' - 'a': "f", 'm' - 'a': "m", 'v' - 'a': "v"}
+		bits = []string{0: "a", 'c' - 'a': "c", 'd' - 'a': "d", 'f' - 'a': "f", 'm' - 'a': "m", 'v' - 'a': "v"}
 	}
 	features := []string{}
 	for bit, name := range bits {

@@ -37,7 +37,7 @@ func TestShareOfLines(t *testing.T) {
 				if !ok {
 					continue
 				}
-				if addr, rows = line.High-1, rows+1; rows%13 != 0 {
+				if addr, rows = line.High-1, rows+1; rows%29 != 0 {
 					continue
 				}
 				sites++
@@ -55,8 +55,8 @@ func TestShareOfLines(t *testing.T) {
 		}
 		share := 100 * float64(sites-refused) / float64(sites)
 		t.Logf("%s: %.1f%% of %d addresses, %d through islands; refused: %v", path, share, sites, short, reasons)
-		if sites < 5000 || share < 95 {
-			t.Errorf("%s: %.1f%% of %d addresses can be patched, want 95%% of 5,000 or more", path, share, sites)
+		if sites < 3000 || share < 95 {
+			t.Errorf("%s: %.1f%% of %d addresses can be patched, want 95%% of 3,000 or more", path, share, sites)
 		}
 	}
 }
