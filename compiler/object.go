@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/compiler/internal/emit"
+	"github.com/dbg/dbg/compiler/internal/helpers"
 	"github.com/dbg/dbg/internal/asm"
 	"github.com/dbg/dbg/internal/ir"
 )
@@ -138,7 +139,7 @@ func relocate(image []byte, relocs []ir.Reloc) {
 	}
 }
 
-// Listing disassembles the functions, as if the code were at address zero.
+// Listing disassembles the module's own functions, as if the code were at address zero.
 func (o *Object) Listing() string {
 	notes := make(map[int]string)
 	for _, call := range o.section.Calls {
@@ -152,7 +153,7 @@ func (o *Object) Listing() string {
 	}
 	var b strings.Builder
 	for _, f := range o.Funcs {
-		if f.Sym.Func == nil { // a veneer
+		if isVeneer := f.Sym.Func == nil; isVeneer || strings.HasPrefix(f.Sym.Name, helpers.Prefix) {
 			continue
 		}
 		fmt.Fprintf(&b, "%s:\n", f.Sym.Name)

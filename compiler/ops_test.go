@@ -244,6 +244,9 @@ func TestScalarOperationsMatchInterpreter(t *testing.T) {
 			}
 			s.add(o, fromMemory, 16)
 			s.add(o, fromRegister, 6)
+			if o.t == ir.I128 && o.op.MayFail() || o.t == ir.F128 && !o.op.IsCast() { // done in software, with rare paths
+				s.add(o, fromMemory, 200)
+			}
 			for range 2 {
 				s.add(o, fromConstant, 2)
 			}

@@ -7,9 +7,12 @@ package helpers
 
 import "github.com/dbg/dbg/internal/ir"
 
+// Prefix starts the name of every routine.
+const Prefix = "__dbg_"
+
 // define returns the named routine. Its body yields the result, if there is one.
 func define(m *ir.Module, name string, result ir.Type, params []ir.Type, body func(g gen, args []num) num) *ir.Symbol {
-	name = "__dbg_" + name
+	name = Prefix + name
 	if sym := m.Lookup(name); sym != nil {
 		return sym
 	}
@@ -142,24 +145,4 @@ func Operation(m *ir.Module, op ir.Op, t, from ir.Type) *ir.Symbol {
 		}
 		return x.add(y).pack(t)
 	})
-}
-
-// divide does long division, from the quotient's highest possible bit down.
-func divide(op ir.Op, x, y num) num {
-	g := x.g
-	xNegative, yNegative := g.of(ir.I1, 0), g.of(ir.I1, 0)
-	if op == ir.OpSDiv || op == ir.OpSRem {
-		xNegative, yNegative = x.is(ir.SLt, 0), y.is(ir.SLt, 0)
-		x, y = x.negatedIf(xNegative), y.negatedIf(yNegative)
-	}
-	top := y.clz().sub(x.clz())
-	quotient, divisor := g.of(ir.I128, 0), y.shl(top)
-	g.repeat(top.add(1), []*num{&x, &quotient, &divisor}, func() {
-		fits := x.is(ir.UGe, divisor)
-		x, quotient, divisor = x.unless(fits, x.sub(divisor)), quotient.shl(1).or(fits), divisor.shr(1)
-	})
-	if op == ir.OpSRem || op == ir.OpURem {
-		return x.negatedIf(xNegative)
-	}
-	return quotient.negatedIf(xNegative.xor(yNegative))
 }
