@@ -84,7 +84,7 @@ func isCompilerLocal(v *program.Variable) bool {
 // Variable follows a path such as *list->items[2].name, from a variable that
 // the selected frame can see, or from a global. Nothing runs in the program.
 func (s *Session) Variable(ctx context.Context, path string) (value.Value, error) {
-	return s.formatter.Path(path, func(name string) (value.Value, error) {
+	return s.followPath(ctx, path, func(name string) (value.Value, error) {
 		frame, _ := s.Frame()
 		if frame != nil {
 			if v, ok := local(frame, name); ok {
@@ -97,6 +97,27 @@ func (s *Session) Variable(ctx context.Context, path string) (value.Value, error
 		}
 		return value.Value{}, s.unknownVariable(ctx, fmt.Sprintf("no variable named '%s' found in this frame", name), name)
 	})
+}
+
+// followPath is the formatter's Path, but knows that the name of a Go global has a dot in it.
+func (s *Session) followPath(ctx context.Context, path string, root func(string) (value.Value, error)) (value.Value, error) {
+	v, err := s.formatter.Path(path, root)
+	if err == nil {
+		return v, nil
+	}
+	operand := strings.TrimLeft(path, "*&")
+	pkg, rest, dotted := strings.Cut(operand, ".")
+	if _, isGo := s.program.Symbol("runtime.main"); !dotted || !isGo {
+		return v, err
+	}
+	global, failure := s.formatter.Path(strings.TrimSuffix(path, operand)+rest, func(name string) (value.Value, error) {
+		globals, err := s.Globals(ctx, pkg+"."+name)
+		return first(globals), err
+	})
+	if failure != nil {
+		return v, err
+	}
+	return global.Named(path), nil
 }
 
 func first(variables []Variable) value.Value {
@@ -182,7 +203,7 @@ func (s *Session) StaticValue(v *program.Variable) value.Value {
 
 // GlobalVariable is Variable for a path that starts from a global.
 func (s *Session) GlobalVariable(ctx context.Context, path string) (value.Value, error) {
-	return s.formatter.Path(path, func(name string) (value.Value, error) {
+	return s.followPath(ctx, path, func(name string) (value.Value, error) {
 		globals, err := s.Globals(ctx, name)
 		return first(globals), err
 	})
