@@ -28,13 +28,6 @@ func (f *Func) Postorder() []*Block {
 	return order
 }
 
-// ReversePostorder returns the reachable blocks, each after those that dominate it.
-func (f *Func) ReversePostorder() []*Block {
-	order := f.Postorder()
-	slices.Reverse(order)
-	return order
-}
-
 // RemoveUnreachable drops the blocks that the entry cannot reach, and reports whether there were any.
 func (f *Func) RemoveUnreachable() bool {
 	if len(f.Blocks) == 1 {
@@ -60,43 +53,4 @@ func (f *Func) RemoveUnreachable() bool {
 		return true
 	})
 	return true
-}
-
-// SplitCriticalEdges gives every edge from a block with several successors a target
-// with no other predecessor. Each invoke gets a landing pad of its own. New blocks are appended.
-func (f *Func) SplitCriticalEdges() {
-	for _, b := range f.Blocks {
-		if len(b.Preds) > 1 && b.IsLandingPad() {
-			b.splitLandingPad()
-		}
-	}
-	for _, b := range f.Blocks {
-		for i, s := range b.Succs {
-			if len(b.Succs) > 1 && len(s.Preds) > 1 {
-				b.SplitEdge(i)
-			}
-		}
-	}
-}
-
-// splitLandingPad turns b into an ordinary block, reached from a new pad for each invoke.
-func (b *Block) splitLandingPad() {
-	f := b.Func
-	var opening []*Value
-	for _, v := range b.Instrs[len(b.Phis()):] {
-		if v.Op != OpLandingPad && v.Op != OpSelector {
-			break
-		}
-		opening = append(opening, v)
-	}
-	copies := make([][]*Value, len(opening))
-	for _, invoker := range b.Preds {
-		pad := invoker.SplitEdge(1)
-		for i, v := range opening {
-			copies[i] = append(copies[i], pad.Append(f.CopyValue(v)))
-		}
-	}
-	for i, v := range opening {
-		v.Reset(OpPhi, copies[i]...)
-	}
 }

@@ -60,20 +60,6 @@ func TestDominatorsAndLoops(t *testing.T) {
 	}
 }
 
-func TestSplitCriticalEdges(t *testing.T) {
-	f := mustParse(t, script("i32", "a: invoke void @g() b, pad|b: invoke void @g() c, pad|c: branch 1, d, d|d: return i32 0|"+
-		"pad: %n = phi i32 [a 1], [b 2]|%e = landingpad i64 any|%s = selector i32|%r = add i32 %n, %s|return i32 %r")).Lookup("f").Func
-	f.SplitCriticalEdges()
-	if err := f.Verify(); err != nil || strings.Count(f.String(), "landingpad") != 2 {
-		t.Fatalf("%v\n%s", err, f)
-	}
-	for _, b := range f.Blocks {
-		if len(b.Succs) > 1 && slices.ContainsFunc(b.Succs, func(s *Block) bool { return len(s.Preds) > 1 }) {
-			t.Errorf("a critical edge is left:\n%s", f)
-		}
-	}
-}
-
 func TestLink(t *testing.T) {
 	earlier := mustParse(t, "private data @count size 4 align 4 at 0x5000\n"+script("i32", "a: %x = load i32 @count|return i32 %x"))
 	def := earlier.Lookup("f")

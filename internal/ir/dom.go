@@ -1,5 +1,7 @@
 package ir
 
+import "slices"
+
 // A DomTree holds the dominators of a function's reachable blocks, as they were when it was made.
 type DomTree struct {
 	// Order lists the reachable blocks in reverse postorder.
@@ -16,7 +18,8 @@ type domNode struct {
 
 // NewDomTree computes dominators by the iteration of Cooper, Harvey and Kennedy.
 func NewDomTree(f *Func) *DomTree {
-	d := &DomTree{Order: f.ReversePostorder(), nodes: make([]domNode, f.numBlocks)}
+	d := &DomTree{Order: f.Postorder(), nodes: make([]domNode, f.numBlocks)}
+	slices.Reverse(d.Order)
 	for i, b := range d.Order {
 		d.nodes[b.ID].rank = int32(i + 1)
 	}
@@ -28,7 +31,7 @@ func NewDomTree(f *Func) *DomTree {
 			// Later predecessors tend to lie deeper, and starting from them keeps the walks short.
 			for i := len(b.Preds) - 1; i >= 0; i-- {
 				if p := b.Preds[i]; p == entry || d.nodes[p.ID].parent != nil {
-					parent = d.Common(parent, p)
+					parent = d.common(parent, p)
 				}
 			}
 			if n := &d.nodes[b.ID]; n.parent != parent {
@@ -55,8 +58,8 @@ func NewDomTree(f *Func) *DomTree {
 	return d
 }
 
-// Common returns the nearest block that dominates both a, which may be nil, and b.
-func (d *DomTree) Common(a, b *Block) *Block {
+// common returns the nearest block that dominates both a, which may be nil, and b.
+func (d *DomTree) common(a, b *Block) *Block {
 	for a != nil && a != b {
 		if d.Rank(a) > d.Rank(b) {
 			a = d.Parent(a)

@@ -14,16 +14,6 @@ func (f Format) operands(x, y Bits) (a, b number, result Bits, done bool) {
 	return a, b, Bits{}, false
 }
 
-// Neg returns x with the other sign.
-func (f Format) Neg(x Bits) Bits {
-	if sign := f.Size()*8 - 1; sign < 64 {
-		x.Lo ^= 1 << sign
-	} else {
-		x.Hi ^= 1 << (sign - 64)
-	}
-	return x
-}
-
 // Add returns x + y.
 func (f Format) Add(x, y Bits) Bits { return f.sum(x, y, false) }
 

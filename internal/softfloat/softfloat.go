@@ -43,14 +43,6 @@ func (f Format) Load(p []byte) Bits {
 	return Bits{binary.LittleEndian.Uint64(buf[:]), binary.LittleEndian.Uint64(buf[8:])}
 }
 
-// Store encodes x into the first Size bytes of p.
-func (f Format) Store(p []byte, x Bits) {
-	var buf [16]byte
-	binary.LittleEndian.PutUint64(buf[:], x.Lo)
-	binary.LittleEndian.PutUint64(buf[8:], x.Hi)
-	copy(p, buf[:f.Size()])
-}
-
 type class uint8
 
 const (
@@ -159,14 +151,8 @@ func (f Format) IsNaN(x Bits) bool { return f.unpack(x).class == nan }
 // IsInf reports whether x is an infinity.
 func (f Format) IsInf(x Bits) bool { return f.unpack(x).class == infinite }
 
-// IsZero reports whether x is a zero of either sign.
-func (f Format) IsZero(x Bits) bool { return f.unpack(x).isZero() }
-
 // Convert returns the number x, which is in the format from, in f.
 func (f Format) Convert(from Format, x Bits) Bits { return f.pack(from.unpack(x)) }
-
-// FromFloat64 returns x in f.
-func (f Format) FromFloat64(x float64) Bits { return f.Convert(Double, Bits{Lo: math.Float64bits(x)}) }
 
 // Float64 returns the float64 nearest to x.
 func (f Format) Float64(x Bits) float64 { return math.Float64frombits(Double.Convert(f, x).Lo) }
