@@ -52,6 +52,7 @@ type Checker struct {
 	code      map[any]*typed.Func       // by function.identity
 	queue     []func()                  // checks the bodies that the code so far needs
 	instances int                       // made so far
+	repeated  int64                     // elements that range designators have covered
 	known     map[*typed.Var]typed.Expr // the values of constant variables
 
 	// What has been found or made once for this text.

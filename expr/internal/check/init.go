@@ -270,8 +270,11 @@ func (f *filler) designate(list []syntax.Designator, x typed.Expr) {
 	if d.Last != nil {
 		last = f.int64Constant(d.Last)
 	}
-	if count := f.top().count; first < 0 || last < first || count >= 0 && last >= count || last-first > maxRange {
+	if count := f.top().count; first < 0 || last < first || count >= 0 && last >= count {
 		f.errorf("array designator is out of range for '%s'", f.top().typ)
+	}
+	if f.repeated += min(last-first, maxRepeated+1); f.repeated > maxRepeated {
+		f.errorf("range designators cover more than %d elements", maxRepeated)
 	}
 	for i, depth := first, len(f.stack); i <= last; i++ {
 		f.leaveTo(depth)
@@ -280,8 +283,8 @@ func (f *filler) designate(list []syntax.Designator, x typed.Expr) {
 	}
 }
 
-// maxRange bounds the elements that one designator covers.
-const maxRange = 1 << 20
+// maxRepeated bounds the elements that a text's range designators cover, which multiply when they are nested.
+const maxRepeated = 1 << 20
 
 // designateField moves to a member, which may be inside anonymous ones.
 func (f *filler) designateField(name string) {
