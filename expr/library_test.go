@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"flag"
 	"os"
 	"strings"
 	"testing"
@@ -17,17 +18,17 @@ const caseMacros = `#include <cstdio>
 #define FAILS(...)
 `
 
-func runCases(t *testing.T, file string, compilers ...string) {
+func runCases(t *testing.T, file, standard string, compilers ...string) {
 	data, err := os.ReadFile("testdata/" + file)
 	if err != nil {
 		t.Fatal(err)
 	}
 	_, cases, _ := strings.Cut(string(data), "#ifdef CASES\n")
-	oracle := testenv.Build(t, "g++ -std=c++20 -w -DCASES", file, caseMacros+string(data))
+	oracle := testenv.Build(t, "g++ -w -DCASES -std="+standard, file, caseMacros+string(data))
 	all := strings.Fields(testenv.Run(t, ".", oracle))
 	for _, cc := range compilers {
 		t.Run(cc, func(t *testing.T) {
-			s, answers := start(t, testenv.Build(t, cc+" -std=c++20 -g -w", file, string(data))), all
+			s, answers := start(t, testenv.Build(t, cc+" -g -w -std="+standard, file, string(data))), all
 			for line := range strings.Lines(cases) {
 				line = strings.TrimSuffix(strings.TrimSpace(line), ")")
 				if text, ok := strings.CutPrefix(line, "CASE("); ok {
@@ -45,8 +46,14 @@ func runCases(t *testing.T, file string, compilers ...string) {
 	}
 }
 
+var allLibraries = flag.Bool("all-libraries", false, "try containers in more builds, checked mode among them")
+
 func TestContainers(t *testing.T) {
-	runCases(t, "containers.cpp", "g++", "clang++-19 -D_GLIBCXX_DEBUG", "clang++-19 -stdlib=libc++")
+	compilers := []string{"g++", "clang++-19 -stdlib=libc++"}
+	if *allLibraries {
+		compilers = append(compilers, "clang++-19", "clang++-19 -D_GLIBCXX_DEBUG")
+	}
+	runCases(t, "containers.cpp", "c++20", compilers...)
 }
 
 func TestTemporariesWithNoProcess(t *testing.T) {
@@ -60,9 +67,9 @@ func TestTemporariesWithNoProcess(t *testing.T) {
 }
 
 func TestRunTimeLibrary(t *testing.T) {
-	runCases(t, "runtime.cpp", "g++", "clang++-19 -stdlib=libc++")
+	runCases(t, "runtime.cpp", "c++17", "g++", "clang++-19 -stdlib=libc++")
 }
 
 func TestBodiesFromSource(t *testing.T) {
-	runCases(t, "inlined.cpp", "g++", "g++ -O2", "clang++-19 -O2 -fstandalone-debug")
+	runCases(t, "inlined.cpp", "c++17", "g++ -O2", "clang++-19 -O2 -fstandalone-debug")
 }

@@ -174,7 +174,7 @@ func (e *Evaluator) explain(stop *process.CallError, im *image) error {
 	case stop.Failure == process.CallEndedProcess:
 		return stop
 	case stop.Stayed:
-		return fmt.Errorf("%w%s\nThe thread is still inside the expression; 'thread return -x' leaves it.", stop, e.describePC(stop.PC))
+		return fmt.Errorf("%w%s; the thread is still inside the expression, which 'thread return -x' leaves", stop, e.describePC(stop.PC))
 	case stop.Failure == process.CallFaulted:
 		for _, candidate := range append([]*image{im}, e.published...) {
 			if failure := candidate.failureAt(stop); failure != nil {

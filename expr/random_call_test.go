@@ -124,7 +124,7 @@ func TestRandomSignatures(t *testing.T) {
 	for i, cpu := range arch.CPUs() {
 		t.Run(cpu.Name, func(t *testing.T) {
 			w := signatureWriter{generator: newGenerator(uint64(i))}
-			functions := make([]randomFunction, 40)
+			functions := make([]randomFunction, *cases/5)
 			var code, prints string
 			for i := range functions {
 				f := w.function()

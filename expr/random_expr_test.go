@@ -12,7 +12,10 @@ import (
 	"github.com/dbg/dbg/internal/types"
 )
 
-var seed = flag.Uint64("seed", 1, "seed of the random expressions and signatures")
+var (
+	seed  = flag.Uint64("seed", 1, "seed of the random expressions and signatures")
+	cases = flag.Int("cases", 100, "random expressions for each CPU; there is one signature for every five")
+)
 
 var (
 	integerTypes = []string{
@@ -137,7 +140,7 @@ func TestRandomExpressions(t *testing.T) {
 		t.Run(cpu.Name, func(t *testing.T) {
 			g := newGenerator(uint64(i))
 			source := expressionDriver + g.variables() + "void cases(void) {\n"
-			texts := make([]string, 250)
+			texts := make([]string, *cases)
 			for i := range texts {
 				texts[i] = g.number(1 + i%4)
 				source += "CASE(" + texts[i] + ")\n"

@@ -21,6 +21,9 @@ type sourceError struct {
 }
 
 func (e *sourceError) Error() string {
+	if strings.HasPrefix(e.function.qualifiedName(), "std::") {
+		return fmt.Sprintf("'%s' has no code in the program, and is not among the library's operations that dbg can compile", e.function)
+	}
 	// A fault in the source is named by its line; the caret is kept for the user's own text.
 	reason := e.cause.Error()
 	if at, ok := e.cause.(*token.Error); ok && at.Pos.File != nil && at.Pos.File.Name != "" {

@@ -72,7 +72,7 @@ func TestErrors(t *testing.T) {
 	for _, tc := range []struct{ text, want string }{
 		{bomb + "m60", "too large"},
 		{"#define c(a) a##a\n#define d(a) c(a)\n" + strings.Repeat("d(", 60) + "x" + strings.Repeat(")", 60), "too large"},
-		{"#define f(x) x\n" + strings.Repeat("f(", 200_000) + strings.Repeat(")", 200_000), "too"},
+		{"#define f(x) x\n" + strings.Repeat("f(", 1100) + strings.Repeat(")", 1100), "nested too deeply"},
 		{"#if " + strings.Repeat("(", 200_000), "nested too deeply"},
 		{`#include "` + self + `"`, "nested too deeply"},
 		{"#include </dev/zero>", "cannot find the header"},
