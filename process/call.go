@@ -21,8 +21,6 @@ type Call struct {
 	StopAtBreakpoints bool
 	// StayOnError leaves the thread where the call failed, rather than putting it back.
 	StayOnError bool
-	// Alone never lets the other threads run, even if the call seems to wait for one.
-	Alone bool
 	// Left, if set, is called when the thread leaves a call that it had stayed in.
 	// Until then, the call's code and data are in use.
 	Left func()
@@ -372,15 +370,15 @@ func (t *Thread) leaveCall() error {
 	return err
 }
 
-// InCall reports whether the thread has stayed inside a call.
-func (t *Thread) InCall() bool { return len(t.calls) > 0 }
+// inCall reports whether the thread has stayed inside a call.
+func (t *Thread) inCall() bool { return len(t.calls) > 0 }
 
 // AbandonCall takes the thread out of the innermost call that it has stayed in.
 func (t *Thread) AbandonCall() error {
 	if err := t.checkLive(); err != nil {
 		return err
 	}
-	if !t.InCall() {
+	if !t.inCall() {
 		return errors.New("the thread is not stopped inside an expression")
 	}
 	t.p.stop = t.calls[len(t.calls)-1].stop

@@ -149,7 +149,7 @@ func (p *Process) onOwnSite(ctx context.Context, l *leg, t *Thread, pc uint64) e
 		}
 	}
 	p.expireWatchpoints(t, pc)
-	if t.InCall() && !l.settling {
+	if t.inCall() && !l.settling {
 		return t.onCallSite(l, pc)
 	}
 	return nil

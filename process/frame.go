@@ -112,6 +112,3 @@ func (f *Frame) CFA() (uint64, error) { return f.act.CFA() }
 
 // Activation returns the frame as DWARF expressions see it.
 func (f *Frame) Activation() program.Frame { return f.act }
-
-// IsSignalTrampoline reports whether the frame is the one that a signal handler returns to.
-func (f *Frame) IsSignalTrampoline() bool { return f.act.row.Signal }

@@ -20,8 +20,8 @@ const (
 	maxBlock   = 1 << 32
 )
 
-// ErrNoScratch means that the target has no operating system to give memory, and that no scratch range is set.
-var ErrNoScratch = errors.New("there is no memory for compiled code: name some RAM with 'settings set target.jit-scratch ADDRESS SIZE'")
+// errNoScratch means that the target has no operating system to give memory, and that no scratch range is set.
+var errNoScratch = errors.New("there is no memory for compiled code: name some RAM with 'settings set target.jit-scratch ADDRESS SIZE'")
 
 // heaps is the debugger's memory in the program. Code and data never share a
 // page: emulators lock pages that have run, and real CPUs slow down on them.
@@ -43,7 +43,7 @@ func (p *Process) CanRun() error {
 		return err
 	}
 	if p.isBareMetal() && p.settings.Scratch.High == 0 {
-		return ErrNoScratch
+		return errNoScratch
 	}
 	return nil
 }

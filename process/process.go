@@ -2,6 +2,9 @@
 // and variables, breakpoints and watchpoints, stepping, and calls into it. It
 // drives one target, a remote stub or a core file, and knows no source language.
 //
+// It is the layer under dbg's session, and speaks in dbg's internal types;
+// programs that drive a debugger use the root package.
+//
 // Every call blocks, and returns with all threads stopped; cancelling the
 // context of one that runs the program interrupts it. Frames describe one stop:
 // they outlive a call into the program, but nothing else that resumes it.
@@ -223,7 +226,7 @@ func (p *Process) Detach() error {
 	}
 	signals := map[target.ThreadID]target.Signal{}
 	for _, t := range p.threads.byID {
-		for t.InCall() {
+		for t.inCall() {
 			failure = errors.Join(failure, t.leaveCall())
 		}
 		if signal := t.takeSignal(); signal != 0 {

@@ -86,7 +86,7 @@ func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
 	}
 	switch {
 	case l.alone:
-		waiting = l.call == nil || !l.call.Alone
+		waiting = true
 	case len(p.backlog) == 0:
 		how.Others = true
 		for _, t := range p.threads.signaled {

@@ -33,7 +33,7 @@ func (t *Thread) runTo(ctx context.Context, a *activation, goals ...uint64) erro
 
 // returnTo runs until an outer activation is the innermost.
 func (t *Thread) returnTo(ctx context.Context, a *activation) error {
-	if t.InCall() && a.calls < len(t.calls) {
+	if t.inCall() && a.calls < len(t.calls) {
 		return t.p.run(ctx, &leg{thread: t}) // the call's return stops the program
 	}
 	floor, err := a.word(t.p.cpu.SP)

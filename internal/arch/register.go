@@ -25,8 +25,6 @@ const (
 // A Register is a machine register, or a named part of one.
 type Register struct {
 	Name string
-	// Aliases are the other names that users and stubs give it.
-	Aliases []string
 	// DWARF is its number; a part has the number of its Parent.
 	DWARF Reg
 	Size  int // bytes
@@ -97,11 +95,7 @@ func (f *registerFile) add(name string, n Reg, size int, class Class, aliases ..
 	return r
 }
 
-func (f *registerFile) alias(name, alias string) {
-	r := f.byName[name]
-	r.Aliases = append(r.Aliases, alias)
-	f.byName[alias] = r
-}
+func (f *registerFile) alias(name, alias string) { f.byName[alias] = f.byName[name] }
 
 func (f *registerFile) part(parent *Register, name string, offset, size int, class Class) {
 	f.byName[name] = &Register{Name: name, DWARF: parent.DWARF, Size: size, Class: class, Parent: parent, Offset: offset}
