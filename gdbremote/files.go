@@ -86,6 +86,20 @@ func (c *client) readFile(name string) ([]byte, error) {
 	return text.Bytes(), err
 }
 
+// readMappedFile reads code from the file that is mapped at addr. If there is none, p stays as it is.
+func (c *client) readMappedFile(p []byte, addr uint64) {
+	maps, _ := c.readFile(fmt.Sprintf("/proc/%d/maps", c.info.PID))
+	for _, r := range target.ParseMaps(string(maps)) {
+		if r.Start <= addr && addr < r.End && r.Perm&target.Write == 0 && path.IsAbs(r.Path) {
+			if f, err := c.openFile(context.Background(), r.Path); err == nil {
+				f.offset = int64(r.Offset + addr - r.Start)
+				f.Read(p)
+				f.close()
+			}
+		}
+	}
+}
+
 func (c *client) LocalFile(ctx context.Context, name string) (local string, err error) {
 	if c.info.Local {
 		return c.throughProc(name), nil

@@ -22,7 +22,11 @@ func (c *client) Auxv() (target.Auxv, error) {
 }
 
 func (c *client) Libraries() (libs []target.Library, err error) {
-	c.librariesEpoch = c.epoch
+	if c.librariesEpoch = c.epoch; c.info.Stub == lldbServer {
+		for addr := range c.unloaded {
+			c.purgeBreakpoint(addr)
+		}
+	}
 	doc, err := c.transfer("libraries-svr4", "")
 	switch {
 	case refused(err) && !c.can.extensions: // lldb-server's way to say "none yet"

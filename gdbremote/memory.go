@@ -169,6 +169,10 @@ func (c *client) WriteMemory(p []byte, addr uint64) error {
 }
 
 func (c *client) Allocate(size uint64, perm target.Perm) (uint64, error) {
+	if c.info.Stub == lldbServer {
+		// It single-steps an mmap, and swallows a pending signal in its place.
+		return 0, target.ErrUnsupported
+	}
 	c.memory.clear()
 	addr, err := parseAddressReply(c.queryf("_M%x,%s", size, perm.Letters()))
 	if err != nil {

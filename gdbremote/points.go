@@ -68,12 +68,25 @@ func (c *client) RemoveBreakpoint(addr uint64) error {
 }
 
 // purgeBreakpoint clears the record that a stub keeps when it cannot remove a
-// breakpoint from unmapped memory, and that would make a new one there a no-op.
-// gdbserver drops it when a read finds no trap, and lldb-server on a removal.
+// breakpoint from unmapped memory. The record makes a new breakpoint there a
+// no-op, and reads show its old byte. gdbserver drops it when a read finds no
+// trap, and lldb-server on a removal that finds the trap or that byte.
 func (c *client) purgeBreakpoint(addr uint64) {
+	var shown [1]byte
+	if n, _ := c.readOnce(shown[:], addr); n == 0 {
+		return
+	}
 	delete(c.unloaded, addr)
-	c.readOnce(make([]byte, 1), addr)
+	actual := shown
+	if c.info.Stub == lldbServer && c.info.CPU == target.AMD64 {
+		c.readMappedFile(actual[:], addr)
+	}
 	c.post(c.breakpointPacket('Z', softwareBreakpoint, addr))
+	if actual != shown {
+		const int3 = 0xcc
+		c.WriteMemory([]byte{int3}, addr)
+		defer c.WriteMemory(actual[:], addr)
+	}
 	c.post(c.breakpointPacket('z', softwareBreakpoint, addr))
 }
 

@@ -290,7 +290,7 @@ func TestExec(t *testing.T) {
 }
 
 func TestAllocate(t *testing.T) {
-	onEach(t, []stubKind{inProcess, ownServer, lldbStub}, "status", func(t *testing.T, s *session) {
+	onEach(t, []stubKind{inProcess, ownServer}, "status", func(t *testing.T, s *session) {
 		id := s.runTo("hit")
 		code := must(s.Allocate(4096, target.Read|target.Execute))
 		check(s.WriteMemory([]byte{0x48, 0x8d, 0x04, 0x3f, 0xc3}, code)) // lea (%rdi,%rdi), %rax; ret

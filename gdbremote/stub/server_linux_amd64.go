@@ -43,6 +43,8 @@ type Server struct {
 	checkpoints uint64 // made for QSaveRegisterState
 	document    []byte // what qXfer is in the middle of
 	files       map[uint64]*os.File
+	// moduleIDField is the address of glibc's description of link_map.l_tls_modid, once the client has told it.
+	moduleIDField uint64
 }
 
 // clientFeatures is what the client has said it understands.
@@ -153,6 +155,8 @@ var handlers = map[string]handler{
 	"qfThreadInfo":     {(*Server).firstThreads, false},
 	"qsThreadInfo":     {(*Server).moreThreads, false},
 	"qThreadStopInfo":  {(*Server).threadStopInfo, false},
+	"qSymbol":          {(*Server).exchangeSymbols, false},
+	"qGetTLSAddr":      {(*Server).tlsAddress, false},
 	rsp.QueryThreads:   {(*Server).namedThreads, true},
 	rsp.QueryRegisters: {(*Server).allRegisters, true},
 

@@ -93,6 +93,14 @@ func (th *Thread) AppendRegister(dst []byte, r *regset.Register) ([]byte, error)
 	return dst, err
 }
 
+// ThreadPointer returns the address of the thread's control block.
+func (th *Thread) ThreadPointer() (uint64, error) {
+	if _, err := th.block(regset.General); err != nil {
+		return 0, err
+	}
+	return th.regs.Fs_base, nil
+}
+
 // SetRegister sets a register to a value of its size.
 func (th *Thread) SetRegister(r *regset.Register, value []byte) error {
 	block, err := th.block(r.Block)
