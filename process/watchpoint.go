@@ -26,9 +26,11 @@ const (
 
 // A Watchpoint watches a range of memory on every thread. Trigger and Condition may be changed at any stop.
 type Watchpoint struct {
-	Addr      uint64
-	Size      int
-	Kind      WatchKind
+	Addr uint64
+	Size int
+	Kind WatchKind
+	// Mask, if set, has the bits of each byte that count, as for a bit-field. The others read as 0.
+	Mask      []byte
 	Trigger   *Trigger
 	Condition Condition
 	// Frame, if set, is where the watchpoint was set. The condition is given
@@ -69,6 +71,7 @@ func (p *Process) AddWatchpoint(w *Watchpoint) error {
 	if _, err := p.ReadMemory(w.value, w.Addr); err != nil {
 		return err
 	}
+	w.value = w.read(p)
 	if w.Local && w.liveFrame() == nil {
 		return errors.New("the frame that holds the watched variable has returned")
 	}
@@ -153,6 +156,9 @@ func (w *Watchpoint) read(p *Process) []byte {
 	now := make([]byte, w.Size)
 	if _, err := p.ReadMemory(now, w.Addr); err != nil {
 		return w.value
+	}
+	for i, bits := range w.Mask {
+		now[i] &= bits
 	}
 	return now
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/session"
-	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
 
@@ -139,7 +138,7 @@ func (in *Interpreter) describeWatchpoint(w *session.Watchpoint) watchpointInfo 
 	info := watchpointInfo{ID: w.ID, Expression: w.Spec.Expression, Address: address(r.Start), Size: int(r.Size),
 		Kind: watchKinds[w.Spec.Kind], Options: hitOptionsOf(w.Options()), Hits: w.Hits(), Slow: w.Slow()}
 	if in.session.Process() != nil && !w.Slow() {
-		info.Value = in.show(value.InMemory(in.session.Memory(), w.Type, r.Start), in.session.FormatOptions())
+		info.Value = in.show(in.session.CurrentValue(w), in.session.FormatOptions())
 	}
 	return info
 }

@@ -26,12 +26,14 @@ type WatchSpec struct {
 type Watchpoint struct {
 	ID   int
 	Spec WatchSpec
-	// Type is that of the watched bytes.
+	// Type is that of the watched bytes, or bit-field.
 	Type types.Type
 
 	reaction
 	point process.Watchpoint
 	armed bool
+	// bits is where a watched bit-field lies in the bytes; otherwise it is zero.
+	bits struct{ start, width int64 }
 	// fileAddress is where a watched global of the executable lies in its file, or 0.
 	fileAddress uint64
 }
@@ -50,7 +52,31 @@ func WatchpointOf(w *process.Watchpoint) *Watchpoint {
 
 // WatchedValue gives a type to a stop's Old or New bytes.
 func (s *Session) WatchedValue(w *Watchpoint, data []byte) value.Value {
-	return value.FromBytes(s.Memory(), w.Type, data)
+	return w.within(value.FromBytes(s.Memory(), w.Type, data))
+}
+
+// CurrentValue returns what a watchpoint's memory holds now.
+func (s *Session) CurrentValue(w *Watchpoint) value.Value {
+	return w.within(value.InMemory(s.Memory(), w.Type, w.point.Addr))
+}
+
+func (w *Watchpoint) within(bytes value.Value) value.Value {
+	if w.bits.width == 0 {
+		return bytes
+	}
+	return bytes.Bits(w.bits.start, w.bits.width, w.Type)
+}
+
+// mask marks a watched bit-field's bits, as the hardware watches whole bytes.
+func (w *Watchpoint) mask(size int64) []byte {
+	if w.bits.width == 0 {
+		return nil
+	}
+	mask := make([]byte, size)
+	for bit := w.bits.start; bit < w.bits.start+w.bits.width; bit++ {
+		mask[bit/8] |= 1 << (bit % 8)
+	}
+	return mask
 }
 
 // Watchpoints lists the watchpoints by ID. The caller must not change the result.
@@ -82,7 +108,9 @@ func (s *Session) SetWatchpoint(ctx context.Context, spec WatchSpec, opts StopOp
 		return nil, err
 	}
 	w := &Watchpoint{ID: s.lastWatchpoint + 1, Spec: spec, Type: object.Type}
-	if own, _ := types.Sizeof(object.Type); own != size || object.BitSize() != 0 {
+	if own, _ := types.Sizeof(object.Type); object.BitSize() != 0 && spec.Size == 0 {
+		w.bits.start, w.bits.width = object.Pieces()[0].Offset, object.BitSize()
+	} else if own != size || object.BitSize() != 0 {
 		if w.Type = types.ArrayOf(types.UChar, size); types.IntegerOfSize(size, false) != nil {
 			w.Type = numberOfSize(size)
 		}
@@ -93,7 +121,7 @@ func (s *Session) SetWatchpoint(ctx context.Context, spec WatchSpec, opts StopOp
 	w.trigger.OnHit = func(ctx context.Context, stop *process.Stop) bool {
 		return s.onHit(ctx, stop, &w.reaction, nil, func() error { return s.DeleteWatchpoint(w) })
 	}
-	w.point = process.Watchpoint{Addr: addr, Size: int(size), Kind: spec.Kind, Trigger: &w.trigger, Frame: frame, Owner: w}
+	w.point = process.Watchpoint{Addr: addr, Size: int(size), Kind: spec.Kind, Mask: w.mask(size), Trigger: &w.trigger, Frame: frame, Owner: w}
 	w.point.OnEnd = func(why string) {
 		w.armed = false
 		s.forgetWatchpoint(w)
