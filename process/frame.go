@@ -19,6 +19,9 @@ type Frame struct {
 	PC uint64
 	// Scope gives the function, the line and the variables. It is never nil.
 	Scope *program.Scope
+	// TailCaller marks a function that has jumped to the next frame's and left the
+	// stack. The debug information shows that it was here; its registers are gone.
+	TailCaller bool
 
 	act *activation
 }
@@ -63,7 +66,7 @@ func (t *Thread) Frames(limit int) ([]*Frame, error) {
 		if len(s.frames) == 0 {
 			next, err = t.innermost()
 		} else {
-			next, err = s.frames[len(s.frames)-1].act.unwind()
+			next, err = s.frames[len(s.frames)-1].act.shownCaller()
 		}
 		for next != nil && next.isInProbe() {
 			next, err = next.unwind()
@@ -76,7 +79,7 @@ func (t *Thread) Frames(limit int) ([]*Frame, error) {
 			scopes = scopes[min(t.hidden, len(scopes)-1):]
 		}
 		for _, scope := range scopes {
-			s.frames = append(s.frames, &Frame{Thread: t, Index: len(s.frames), PC: next.pc, Scope: scope, act: next})
+			s.frames = append(s.frames, &Frame{Thread: t, Index: len(s.frames), PC: next.pc, Scope: scope, TailCaller: next.vanished, act: next})
 		}
 	}
 	return s.frames[:limit], nil

@@ -29,7 +29,7 @@ type registerWrite struct {
 // expectResult returns nil for a function with no result, or with none that can be trusted.
 func (f *Frame) expectResult() *result {
 	fn := f.Scope.Function
-	if fn == nil || fn.Type() == nil || fn.Language == types.LangGo {
+	if fn == nil || f.Scope.Inlined || fn.Type() == nil || fn.Language == types.LangGo {
 		return nil
 	}
 	if _, followsABI := fn.Entry(); !followsABI {

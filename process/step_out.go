@@ -12,7 +12,7 @@ import (
 // StepOut runs until the frame has returned. The stop has the function's result.
 func (f *Frame) StepOut(ctx context.Context) (*Stop, error) {
 	t := f.Thread
-	if f.Scope.Inlined {
+	if f.Scope.Inlined && !f.TailCaller {
 		return t.carryOut(SteppedOut, func() error { return f.leaveInlined(ctx) })
 	}
 	caller, err := callerOf(f.act)

@@ -31,6 +31,10 @@ type activation struct {
 	calls    int
 	switches int
 
+	// vanished marks a function that left by a tail call, and outward is the next of its chain, if any.
+	vanished bool
+	outward  *activation
+
 	// detour is set in a probe's trampoline, which is no frame of the program's.
 	detour *detour
 

@@ -120,7 +120,9 @@ type frameInfo struct {
 	place
 	Arguments []argument `json:"arguments,omitempty"`
 	Locals    []*shown   `json:"locals,omitempty"`
-	described bool       // the function has debug information
+	// TailCaller marks a function that has left the stack by a tail call.
+	TailCaller bool `json:"tail_caller,omitempty"`
+	described  bool // the function has debug information
 }
 
 type argument struct {
@@ -130,7 +132,8 @@ type argument struct {
 
 func (in *Interpreter) describeFrame(f *process.Frame) frameInfo {
 	scope := f.Scope
-	info := frameInfo{Index: f.Index, PC: address(f.PC), place: placeIn(in.session.Program(), scope, f.PC), described: scope.Function != nil}
+	info := frameInfo{Index: f.Index, PC: address(f.PC), place: placeIn(in.session.Program(), scope, f.PC),
+		TailCaller: f.TailCaller, described: scope.Function != nil}
 	if parameters := scope.Parameters(); len(parameters) > 0 {
 		opts := in.session.FormatOptions()
 		opts.Language = scope.Language
@@ -175,4 +178,7 @@ func (f *frameInfo) printCall(p *printer) {
 		p.text(")")
 	}
 	f.position.print(p)
+	if f.TailCaller {
+		p.text(" [artificial]")
+	}
 }

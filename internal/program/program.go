@@ -52,6 +52,7 @@ type Program struct {
 type caches struct {
 	scopes      map[uint64][]*Scope
 	rows        map[uint64]*UnwindRow
+	tailCalls   map[[2]uint64][]uint64
 	names       map[nameKey]Found
 	symbols     map[string]*Symbol
 	classes     map[uint64]types.Type
