@@ -98,7 +98,13 @@ func (v *Variable) Formulas(frame Frame) ([]Formula, error) {
 		return []Formula{{}}, nil
 	}
 	ev.unit = owner.Unit
-	return op.Formulas(ev.expression(owner, dwarf.AttrLocation), ev.frameBase(), ev)
+	formulas, err := op.Formulas(ev.expression(owner, dwarf.AttrLocation), ev.frameBase(), ev)
+	for i, f := range formulas {
+		if f.Kind == FormulaTLS {
+			formulas[i].Offset = int64(ev.tlsOffset(uint64(f.Offset)))
+		}
+	}
+	return formulas, err
 }
 
 // An evaluation is the context of the expressions of one unit in one frame.

@@ -210,6 +210,15 @@ func (p *Program) defined(ctx context.Context, found Found, namespace string) (F
 	}
 	s, ok := v.linked()
 	array := types.As[*types.Array](v.Type())
+	if ok && s.Module == p.Main() && array != nil && array.Len < 0 {
+		// The executable may hold a copy, which the library describes.
+		for _, m := range p.files[1:] {
+			if original, exported := m.symbol(m.file.Exported(s.Name)); exported {
+				s = original
+				break
+			}
+		}
+	}
 	if !ok || s.Module == v.Module || s.Module.Synthetic || s.Kind != SymbolTLS && (array == nil || array.Len >= 0) {
 		return found, nil
 	}

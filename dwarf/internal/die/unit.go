@@ -95,6 +95,9 @@ func (u *Unit) end() uint64 { return u.Offset + uint64(len(u.data)) }
 // Size is the unit's length in bytes.
 func (u *Unit) Size() int { return len(u.data) }
 
+// IsSplit reports whether the unit is in a .dwo or .dwp file, and has a skeleton elsewhere.
+func (u *Unit) IsSplit() bool { return u.skeleton != nil }
+
 // IsType reports whether u is a type unit.
 func (u *Unit) IsType() bool { return u.kind == unitType || u.kind == unitSplitType }
 
