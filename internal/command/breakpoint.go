@@ -39,6 +39,8 @@ func breakpointCommand() *command {
 				countOption('l', "line", "At this line of --file, or of the current file."),
 				textOption('y', "joint-specifier", "FILE:LINE", "At this file and line."),
 				textOption('p', "source-pattern-regexp", "REGEX", "At the lines of --file, or of the current file, that match."),
+				textOption('X', "source-regexp-function", "FUNCTION", "Only those of the lines that are in this function. May be repeated."),
+				countOption('u', "column", "Accepted for lldb's sake: the breakpoint is at the start of the line."),
 				textOption('a', "address", "ADDRESS", "At this address; with one --shlib, an address in that file."),
 				textOption('E', "language-exception", "LANGUAGE", "At exceptions. The language is c++."),
 				boolOption('w', "on-throw", "Stop where one is thrown. Default: true."),
@@ -87,12 +89,20 @@ func (c *call) breakpointSpec() (spec session.Spec, err error) {
 		spec.Files[i] = expandHome(file)
 	}
 	if c.Has("all-files") {
-		spec.Files = c.session.Program().SourceFiles()
+		spec.Files = slices.DeleteFunc(slices.Clone(c.session.Program().SourceFiles()), func(file string) bool {
+			_, err := c.session.Source(file, c.session.Program().Main())
+			return err != nil
+		})
+	}
+	if c.Has("source-regexp-function") && spec.SourceRegex == "" {
+		return spec, errors.New("--source-regexp-function needs --source-pattern-regexp")
 	}
 	by, err := c.exactlyOne("name", "line", "address", "func-regex", "source-pattern-regexp", "language-exception", "joint-specifier")
 	switch {
 	case err != nil && len(spec.Names) == len(c.All("name")):
 		return spec, err
+	case by == "source-pattern-regexp":
+		spec.Names = c.All("source-regexp-function")
 	case by == "address":
 		spec.Address, err = c.address(c.Text("address"))
 		return spec, err

@@ -40,14 +40,16 @@ func (s breakpointSpec) forSession() session.Spec {
 func (s breakpointSpec) String() string {
 	var text string
 	switch {
+	case s.SourceRegex != "":
+		if text = fmt.Sprintf(`source regex = "%s"`, s.SourceRegex); len(s.Functions) > 0 {
+			text += ", in " + strings.Join(s.Functions, ", ")
+		}
 	case len(s.Functions) == 1:
 		text = fmt.Sprintf("name = '%s'", s.Functions[0])
 	case len(s.Functions) > 1:
 		text = fmt.Sprintf("names = {'%s'}", strings.Join(s.Functions, "', '"))
 	case s.FunctionRegex != "":
 		text = fmt.Sprintf("regex = '%s'", s.FunctionRegex)
-	case s.SourceRegex != "":
-		text = fmt.Sprintf(`source regex = "%s"`, s.SourceRegex)
 	case s.Line != 0:
 		text = fmt.Sprintf("file = '%s', line = %d", strings.Join(s.Files, "', '"), s.Line)
 	case s.OnThrow || s.OnCatch:
@@ -198,7 +200,7 @@ func (c *call) whyPending(spec session.Spec) string {
 	switch {
 	case main == nil:
 		return "no program is loaded yet"
-	case len(spec.Names) == 1:
+	case len(spec.Names) == 1 && spec.SourceRegex == "":
 		if near := prog.Suggest(c.ctx, nil, spec.Names[0], program.WantFunction); near != "" && near != spec.Names[0] {
 			return fmt.Sprintf("no function is named '%s' yet; did you mean '%s'?", spec.Names[0], near)
 		}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/dbg/dbg/internal/target"
@@ -37,6 +38,28 @@ func sendSignal(c *call) (result, error) {
 	}
 	name := process.SignalName(signal)
 	return say(fields{"signal": name, "thread": t.Index}, "Thread #%d gets %s when it next runs.", t.Index, name), nil
+}
+
+func showSignalInfo(c *call) (result, error) {
+	t, err := c.session.Thread()
+	if err != nil {
+		return nil, err
+	}
+	stop := t.Stop()
+	if stop == nil || stop.Reason != process.Signaled {
+		return nil, fmt.Errorf("thread #%d did not stop for a signal", t.Index)
+	}
+	info := stop.Signal
+	details, text := fields{"si_signo": int(info.Signal)}, fmt.Sprintf("si_signo = %d", int(info.Signal))
+	switch { // Not every stub tells more.
+	case info.Code > 0 && info.Signal.IsFault():
+		details["si_code"], details["si_addr"] = info.Code, address(info.Addr)
+		text += fmt.Sprintf("\nsi_code = %d\nsi_addr = 0x%016x", info.Code, info.Addr)
+	case info.PID != 0:
+		details["si_code"], details["si_pid"], details["si_uid"] = info.Code, info.PID, info.UID
+		text += fmt.Sprintf("\nsi_code = %d\nsi_pid = %d\nsi_uid = %d", info.Code, info.PID, info.UID)
+	}
+	return say(details, "%s", text), nil
 }
 
 type signalTable struct {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
 
@@ -97,6 +98,8 @@ func (c *call) stepInto(name string) (*process.Stop, error) {
 			return stop, err
 		}
 		if frame, err := t.Frame(0); err != nil || frame.Scope.Position.Line != start.Position.Line {
+			// The user asked for no finish, so the result of the line's last call is no news.
+			stop.Reason, stop.Returned = process.SteppedIn, value.Value{}
 			return stop, err
 		}
 	}

@@ -3,6 +3,8 @@ package command
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,6 +29,10 @@ func targetCommand() *command {
 				textOption(0, "shlib", "MODULE", "Only those of this module; with no name, all of them."),
 			}, variableOptions, displayOptions)},
 		modulesCommand(),
+		{name: "symbols", summary: "Supply debug information.", subcommands: []*command{
+			{name: "add", operands: "PATH", run: addSymbols, complete: completePath,
+				summary: "Use a separate debug file for the module that has its build ID."},
+		}},
 		stopHookCommand(),
 		{name: "remote", expansion: "gdb-remote", origin: fromGDB, summary: "Short for 'gdb-remote'."},
 		{name: "extended-remote", expansion: "gdb-remote", origin: fromGDB, summary: "Short for 'gdb-remote'."},
@@ -81,6 +87,30 @@ func createTarget(c *call) (result, error) {
 	loaded.Core = core
 	c.in.announce("core-loaded", loaded)
 	return c.stopped(c.session.Process().Stop(), nil)
+}
+
+func addSymbols(c *call) (result, error) {
+	modules, err := c.modules(nil)
+	if err != nil {
+		return nil, err
+	}
+	path, err := filepath.Abs(expandHome(c.Words[0]))
+	if err == nil {
+		_, err = os.Stat(path)
+	}
+	if err == nil {
+		_, err = c.forward("settings append target.debug-file-search-paths " + cmdline.Join(path))
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.path = c.command.path
+	for _, m := range modules {
+		if m.DebugPath() == path {
+			return say(fields{"path": path, "module": m.Path}, "symbol file '%s' has been added to '%s'", path, m.Path), c.session.SearchAgain(c.ctx)
+		}
+	}
+	return nil, fmt.Errorf("no loaded module lacks debug information and has the build ID of '%s'", path)
 }
 
 type loadedTarget struct{ targetInfo }

@@ -18,6 +18,7 @@ func threadCommand() *command {
 			&command{name: "info", operands: "[INDEX...]", run: listThreads, summary: "Show one line on the selected thread, or on others."},
 			&command{name: "select", operands: "[INDEX]", run: selectThread, summary: "Select a thread.",
 				options: []option{countOption('t', "thread-id", "Select by the system's thread ID.")}},
+			&command{name: "siginfo", run: showSignalInfo, summary: "Show the details of the signal that stopped the selected thread."},
 			&command{name: "deadlocks", run: findDeadlocks, summary: "Name the threads and pthread mutexes that wait for each other in a cycle."},
 			&command{name: "apply", operands: "all|INDEX... COMMAND...", syntax: verbatim, run: applyToThreads, origin: fromGDB,
 				summary: "Run a command in each of several threads."},

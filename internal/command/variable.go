@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -97,7 +98,7 @@ func (c *call) showPaths(known []session.Variable, follow func(context.Context, 
 	}
 	list := c.newVariableList()
 	var errs []error
-	for _, path := range c.Words {
+	for _, path := range expandRanges(c.ctx, c.Words, follow) {
 		v, err := follow(c.ctx, path)
 		if err == nil {
 			err = unreadable(v)
@@ -115,6 +116,27 @@ func (c *call) showPaths(known []session.Variable, follow func(context.Context, 
 		list.add(c.in.show(v.Named(path), opts), declared)
 	}
 	return list, errors.Join(errs...)
+}
+
+// expandRanges replaces each path such as a[2-4] by a[2], a[3] and a[4], if a has elements.
+func expandRanges(ctx context.Context, words []string, follow func(context.Context, string) (value.Value, error)) (paths []string) {
+	for _, word := range words {
+		open := max(0, strings.LastIndexByte(word, '['))
+		var low, high int
+		n, err := fmt.Sscanf(word[open:], "[%d-%d]", &low, &high)
+		if n < 2 || err != nil || !strings.HasSuffix(word, "]") || low < 0 || high < low || high-low >= maxItems {
+			paths = append(paths, word)
+			continue
+		}
+		element := func(i int) string { return fmt.Sprintf("%s[%d]", word[:open], i) }
+		if _, err := follow(ctx, element(low)); err != nil {
+			high = low // One error says it all.
+		}
+		for i := low; i <= high; i++ {
+			paths = append(paths, element(i))
+		}
+	}
+	return paths
 }
 
 // unreadable returns the error for an object whose memory cannot be read at all.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -147,6 +148,17 @@ func (s *Session) DeleteBreakpoint(b *Breakpoint) error {
 	s.breakpoints = slices.DeleteFunc(slices.Clone(s.breakpoints), func(other *Breakpoint) bool { return other == b })
 	defer b.releaseCode()
 	return s.disarm(b.Locations...)
+}
+
+// SearchAgain gives the breakpoints that have no location in a module another
+// look there, as after its debug information has been found.
+func (s *Session) SearchAgain(ctx context.Context) error {
+	for _, b := range s.breakpoints {
+		maps.DeleteFunc(b.searched, func(m *program.Module, _ uint64) bool {
+			return !slices.ContainsFunc(b.Locations, func(l *Location) bool { return l.Site().Module == m })
+		})
+	}
+	return s.resolveBreakpoints(ctx)
 }
 
 // resolveBreakpoints brings every breakpoint in line with the modules.

@@ -19,7 +19,7 @@ var settingsTable = []Setting{
 	{Name: "use-color", Help: "Use colour on a terminal, unless NO_COLOR is set.",
 		initial: is("true"), field: func(s *Settings) any { return &s.UseColor }},
 
-	{Name: "target.debug-file-search-paths", Help: "Folders that hold separate debug files, searched before /usr/lib/debug.",
+	{Name: "target.debug-file-search-paths", Help: "Separate debug files, or folders that hold them, searched before /usr/lib/debug.",
 		field: func(s *Settings) any { return &s.DebugFilePaths }},
 	{Name: "target.disable-aslr", Help: "Launch with address randomization off.",
 		initial: is("true"), field: func(s *Settings) any { return &s.DisableASLR }},

@@ -15,6 +15,7 @@ import (
 // Spec says where a breakpoint goes, by exactly one of Names, FunctionRegex,
 // Line, SourceRegex, Address, or OnThrow and OnCatch.
 type Spec struct {
+	// Names, beside SourceRegex, limit it to the lines of those functions.
 	Names         []string
 	FunctionRegex string
 	Line          int
@@ -36,7 +37,7 @@ type Spec struct {
 func (s *Session) complete(ctx context.Context, spec Spec) (Spec, *regexp.Regexp, error) {
 	ways := 0
 	for _, given := range []bool{
-		len(spec.Names) > 0, spec.FunctionRegex != "", spec.Line != 0, spec.SourceRegex != "", spec.Address != 0, spec.OnThrow || spec.OnCatch,
+		len(spec.Names) > 0 && spec.SourceRegex == "", spec.FunctionRegex != "", spec.Line != 0, spec.SourceRegex != "", spec.Address != 0, spec.OnThrow || spec.OnCatch,
 	} {
 		if given {
 			ways++
@@ -151,7 +152,11 @@ func (s *Session) sourceRegexSites(ctx context.Context, b *Breakpoint, m *progra
 			sites = append(sites, found...)
 		}
 	}
-	return sites, nil
+	return slices.DeleteFunc(sites, func(site program.Site) bool {
+		return len(b.Spec.Names) > 0 && !slices.ContainsFunc(b.Spec.Names, func(name string) bool {
+			return site.Function == name || strings.HasSuffix(site.Function, "::"+name)
+		})
+	}), nil
 }
 
 func (s *Session) siteAt(addr uint64) program.Site {

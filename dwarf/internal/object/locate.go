@@ -71,6 +71,11 @@ func (l *Locator) Separate(f *File) *File {
 	if d := l.open(l.byBuildID(id), f, sameID); d != nil {
 		return d
 	}
+	// A root may be a debug file itself, of this file or of another.
+	quiet := Locator{Warn: func(string) {}}
+	if d := quiet.open(l.Dirs, f, func(d *File) bool { return id != nil && sameID(d) }); d != nil {
+		return d
+	}
 	link := f.Section(".gnu_debuglink").At(0)
 	name := link.CString()
 	link.Bytes(uint64(-link.Pos & 3))
