@@ -72,6 +72,9 @@ func (p *Process) onSignal(l *leg, e event) error {
 // onTrap handles a thread that has reached a site, finished a single step, or hit a watchpoint.
 func (p *Process) onTrap(ctx context.Context, l *leg, e event) (arrived bool, err error) {
 	t, s := e.thread, p.sites[e.PC]
+	if s != nil && e.PC == p.probes.terminate && t.inCondition() {
+		return false, t.abandonThrow(ctx)
+	}
 	if s != nil {
 		if err := p.onOwnSite(ctx, l, t, e.PC); err != nil {
 			return false, err

@@ -43,6 +43,10 @@ type probes struct {
 	detours []*detour
 	// patched holds the bytes under each jump, by address.
 	patched []patchedRange
+	// islandPages have been mapped for punned jumps to land in, and hold nothing else.
+	islandPages []uint64
+	// terminate is the address of std::terminate, once a probe calls a program that has it.
+	terminate uint64
 	// garbage is freed once no thread is in a probe.
 	garbage []func()
 
@@ -159,6 +163,9 @@ func (p *Process) prepareSite(ctx context.Context, t *Thread, addr uint64) (*pat
 		p.probes.text = patch.NewText(p.cpu, p.program, p)
 	}
 	plan, err := p.probes.text.Plan(addr, func(a uint64) bool { return p.sites[a] != nil || p.detourOver(a) != nil })
+	if err == nil && plan.Punned {
+		err = p.mapIsland(ctx, plan)
+	}
 	if err != nil {
 		return nil, needs, err
 	}
@@ -181,6 +188,7 @@ func (p *Process) prepareSite(ctx context.Context, t *Thread, addr uint64) (*pat
 		if err != nil {
 			return nil, needs, err
 		}
+		p.watchTerminate()
 		needs.XSave = slices.Contains(features, "xsave")
 	}
 	return plan, needs, nil

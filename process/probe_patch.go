@@ -222,6 +222,27 @@ func (p *Process) collectProbes() {
 	}
 }
 
+// mapIsland maps the memory that a punned jump leads to, unless something else is there.
+func (p *Process) mapIsland(ctx context.Context, plan *patch.Plan) error {
+	island := plan.Ranges()[1]
+	for page := island.Low &^ (pageSize - 1); page < island.High; page += pageSize {
+		if slices.Contains(p.probes.islandPages, page) {
+			continue
+		}
+		addr, err := p.mmap(ctx, page, pageSize, p.codePerm())
+		if err != nil {
+			return err
+		}
+		if addr != page {
+			_, err := p.syscall(ctx, p.cpu.Syscall.Munmap, addr, pageSize)
+			return cmp.Or(err, patch.ErrNoRoom)
+		}
+		p.probes.islandPages = append(p.probes.islandPages, page)
+		p.heaps.code.mapped = append(p.heaps.code.mapped, program.Range{Low: page, High: page + pageSize})
+	}
+	return nil
+}
+
 // allocateNear returns code memory that a jump at site can reach.
 func (p *Process) allocateNear(ctx context.Context, site, size uint64) (uint64, error) {
 	reach := uint64(1 << 30)

@@ -171,6 +171,28 @@ func (t *Thread) abandonProbe(a *activation) error {
 	return errors.Join(err, t.cancelRestart(), t.setWord(p.cpu.Result, uint64(probe.Undecided)), t.setWord(p.cpu.PC, a.pc))
 }
 
+// watchTerminate sets a trap where an exception ends up that leaves a condition, as no unwinder can cross a trampoline.
+func (p *Process) watchTerminate() {
+	if p.sites[p.probes.terminate] != nil {
+		return
+	}
+	if sym, ok := p.program.Symbol("_ZSt9terminatev"); ok && p.hold(sym.Address) == nil {
+		p.probes.terminate = sym.Address
+	}
+}
+
+// abandonThrow destroys the exception that has left a condition, before the program's
+// terminate handler sees it. The debugger then evaluates the condition, and so finds the error.
+func (t *Thread) abandonThrow(ctx context.Context) error {
+	if sym, ok := t.p.program.Symbol("__cxa_end_catch"); ok {
+		_, _ = t.Call(context.WithoutCancel(ctx), Call{Function: sym.Address, Timeout: helperTimeout}) // else it merely leaks
+	}
+	if a := t.enclosingProbe(false); a != nil && !a.live {
+		return t.abandonProbe(a)
+	}
+	return nil
+}
+
 // settleAll takes every thread out of probes, so that the user sees only the program's own code.
 func (p *Process) settleAll() error {
 	const rounds = 4 // a thread that waits for a lock lets the others run, perhaps into probes

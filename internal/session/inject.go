@@ -57,7 +57,7 @@ func (p *logPrinter) print(values []value.Value) {
 // appendValue spares integers the formatter, which is most of the cost of a line.
 func (p *logPrinter) appendValue(line []byte, v value.Value) []byte {
 	integer := types.As[*types.Basic](v.Type)
-	if integer == nil || !integer.IsInteger() || integer.Size > 8 || !p.isDecimal(v.Type) {
+	if integer == nil || !integer.IsInteger() || integer.Kind == types.KindBool || integer.Size > 8 || !p.isDecimal(v.Type) {
 		return p.session.formatter.AppendInline(line, v, p.format)
 	}
 	var word [8]byte

@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,10 +24,16 @@ const (
 // be had, a short jump leads to an island that holds the long one. The island
 // is padding, or else is cleared by moving a neighbouring run of instructions
 // out to the trampoline as well.
+//
+// Failing that, only the first byte changes, to the opcode of a long jump. The
+// next four go on being the program's code and are also the displacement, so
+// the island lies wherever they happen to point.
 type Plan struct {
 	Site uint64
-	// Island is the address of the long jump, if the site has a short one.
+	// Island is the address of the jump to the trampoline, if that is not at the site.
 	Island uint64
+	// Punned says that the site's jump borrows its displacement, and that the island has yet to be mapped.
+	Punned bool
 
 	own, neighbour run
 }
@@ -38,7 +45,7 @@ type run struct {
 	moved []instruction
 }
 
-// Ranges lists the bytes that the plan changes, or makes unreachable.
+// Ranges lists the bytes that the plan changes, borrows or makes unreachable.
 func (p *Plan) Ranges() []program.Range {
 	if p.Island == 0 {
 		return []program.Range{p.own.Range}
@@ -47,7 +54,7 @@ func (p *Plan) Ranges() []program.Range {
 }
 
 // IsSimple reports whether the plan replaces one instruction, so that no thread can be in its middle.
-func (p *Plan) IsSimple() bool { return p.Island == 0 && len(p.own.moved) == 1 }
+func (p *Plan) IsSimple() bool { return p.Punned || p.Island == 0 && len(p.own.moved) == 1 }
 
 // Plan finds room for a jump at site. It leaves alone the bytes for which
 // taken is true, other than the site's first. The error tells why there is none.
@@ -80,15 +87,47 @@ func (t *Text) Plan(site uint64, taken func(addr uint64) bool) (*Plan, error) {
 	if own, ok := takeRun(b.instructions[i:], longJump, b.entries, free); ok {
 		return &Plan{Site: site, own: own}, nil
 	}
-	own, ok := takeRun(b.instructions[i:], shortJump, b.entries, free)
-	if !ok {
-		return nil, errors.New("the instruction is one byte long, and the next can be jumped to")
+	if own, ok := takeRun(b.instructions[i:], shortJump, b.entries, free); ok {
+		plan := &Plan{Site: site, own: own}
+		if t.findIsland(plan, b, func(addr uint64) bool { return !taken(addr) && !contains(own.Range, addr) }) {
+			return plan, nil
+		}
 	}
-	plan := &Plan{Site: site, own: own}
-	if !t.findIsland(plan, b, func(addr uint64) bool { return !taken(addr) && !contains(own.Range, addr) }) {
-		return nil, errors.New("the instruction is shorter than a jump, and there is no room for one nearby")
+	if plan := t.pun(first, free); plan != nil {
+		return plan, nil
 	}
-	return plan, nil
+	return nil, ErrNoRoom
+}
+
+// ErrNoRoom means that no kind of jump fits at a site.
+var ErrNoRoom = errors.New("the instruction is shorter than a jump, and there is no room for one nearby")
+
+// pun plans a jump whose displacement is the bytes that follow the site's first, or returns nil.
+func (t *Text) pun(first instruction, free func(uint64) bool) *Plan {
+	const (
+		reach = 1<<31 - 1<<27 // leaves some for the jump from the island to the trampoline
+		// Above a module there is room only beyond the heap's first growth, and never where the stack grows.
+		heapRoom, stackArea = 64 << 20, 0x7f00 << 32
+		lowestMapping       = 1 << 20
+	)
+	var jump [longJump]byte
+	if _, err := t.memory.ReadMemory(jump[:], first.addr); err != nil {
+		return nil
+	}
+	distance := int64(int32(binary.LittleEndian.Uint32(jump[1:])))
+	island := int64(first.addr) + longJump + distance
+	if max(distance, -distance) > reach || island < lowestMapping || distance >= 0 && (distance < heapRoom || island >= stackArea) {
+		return nil
+	}
+	plan := &Plan{Site: first.addr, Island: uint64(island), Punned: true}
+	plan.own = run{program.Range{Low: plan.Site, High: plan.Site + longJump}, []instruction{first}}
+	plan.neighbour.Range = program.Range{Low: plan.Island, High: plan.Island + longJump}
+	for i := range uint64(longJump) {
+		if !free(plan.Site+i) || !free(plan.Island+i) {
+			return nil
+		}
+	}
+	return plan
 }
 
 // instructionAt decodes an instruction that can be moved.

@@ -45,6 +45,9 @@ func TestShareOfLines(t *testing.T) {
 				if err == nil {
 					_, err = Build(arch.X86_64, plan, Needs{Functions: []uint64{1}}, line.Low+1<<28)
 				}
+				if err == nil && plan.Punned && prog.ModuleAt(plan.Island) != nil {
+					err = ErrNoRoom
+				}
 				if err != nil {
 					refused++
 					reasons[err.Error()]++

@@ -147,9 +147,13 @@ func Build(cpu *arch.CPU, plan *Plan, needs Needs, base uint64) (*Trampoline, er
 		b.jumpFrom(plan.neighbour.Low, b.pc())
 		b.move(plan.neighbour)
 	}
-	if plan.Island == 0 {
+	switch {
+	case plan.Island == 0:
 		b.jumpFrom(plan.Site, base)
-	} else {
+	case plan.Punned:
+		b.jumpFrom(plan.Island, base)
+		b.Jumps = append(b.Jumps, Edit{plan.Site, []byte{0xe9}})
+	default:
 		b.jumpFrom(plan.Island, base)
 		b.Jumps = append(b.Jumps, Edit{plan.Site, []byte{0xeb, byte(plan.Island - plan.Site - shortJump)}})
 	}
