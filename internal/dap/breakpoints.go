@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -27,8 +28,9 @@ type wish struct {
 	condition, hits, message string
 }
 
-// options reads a hit condition: N or >=N, >N, ==N or %N. hits gives the count at a hit.
-func (w wish) options(hits func() int) (session.StopOptions, error) {
+// options reads a hit condition: N or >=N, >N, ==N or %N. Each becomes an ignore
+// count, which runs in the program; ignore renews that at a hit.
+func (w wish) options(ignore func(hits int)) (session.StopOptions, error) {
 	opts := session.StopOptions{Condition: w.condition, Log: w.message}
 	text := strings.ReplaceAll(w.hits, " ", "")
 	if text == "" {
@@ -47,8 +49,13 @@ func (w wish) options(hits func() int) (session.StopOptions, error) {
 		return opts, nil
 	case operator == "%" || operator == "==" || operator == "=":
 		opts.Ignore = n - 1
+		between := math.MaxInt
+		if operator == "%" {
+			between = n - 1
+		}
 		opts.Callback = func(context.Context, *process.Stop) (bool, error) {
-			return hits() == n || operator == "%" && hits()%n == 0, nil
+			ignore(between)
+			return true, nil
 		}
 		return opts, nil
 	}
@@ -68,7 +75,7 @@ func (s *server) replaceGroup(ctx context.Context, group string, wishes []wish, 
 			b = kept[w]
 		}
 		if b == nil {
-			opts, err1 := w.options(func() int { return b.Hits() })
+			opts, err1 := w.options(func(hits int) { b.Ignore(hits) })
 			where, err2 := spec(i)
 			err := errors.Join(err1, err2)
 			if err == nil {
@@ -146,6 +153,16 @@ func (s *server) setExceptionBreakpoints(ctx context.Context, args dap.SetExcept
 	})
 }
 
+// resetHitCounts makes hit conditions count from the start again, for a new run.
+func (s *server) resetHitCounts() {
+	for _, group := range s.groups {
+		for w, b := range group {
+			opts, _ := w.options(nil)
+			b.Ignore(opts.Ignore)
+		}
+	}
+}
+
 // watchpointID keeps watchpoints apart from breakpoints, which the protocol numbers together.
 func watchpointID(w *session.Watchpoint) int { return 1_000_000 + w.ID }
 
@@ -195,7 +212,7 @@ func (s *server) setWatchpoint(ctx context.Context, b dap.DataBreakpoint) (w *se
 	if spec.Size, err = strconv.Atoi(size); err != nil {
 		return nil, fmt.Errorf("'%s' is not a dataId", b.DataId)
 	}
-	opts, err := wish{condition: b.Condition, hits: b.HitCondition}.options(func() int { return w.Hits() })
+	opts, err := wish{condition: b.Condition, hits: b.HitCondition}.options(func(hits int) { w.Ignore(hits) })
 	if err == nil {
 		w, err = s.SetWatchpoint(ctx, spec, opts)
 	}

@@ -3,6 +3,7 @@ package dap
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"unicode/utf16"
 
@@ -62,7 +63,19 @@ func (s *server) isCommand(ctx context.Context, line string) bool {
 	return err == nil
 }
 
+// continues holds the spellings of the one command that may never return, and so must not hold up its response.
+var continues = []string{"c", "cont", "continue", "process continue"}
+
 func (s *server) command(ctx context.Context, line string) (any, error) {
+	if slices.Contains(continues, strings.Join(strings.Fields(line), " ")) && s.checkRunnable() == nil {
+		body := dap.ContinuedEventBody{AllThreadsContinued: true}
+		if thread, err := s.Thread(); err == nil {
+			body.ThreadId = int(thread.ID)
+		}
+		s.after(func() { s.event("continued", body) })
+		s.run(s.Continue)
+		return dap.EvaluateResponseBody{}, nil
+	}
 	text, err := s.debugger.Capture(ctx, line)
 	return dap.EvaluateResponseBody{Result: strings.TrimRight(text, "\n")}, err
 }

@@ -118,10 +118,19 @@ func (s *server) prepare(ctx context.Context, config configuration) error {
 	return s.runCommands(ctx, config.PreRunCommands)
 }
 
+// runCommands takes lldb-dap's marks: ? shows a command only if it fails, and ! makes its failure the request's.
 func (s *server) runCommands(ctx context.Context, lines []string) error {
-	for _, line := range lines {
+	for _, marked := range lines {
+		line := strings.TrimLeft(marked, "?!")
+		marks := strings.TrimSuffix(marked, line)
 		text, err := s.debugger.Capture(ctx, line)
-		if s.console(s.Settings().Prompt + line + "\n" + text); err != nil {
+		if err != nil {
+			text += "error: " + err.Error() + "\n"
+		}
+		if err != nil || !strings.Contains(marks, "?") {
+			s.console(s.Settings().Prompt + line + "\n" + text)
+		}
+		if err != nil && (strings.Contains(marks, "!") || ctx.Err() != nil) {
 			return fmt.Errorf("%s: %w", line, err)
 		}
 	}
@@ -221,6 +230,7 @@ func (s *server) restart(ctx context.Context, _ struct{}) (any, error) {
 	}
 	s.plan = nil
 	s.forget()
+	s.resetHitCounts()
 	return nil, s.announce("launch", s.start(ctx))
 }
 

@@ -81,6 +81,9 @@ func (s *server) registers(frame *process.Frame) (nodes []node) {
 	return nodes
 }
 
+// anonymous names a struct or union member that has no name.
+const anonymous = "(anonymous)"
+
 // describe makes a node's row, and gives it a number if it can be opened.
 func (s *server) describe(n node, frame *process.Frame, format *dap.ValueFormat) dap.Variable {
 	opts := s.FormatOptions()
@@ -111,7 +114,11 @@ func (s *server) describe(n node, frame *process.Frame, format *dap.ValueFormat)
 	row.VariablesReference = s.remember(&parent{frame, func(start int) iter.Seq[node] {
 		return func(yield func(node) bool) {
 			for child := range view.Children(start) {
-				if !yield(node{child, childPath(n, &view, child), n.format}) {
+				row := node{child.Named(anonymous), "", n.format}
+				if child.Name != "" {
+					row.value, row.path = child, childPath(n, &view, child)
+				}
+				if !yield(row) {
 					return
 				}
 			}
@@ -132,7 +139,7 @@ func childPath(n node, view *formatters.View, child value.Value) string {
 	}
 	_, isMember := owner.Member(child.Name)
 	switch addr, inMemory := child.Address(); {
-	case n.path != "" && isMember && child.Name != "":
+	case n.path != "" && isMember:
 		return operand + dot + child.Name
 	case n.path != "" && types.As[*types.Array](view.Value.Type) != nil:
 		return operand + child.Name

@@ -30,6 +30,9 @@ func (r *reaction) Options() StopOptions {
 // Hits counts the hits in the present run, ignored ones too.
 func (r *reaction) Hits() int { return r.trigger.Hits }
 
+// Ignore lets the next hits go by. Unlike a change of options, it leaves compiled code in place.
+func (r *reaction) Ignore(hits int) { r.trigger.Ignore = hits }
+
 func (s *Session) setOptions(r *reaction, opts StopOptions) error {
 	log, err := parseLog(opts.Log)
 	if err != nil {

@@ -52,7 +52,7 @@ function scenario(name, request, body) {
 const launch = (keys) => () => ['launch', { program, ...keys }];
 const brief = (variables) => variables.map((v) => `${v.name}=${v.value}`).join(' ');
 
-scenario('breakpoints, variables and steps', launch({ env: { UNIT: 'cm' }, initCommands: ['settings set target.expr-timeout 30'] }), async (d) => {
+scenario('breakpoints, variables and steps', launch({ env: { UNIT: 'cm' }, initCommands: ['frobnicate', '?settings set target.expr-timeout 30'] }), async (d) => {
   const [set] = (await d.breakAt({ line: lineOf('WATER'), condition: 'litres == 3' })).breakpoints;
   assert.ok(set.verified);
   assert.deepEqual((await d.stop('configurationDone')).hitBreakpointIds, [set.id]);
@@ -86,6 +86,8 @@ scenario('breakpoints, variables and steps', launch({ env: { UNIT: 'cm' }, initC
   assert.equal(d.frames[0].name, 'main');
   assert.equal((await d.until('exited', 'continue')).exitCode, 5);
   assert.match(d.output, /height 112 cm\n/);
+  assert.match(d.output, /'frobnicate' is not a valid command/);
+  assert.doesNotMatch(d.output, /expr-timeout/);
 });
 
 scenario('hit counts, logpoints, data and exceptions', launch({}), async (d) => {
@@ -104,6 +106,13 @@ scenario('hit counts, logpoints, data and exceptions', launch({}), async (d) => 
   assert.equal((await d.stop('continue')).reason, 'exception');
   const page = await d.ask('stackTrace', { threadId: d.threadId, startFrame: 51, levels: 2 });
   assert.deepEqual(page.stackFrames.map((f) => f.name), ['dig', 'main']);
+});
+
+scenario('a logpoint on every second hit, over a restart', launch({}), async (d) => {
+  await d.breakAt({ line: lineOf('WATER'), logMessage: 'poured {litres}', hitCondition: '%2' }, { line: lineOf('CALL'), hitCondition: '==5' });
+  await d.stop('configurationDone');
+  await d.stop('restart');
+  assert.deepEqual(d.output.match(/poured \d/g), ['poured 2', 'poured 4', 'poured 2', 'poured 4']);
 });
 
 scenario('instructions and memory', launch({ stopOnEntry: true }), async (d) => {
@@ -131,7 +140,7 @@ scenario('pause, cancel, and a breakpoint set while running', launch({ args: ['i
   const endless = assert.rejects(d.evaluate('for (;;) watered++;'), /cancelled/);
   await d.ask('cancel', { progressId: 'any' });
   await endless;
-  await d.ask('continue', { threadId: d.threadId });
+  await d.until('continued', 'evaluate', { expression: 'continue', context: 'repl' });
   await d.stop('setBreakpoints', { source, breakpoints: [{ line: lineOf('IDLE') }] });
   assert.equal(d.frames[0].line, lineOf('IDLE'));
 });
