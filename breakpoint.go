@@ -18,6 +18,7 @@ type BreakOptions struct {
 	// OneShot deletes the breakpoint when it stops.
 	OneShot bool
 	// Log makes a logpoint, which does not stop: OnLog gets this text with each {expression} filled in.
+	// It may be called from another goroutine, though only while a call runs the program, and must not use the session.
 	Log   string
 	OnLog func(message string)
 	// OnHit, if set, decides whether each hit stops. It may inspect the program

@@ -12,6 +12,8 @@ var assertions = map[string]function{
 	"assert_eq":      comparison(syntax.EQL, "got %s, want %s"),
 	"assert_ne":      comparison(syntax.NEQ, "got %s, want anything but %s"),
 	"assert_lt":      comparison(syntax.LT, "got %s, want less than %s"),
+	"assert_le":      comparison(syntax.LE, "got %s, want at most %s"),
+	"assert_ge":      comparison(syntax.GE, "got %s, want at least %s"),
 	"assert_gt":      comparison(syntax.GT, "got %s, want more than %s"),
 	"assert_in":      comparison(syntax.IN, "%s is not in %s"),
 	"assert_true":    truth(true),
@@ -35,6 +37,16 @@ func unwrap(v starlark.Value) (starlark.Value, error) {
 	return v, nil
 }
 
+// likeOther makes a boolean 0 or 1 beside an integer, which is how C's comparisons come out.
+func likeOther(v, other starlark.Value) starlark.Value {
+	if _, isInt := other.(starlark.Int); isInt && v == starlark.True {
+		return starlark.MakeInt(1)
+	} else if isInt && v == starlark.False {
+		return starlark.MakeInt(0)
+	}
+	return v
+}
+
 func comparison(op syntax.Token, format string) function {
 	return func(c *call) (starlark.Value, error) {
 		var got, want starlark.Value
@@ -54,7 +66,7 @@ func comparison(op syntax.Token, format string) function {
 			in, err = starlark.Binary(op, got, want)
 			holds = in == starlark.True
 		} else {
-			holds, err = starlark.Compare(op, got, want)
+			holds, err = starlark.Compare(op, likeOther(got, want), likeOther(want, got))
 		}
 		if err == nil && !holds {
 			err = c.fail(note, format, got, want)

@@ -21,8 +21,8 @@ type pointValue struct {
 	}
 	modify func(context.Context, session.StopOptions) error
 	remove func() error
-	// places counts a breakpoint's locations.
-	places func() int
+	// addresses lists where it is at present.
+	addresses func() *starlark.List
 }
 
 func (p *pointValue) Type() string        { return p.kind }
@@ -35,7 +35,7 @@ var pointClass = class[*pointValue]{
 	fields: map[string]func(*pointValue) (starlark.Value, error){
 		"id":        func(p *pointValue) (starlark.Value, error) { return starlark.MakeInt(p.id), nil },
 		"hits":      func(p *pointValue) (starlark.Value, error) { return starlark.MakeInt(p.point.Hits()), nil },
-		"locations": func(p *pointValue) (starlark.Value, error) { return starlark.MakeInt(p.places()), nil },
+		"addresses": func(p *pointValue) (starlark.Value, error) { return p.addresses(), nil },
 	},
 	methods: map[string]func(*pointValue, *call) (starlark.Value, error){
 		"enable":  func(p *pointValue, c *call) (starlark.Value, error) { return nil, p.setDisabled(c, false) },
@@ -83,7 +83,9 @@ func (s *sessionValue) breakpoint(c *call) (starlark.Value, error) {
 		kind: "breakpoint", id: b.ID, point: b,
 		modify: func(ctx context.Context, opts session.StopOptions) error { return s.ModifyBreakpoint(ctx, b, opts) },
 		remove: func() error { return s.DeleteBreakpoint(b) },
-		places: func() int { return len(b.Locations) },
+		addresses: func() *starlark.List {
+			return listOf(b.Locations, func(l *session.Location) starlark.Value { return starlark.MakeUint64(l.Site().Address) })
+		},
 	}, nil
 }
 
@@ -112,7 +114,9 @@ func (s *sessionValue) watch(c *call) (starlark.Value, error) {
 		kind: "watchpoint", id: w.ID, point: w,
 		modify: func(_ context.Context, opts session.StopOptions) error { return s.ModifyWatchpoint(w, opts) },
 		remove: func() error { return s.DeleteWatchpoint(w) },
-		places: func() int { return 1 },
+		addresses: func() *starlark.List {
+			return listOf([]uint64{w.Range().Start}, func(a uint64) starlark.Value { return starlark.MakeUint64(a) })
+		},
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/big"
@@ -38,6 +39,11 @@ func (t *threadValue) Attr(name string) (starlark.Value, error) {
 		return function(t.choose).builtin(name), nil
 	}
 	return nil, nil
+}
+
+// Cmp makes two handles on one thread equal.
+func (t *threadValue) Cmp(other starlark.Value, _ int) (int, error) {
+	return cmp.Compare(t.thread.ID, other.(*threadValue).thread.ID), nil
 }
 
 func (t *threadValue) check() error {

@@ -48,8 +48,8 @@ func (in *Interpreter) open(c *call, program string, settings *starlark.Dict, st
 }
 
 func (in *Interpreter) debug(c *call) (starlark.Value, error) {
-	var program, dir, inputPath string
-	var args, env words
+	var program string
+	var args, env, dir, inputPath words
 	var stdin starlark.Value
 	var timeout seconds
 	var settings *starlark.Dict
@@ -61,8 +61,18 @@ func (in *Interpreter) debug(c *call) (starlark.Value, error) {
 		return nil, fmt.Errorf("debug: stdin must be text or PIPE, not %s", stdin.Type())
 	}
 	return in.open(c, program, settings, func(s *sessionValue) error {
-		s.launch = session.LaunchOptions{Args: args, Env: env, Dir: dir, InputPath: inputPath}
 		s.stdin, s.timeout = stdin, timeout
+		// As settings, they hold for the command "run" too.
+		for name, list := range map[string]words{
+			"target.run-args": args, "target.env-vars": env, "target.launch-working-dir": dir, "target.input-path": inputPath,
+		} {
+			if len(list) == 0 {
+				continue
+			}
+			if err := s.setWords(name, list); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 }
@@ -126,8 +136,7 @@ func (t *transcript) value() (starlark.Value, error) {
 func (s *sessionValue) start(ctx context.Context) error {
 	s.closeInput()
 	s.stdout, s.stderr, s.messages = new(transcript), new(transcript), nil
-	opts := s.launch
-	opts.Streams = session.Streams{Stdout: s.stdout, Stderr: s.stderr}
+	opts := session.LaunchOptions{Streams: session.Streams{Stdout: s.stdout, Stderr: s.stderr}}
 	if s.stdin == pipe {
 		programEnd, ownEnd, err := os.Pipe()
 		if err != nil {

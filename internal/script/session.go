@@ -23,7 +23,6 @@ type sessionValue struct {
 	debugger Debugger
 	closed   bool
 
-	launch  session.LaunchOptions
 	stdin   starlark.Value
 	timeout seconds
 
@@ -202,11 +201,18 @@ func (s *sessionValue) setMethod(c *call) (starlark.Value, error) {
 
 func (s *sessionValue) set(name string, v starlark.Value) error {
 	var list words
+	if err := list.Unpack(v); err != nil {
+		return err
+	}
+	return s.setWords(name, list)
+}
+
+func (s *sessionValue) setWords(name string, list words) error {
 	setting, err := session.FindSetting(name)
 	if err != nil {
 		return err
 	}
-	return errors.Join(list.Unpack(v), s.Set(setting, list...))
+	return s.Set(setting, list...)
 }
 
 const maxMemoryRead = 256 << 20

@@ -6,6 +6,7 @@ import (
 	"math/big"
 
 	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/session"
@@ -62,6 +63,19 @@ func (p *programValue) plain() (starlark.Value, error) {
 		return starlark.String(v), err
 	}
 	return nil, err
+}
+
+// CompareSameType compares the plain values.
+func (p *programValue) CompareSameType(op syntax.Token, other starlark.Value, _ int) (bool, error) {
+	x, err := p.plain()
+	if err != nil {
+		return false, err
+	}
+	y, err := other.(*programValue).plain()
+	if err != nil {
+		return false, err
+	}
+	return starlark.Compare(op, x, y)
 }
 
 func (p *programValue) AttrNames() []string {
