@@ -8,6 +8,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/dwarf/internal/op"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -215,10 +216,30 @@ func (b *block) inherit() {
 			b.variables = append(b.variables, own[i])
 			own = slices.Delete(own, i, i+1)
 		} else if name := e.Name(); !slices.ContainsFunc(own, func(v *Variable) bool { return v.Name == name }) {
-			b.addVariable(e)
+			b.addVariable(b.placedStatic(e))
 		}
 	}
 	b.variables = append(b.variables, own...)
+}
+
+// placedStatic returns the entry that gives an abstract static local its address, or else e.
+// After link-time optimization gcc has it in just one instance of the function, which may have no code.
+func (b *block) placedStatic(e die.Entry) die.Entry {
+	if e.Unit == b.entry.Unit || e.Tag() != dwarf.TagVariable || isDefined(e) {
+		return e
+	}
+	u := b.file.unit(b.entry.Unit)
+	if u.statics == nil {
+		u.statics = map[die.Entry]die.Entry{}
+		for w := b.entry.Unit.Root().Walk(); w.Next(); {
+			if v := w.Entry; v.Tag() == dwarf.TagVariable && v.Has(dwarf.AttrAbstractOrigin) {
+				if expr, ok := v.Attr(dwarf.AttrLocation).Block(); ok && op.IsStatic(expr) {
+					u.statics[v.Origin()] = v
+				}
+			}
+		}
+	}
+	return cmp.Or(u.statics[e], e)
 }
 
 // admitEntries makes each inlined call hold its own entry. gcc may put that at

@@ -196,7 +196,11 @@ func (ev *evaluation) locate(e die.Entry) (Location, error) {
 	if err != nil {
 		return Location{}, err
 	}
-	parts, err := op.Locate(ev.survivingLocation(owner), ev)
+	expr := ev.survivingLocation(owner)
+	parts, err := op.Locate(expr, ev)
+	if len(parts) == 1 && parts[0].Kind == InMemory && parts[0].Address == 0 && op.IsStatic(expr) && ev.file.ReadInitial(make([]byte, 1), 0, 0) == 0 {
+		return Location{[]Piece{{}}}, nil // The linker discarded the object.
+	}
 	pieces := make([]Piece, len(parts))
 	for i, p := range parts {
 		pieces[i] = Piece{Kind: p.Kind, BitSize: p.BitSize, BitOffset: p.BitOffset, Address: p.Address, Register: p.Register, Offset: p.Offset}

@@ -25,6 +25,7 @@ type unit struct {
 	hasTable  bool
 	functions spans
 	macros    *macro.Table
+	statics   map[die.Entry]die.Entry // by abstract origin; see placedStatic
 	index     *index.Index
 }
 
