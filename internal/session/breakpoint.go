@@ -41,6 +41,8 @@ type Breakpoint struct {
 
 	reaction
 	pattern *regexp.Regexp
+	// home is the module that a breakpoint by address was first set in.
+	home *program.Module
 	// searched holds the modules that have been searched, each with its bias at the time.
 	searched map[*program.Module]uint64
 	// past keeps a location's number and state for when its module comes back.

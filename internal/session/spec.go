@@ -1,6 +1,8 @@
 package session
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -104,6 +106,11 @@ func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (
 	}
 	switch {
 	case spec.Address != 0 && len(spec.Modules) > 0:
+		// In another build the address may be inside an instruction, which a trap would corrupt.
+		if b.home = cmp.Or(b.home, m); b.home != m && (m.BuildID == nil || !bytes.Equal(m.BuildID, b.home.BuildID)) {
+			s.warn("breakpoint %d is at an address in another build of %s, so it is not set", b.ID, m.Name)
+			return nil, nil
+		}
 		return []program.Site{s.siteAt(spec.Address + m.Bias())}, nil
 	case spec.Address != 0:
 		return nil, nil // It needs no module; see resolve.
