@@ -79,11 +79,29 @@ type ignoreCounter struct {
 // Placement returns nil if a breakpoint's condition is evaluated in the
 // program, or will be from its first miss. Otherwise it gives the reason.
 func (p *Process) Placement(ctx context.Context, b *Breakpoint) error {
-	if !p.ended && p.isArmed(b) && (p.sites[b.Site.Address].detour == nil || p.isStale(b.injection) || p.refusesProbes() != nil) {
-		_, _, err := p.prepareSite(ctx, p.anyThread(), b.Site.Address)
-		b.tried, b.refusal = true, err
+	if p.ended || !p.isArmed(b) {
+		return b.Refusal()
+	}
+	s, t, refusal := p.sites[b.Site.Address], p.anyThread(), p.refusesProbes()
+	if s.detour != nil && !p.isStale(b.injection) && refusal == nil {
+		return b.Refusal()
+	}
+	_, _, b.refusal = p.prepareSite(ctx, t, b.Site.Address)
+	b.tried = true
+	if refusal == nil && s.detour == nil && t != nil && t.isStarting() {
+		// Neither the code nor a failure stands, as names will mean more once the libraries are there.
+		b.tried = b.refusal == nil
+		for _, other := range s.breakpoints {
+			p.discardCode(other)
+		}
 	}
 	return b.Refusal()
+}
+
+// isStarting reports whether the C library has yet to set the thread up.
+func (t *Thread) isStarting() bool {
+	tp, _ := t.namedWord(t.p.cpu.ThreadPointer)
+	return tp == 0
 }
 
 // Refusal is the last answer of Placement, or the outcome of the last attempt to inject.
@@ -229,9 +247,6 @@ func (p *Process) compile(ctx context.Context, t *Thread, b *Breakpoint) error {
 	b.injection = &injection{Code: code, breakpoint: b, site: site, injector: b.Injector, filter: b.Trigger.Thread, version: b.version, counter: counter}
 	counter.all = append(counter.all, b.injection)
 	p.probes.compiled = append(p.probes.compiled, b.injection)
-	if code.Print != nil {
-		p.startLogging()
-	}
 	return nil
 }
 

@@ -56,7 +56,9 @@ func (p *Process) install(ctx context.Context, s *site, plan *patch.Plan, needs 
 		return err
 	}
 	for _, b := range s.breakpoints {
-		d.injections = append(d.injections, b.injection)
+		if d.injections = append(d.injections, b.injection); b.injection.Print != nil {
+			p.startLogging()
+		}
 	}
 	ps := &p.probes
 	i, _ := slices.BinarySearchFunc(ps.detours, base, func(d *detour, addr uint64) int { return cmp.Compare(d.Low, addr) })

@@ -105,7 +105,7 @@ var ErrNoRoom = errors.New("the instruction is shorter than a jump, and there is
 // pun plans a jump whose displacement is the bytes that follow the site's first, or returns nil.
 func (t *Text) pun(first instruction, free func(uint64) bool) *Plan {
 	const (
-		reach = 1<<31 - 1<<27 // leaves some for the jump from the island to the trampoline
+		reach = 1<<31 - 1<<25 // leaves some for the jump from the island to the trampoline
 		// Above a module there is room only beyond the heap's first growth, and never where the stack grows.
 		heapRoom, stackArea = 64 << 20, 0x7f00 << 32
 		lowestMapping       = 1 << 20
