@@ -98,7 +98,7 @@ func (c *call) describeRegister(r *process.Register, format formatters.Format) r
 	}
 	info.Bytes = hex.EncodeToString(data)
 	switch {
-	case r.Class == arch.Vector:
+	case r.Class == arch.Vector && !strings.HasSuffix(format.String(), "[]"): // Such a format has lanes of its own.
 		lane := map[formatters.Format]int{formatters.Float: 4, formatters.Decimal: 4, formatters.Unsigned: 4}[format]
 		if format == formatters.Default {
 			format = formatters.Hex

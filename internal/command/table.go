@@ -157,7 +157,7 @@ func (root *command) resolve(line string) (c *command, rest, suffix string, err 
 		if word == "" {
 			break
 		}
-		if slash := strings.IndexByte(word, '/'); slash > 0 && c == root {
+		if slash := strings.IndexByte(word, '/'); slash > 0 && (c == root || c.run == nil) {
 			word, suffix = word[:slash], word[slash+1:]
 		}
 		next, err := c.subcommand(word)

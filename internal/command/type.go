@@ -83,9 +83,14 @@ func (c *call) findTypes(name string) ([]types.Type, error) {
 	if err != nil || len(found) > 0 {
 		return found, err
 	}
-	t, err := c.session.TypeOf(c.ctx, name)
-	if err == nil {
-		return []types.Type{t}, nil
+	for _, keyword := range []string{"", "struct ", "union ", "enum "} { // A tag may have been defined at the prompt.
+		t, err := c.session.TypeOf(c.ctx, keyword+name)
+		if err != nil {
+			continue
+		}
+		if _, complete := types.Sizeof(t); complete || keyword == "" {
+			return []types.Type{t}, nil
+		}
 	}
 	if near := c.session.Program().Suggest(c.ctx, nil, name, program.WantType); near != "" && near != name {
 		return nil, fmt.Errorf("no type is named '%s'; did you mean '%s'?", name, near)

@@ -47,7 +47,7 @@ func watchpointCommand() *command {
 				summary: "Watch the memory that an expression points to."},
 		}},
 		{name: "list", operands: "[ID...]", run: listWatchpoints, summary: "List watchpoints.",
-			options: []option{flag('b', "brief", "Show one line for each."), flag('v', "verbose", "Show everything. This is the default.")}},
+			options: []option{flag('b', "brief", "Show one line for each."), flag('v', "verbose", "Show the counts as lldb does.")}},
 		{name: "modify", operands: "[ID...]", run: modify, summary: "Change the options of watchpoints; with no ID, of the newest.",
 			options: slices.Concat([]option{condition, ignore}, threadFilterOptions)},
 		{name: "ignore", operands: "[ID...]", run: modify, options: []option{ignore}, summary: "Set how many hits go by without a stop."},
@@ -169,8 +169,8 @@ func (w *newWatchpoint) print(p *printer) {
 }
 
 type watchpointList struct {
-	Watchpoints []watchpointInfo `json:"watchpoints"`
-	brief       bool
+	Watchpoints    []watchpointInfo `json:"watchpoints"`
+	brief, verbose bool
 }
 
 func listWatchpoints(c *call) (result, error) {
@@ -178,7 +178,7 @@ func listWatchpoints(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	list := &watchpointList{Watchpoints: []watchpointInfo{}, brief: c.Has("brief")}
+	list := &watchpointList{Watchpoints: []watchpointInfo{}, brief: c.Has("brief"), verbose: c.Has("verbose")}
 	for _, w := range watchpoints {
 		list.Watchpoints = append(list.Watchpoints, c.in.describeWatchpoint(w))
 	}
@@ -193,7 +193,11 @@ func (l *watchpointList) print(p *printer) {
 	p.line("Current watchpoints:")
 	for _, w := range l.Watchpoints {
 		if w.print(p, l.brief); !l.brief {
-			p.linef("    hit count = %d%s", w.Hits, w.Options.summary())
+			if l.verbose {
+				p.linef("    hit_count = %-4d  ignore_count = %d", w.Hits, w.Options.Ignore)
+			} else {
+				p.linef("    hit count = %d%s", w.Hits, w.Options.summary())
+			}
 			printCommands(p, "Watchpoint", w.Options.Commands)
 		}
 	}
