@@ -36,7 +36,9 @@ func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report b
 		c.sendBreakpoints('z')
 		c.vfork = vforkState{parent: parent, unpatch: r.Unpatch}
 	default:
-		c.sendWatchpoints('z')
+		if c.info.Stub != gdbserver { // There, release does it.
+			c.sendWatchpoints('z')
+		}
 		err = c.release(parent, r.Unpatch)
 	}
 	if err != nil {
@@ -53,6 +55,9 @@ func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report b
 	}
 	if c.info.Stub == gdbserver { // It gives the child its parent's watchpoints.
 		c.sendWatchpoints('z')
+	}
+	if c.info.Stub == lldbServer { // It reports forks and execs only for the processes that it had at the last offer.
+		c.post(c.begin(offer))
 	}
 	c.sendWatchpoints('Z')
 	if reply.cause == causeVFork { // Only some stubs copy their records of traps to the child.
@@ -81,6 +86,9 @@ func (c *client) release(process rsp.ThreadRef, unpatch func() []target.Patch) e
 	}
 	if !c.vfork.trapsLifted {
 		c.sendBreakpoints('z')
+	}
+	if c.info.Stub == gdbserver { // It arms a child with its parent's, which would kill it.
+		c.sendWatchpoints('z')
 	}
 	return c.detachProcess(process.PID)
 }
