@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/dbg/dbg/gdbremote/internal/rsp"
 	"github.com/dbg/dbg/internal/target"
@@ -165,6 +166,9 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 }
 
 func (c *client) Detach(signals map[target.ThreadID]target.Signal) error {
+	if !c.can.extensions {
+		c.deliver(signals)
+	}
 	if c.over {
 		return c.Close()
 	}
@@ -182,6 +186,18 @@ func (c *client) Detach(signals map[target.ThreadID]target.Signal) error {
 		return fmt.Errorf("cannot detach: %w", err)
 	}
 	return nil
+}
+
+// deliver steps threads into their signals, as the standard detach packet cannot carry any.
+func (c *client) deliver(signals map[target.ThreadID]target.Signal) {
+	for id, signal := range signals {
+		if signal != 0 && !c.over {
+			// If the signal is ignored, the step may be a system call that blocks.
+			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+			c.Resume(ctx, target.Resume{Actions: []target.Action{{Thread: id, Step: true, Signal: signal}}})
+			cancel()
+		}
+	}
 }
 
 func (c *client) detachProcess(pid int) error {

@@ -117,7 +117,7 @@ func (c *client) releaseVForkParent() {
 		return v.hidden
 	})
 	c.breakpoints = current
-	c.command(rsp.ThreadRef{PID: c.info.PID, TID: rsp.Any}.Append(c.begin("Hg")))
+	c.command(rsp.ThreadRef{PID: c.info.PID, TID: c.info.PID}.Append(c.begin("Hg"))) // lldb-server refuses "any thread".
 }
 
 // noteVForkTrap records what a trap that is about to be set hides, while a held parent shares it.
