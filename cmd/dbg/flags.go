@@ -146,5 +146,11 @@ func printUsage(w io.Writer) {
 	for _, s := range subcommands() {
 		fmt.Fprintf(&forms, "  %-36s %s\n", strings.TrimSpace("dbg "+s.name+" "+s.operands), s.summary)
 	}
-	fmt.Fprintf(w, usage, forms.String(), new(options).flags().FlagUsages())
+	fmt.Fprintf(w, usage, forms.String(), flagUsages(new(options).flags()))
+}
+
+// flagUsages lists flags without the value that pflag offers for each switch.
+func flagUsages(flags *pflag.FlagSet) string {
+	const offered = "[=true|false]"
+	return strings.ReplaceAll(flags.FlagUsages(), offered, strings.Repeat(" ", len(offered)))
 }

@@ -37,7 +37,7 @@ func runScript(args []string) int {
 	junit := flags.String("junit", "", "write the results to `FILE` as JUnit XML")
 	only := flags.String("run", "", "run only the test_ functions whose names match `REGEX`")
 	flags.Usage = func() {
-		fmt.Printf("Usage: dbg script [FLAGS] FILE.star [--] [ARGS...]\n\nRuns a Starlark script, then its test_ functions.\n\n%s", flags.FlagUsages())
+		fmt.Printf("Usage: dbg script [FLAGS] FILE.star [--] [ARGS...]\n\nRuns a Starlark script, then its test_ functions.\n\n%s", flagUsages(flags))
 	}
 	err := flags.Parse(separateScriptArgs(flags, args))
 	var selected *regexp.Regexp

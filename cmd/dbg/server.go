@@ -30,7 +30,7 @@ func runServer(args []string) int {
 	flags := pflag.NewFlagSet("dbg server", pflag.ContinueOnError)
 	stdio := flags.Bool("stdio", false, "talk on standard input and output; the program writes to standard error")
 	pid := flags.Int("attach", 0, "take control of the process with this `PID`")
-	flags.Usage = func() { fmt.Print(serverUsage, flags.FlagUsages()) }
+	flags.Usage = func() { fmt.Print(serverUsage, flagUsages(flags)) }
 	err := flags.Parse(args)
 	if errors.Is(err, pflag.ErrHelp) {
 		return 0

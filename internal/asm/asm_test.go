@@ -43,7 +43,7 @@ func TestTextAssemblesBack(t *testing.T) {
 			irg x0, sp; gmi x1, x0, xzr; ldg x0, [x1, #-16]; stz2g x0, [x2, #64]!; stg sp, [x2], #16; subp x0, x1, sp
 			pacia x1, sp; autib x1, x2; xpaci x3; braa x1, x2; blraaz x4; cntw x6; incb x1; ptrue p1.s
 			cpyfp [x0]!, [x1]!, x2!; cpye [x0]!, [x1]!, x2!; setm [x0]!, x1!, xzr`,
-		arch.RISCV64: `addi sp, sp, -32; sd s0, 16(sp); fmul.d fa5, fa4, fa5; lr.w a0, (a1); fcvt.w.s a3, fa5, rtz; ret`,
+		arch.RISCV64: `addi sp, sp, -32; sd s0, 16(sp); fmul.d fa5, fa4, fa5; lr.w a0, (a1); fcvt.w.s a3, fa5, rtz; lui a4, 0xfffe1; ret`,
 	} {
 		code := assemble(t, cpu, source)
 		for _, want := range strings.FieldsFunc(source, func(r rune) bool { return r == ';' || r == '\n' }) {

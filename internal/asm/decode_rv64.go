@@ -90,6 +90,9 @@ func textRISCV(code []byte, in Inst) (mnemonic, operands string) {
 	if strings.HasPrefix(mnemonic, "fcvt.w") || strings.HasPrefix(mnemonic, "fcvt.l") {
 		operands += [8]string{", rne", ", rtz", ", rdn", ", rup", ", rmm"}[code[1]>>4&7]
 	}
+	if mnemonic == "lui" { // riscv64asm extends the sign of the compressed form past its 20 bits.
+		operands = strings.Replace(operands, "0xffffff", "0xfff", 1)
+	}
 	if in.Base < 0 && (in.Flow == Jump || in.Flow == Branch || in.Flow == Call) {
 		operands = withLastOperand(operands, hex(in.Target))
 	}
