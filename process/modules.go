@@ -203,6 +203,11 @@ func (p *Process) modulesChanged(ctx context.Context, loaded, unloaded []*progra
 func (p *Process) unload(m *program.Module) {
 	extent := m.Extent()
 	p.dropSites(extent)
+	for _, w := range p.watchpoints {
+		if contains(extent, w.Addr) {
+			p.expire(w, "its library was unloaded")
+		}
+	}
 	for addr := range p.exits.armed {
 		if contains(extent, addr) {
 			delete(p.exits.armed, addr)

@@ -13,6 +13,8 @@ import (
 // maxWatched bounds a watchpoint, whose bytes are compared after each step if no hardware watches them.
 const maxWatched = 16 << 20
 
+const outOfScope = "its variable went out of scope"
+
 // WatchKind is what a watchpoint stops for.
 type WatchKind uint8
 
@@ -130,17 +132,17 @@ func (p *Process) expireWatchpoints(t *Thread, pc uint64) {
 	for _, w := range p.watchpoints {
 		if w.returnsTo == pc && w.Frame.Thread == t {
 			if sp, err := t.word(p.cpu.SP); err == nil && sp >= w.Frame.act.cfa {
-				p.expire(w)
+				p.expire(w, outOfScope)
 			}
 		}
 	}
 }
 
-func (p *Process) expire(w *Watchpoint) {
+func (p *Process) expire(w *Watchpoint, why string) {
 	if err := p.RemoveWatchpoint(w); err != nil {
 		p.notify("warning: %v", err)
 	}
-	w.end("its variable went out of scope")
+	w.end(why)
 }
 
 // rereadWatched takes in the changes that the user has made, which are no hits.
@@ -179,7 +181,7 @@ func (p *Process) judgeWatchpoints(ctx context.Context, e event) (stop *Stop) {
 			continue
 		}
 		if w.Local && w.liveFrame() == nil {
-			p.expire(w) // left by an exception or a longjmp
+			p.expire(w, outOfScope) // left by an exception or a longjmp
 			continue
 		}
 		t := e.thread
