@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 
 	"github.com/dbg/dbg/internal/target"
 )
@@ -76,6 +77,12 @@ func (c *core) Auxv() (target.Auxv, error) { return c.auxv, nil }
 func (c *core) Libraries() ([]target.Library, error) {
 	_, libs, err := target.WalkLinkMap(c, c.auxv)
 	if err == nil {
+		for i, lib := range libs {
+			// The program's working folder is lost, but the mapping has the whole path.
+			if m := c.mappingAt(lib.Dynamic); m != nil && !path.IsAbs(lib.Path) {
+				libs[i].Path = m.Path
+			}
+		}
 		return libs, nil
 	}
 	libs = nil
@@ -88,11 +95,11 @@ func (c *core) Libraries() ([]target.Library, error) {
 	return libs, nil
 }
 
-func (c *core) LocalFile(_ context.Context, path string) (string, error) {
-	if _, err := os.Stat(path); err != nil || !c.info.Local {
-		return "", refusal("a core file does not hold " + path)
+func (c *core) LocalFile(_ context.Context, name string) (string, error) {
+	if _, err := os.Stat(name); err != nil || !c.info.Local {
+		return "", refusal("a core file does not hold " + name)
 	}
-	return path, nil
+	return name, nil
 }
 
 func (c *core) Close() error {
