@@ -43,6 +43,9 @@ func (m *Module) callee(call dwarf.Call) *Function {
 	if call.Callee != 0 {
 		return m.program.FunctionAt(m.loaded(call.Callee))
 	}
+	if call.Name == "" {
+		return nil
+	}
 	if s, ok := m.external(call.Name); ok && s.Kind == SymbolCode {
 		return m.program.FunctionAt(s.Address)
 	}
