@@ -106,7 +106,9 @@ func (f *Formatter) inspect(v value.Value, opts *Options) View {
 	case *types.Record:
 		f.inspectRecord(&view, t, opts)
 	case *types.Array:
-		if inspectArray(&view, t, format, opts); t.Vector {
+		if formats[format].laneSize != 0 { // The format has lanes of its own.
+			f.inspectScalar(&view, format, opts)
+		} else if inspectArray(&view, t, format, opts); t.Vector {
 			f.summarizeVector(&view, t, format, opts)
 		}
 	case *types.Func:
