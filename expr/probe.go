@@ -11,6 +11,7 @@ import (
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/probe"
+	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
@@ -25,6 +26,8 @@ type Probe struct {
 	// copied, such as containers, leave the hit to the debugger.
 	Log    func([]value.Value)
 	Fields []string
+	// NeedsProgram, if set, reports whether showing a type takes more than a copy of the value.
+	NeedsProgram func(types.Type) bool
 }
 
 // Injector returns a compiler of the probe for any number of sites.
@@ -59,7 +62,7 @@ func (in *injector) Inject(ctx context.Context, frame *process.Frame, site *prob
 	}
 	code := new(probe.Code)
 	if in.probe.Log != nil {
-		if record, err := pb.capture(in.probe.Fields); err == nil {
+		if record, err := pb.capture(in.probe); err == nil {
 			parts.Capture, parts.RecordSize = record.capture, record.size
 			code.Print = func(data []byte) { in.probe.Log(record.decode(data)) }
 		} else if parts.Test == nil {

@@ -45,20 +45,21 @@ type logText struct {
 }
 
 // capture returns a function that copies the values of the fields.
-func (pb *probeBuilder) capture(fields []string) (record *logRecord, err error) {
+func (pb *probeBuilder) capture(p Probe) (record *logRecord, err error) {
 	f := pb.newPart("$capture", probe.CaptureSignature)
 	b := ir.NewBuilder(f)
 	defer b.Finish()
 	block, buffer := f.Params[0], f.Params[1]
 	record = &logRecord{capture: f.Sym}
 	var texts []logText
-	for _, text := range fields {
+	for _, text := range p.Fields {
 		run, result, err := pb.add(text, plugin.Expression)
 		if err != nil {
 			return nil, err
 		}
 		size, ok := types.Sizeof(result.Type)
-		if !ok || size > probe.MaxRecord || result.Pinned || result.Counted || !findTexts(result.Type, record.fixed, 0, &texts) {
+		if !ok || size > probe.MaxRecord || result.Pinned || result.Counted || p.NeedsProgram != nil && p.NeedsProgram(result.Type) ||
+			!findTexts(result.Type, record.fixed, 0, &texts) {
 			return nil, fmt.Errorf("only the debugger can show a value of type '%s'", result.Type)
 		}
 		to := b.Offset(buffer, record.fixed)

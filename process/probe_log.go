@@ -24,6 +24,10 @@ type logDrain struct {
 	unfinished bool
 	// ends are the functions after which the buffer is gone.
 	ends []uint64
+	// gate is the C library's syscall function, which may end the program too. A stop there
+	// reads the log; a program that uses it for much else is spared after gateStops.
+	gate      uint64
+	gateStops int
 }
 
 func (p *Process) startLogging() {
@@ -37,6 +41,9 @@ func (p *Process) startLogging() {
 		if sym, ok := p.program.Symbol(name); ok && p.hold(sym.Address) == nil {
 			log.ends = append(log.ends, sym.Address)
 		}
+	}
+	if sym, ok := p.program.Symbol("syscall"); ok && p.hold(sym.Address) == nil {
+		log.gate, log.gateStops = sym.Address, 1000
 	}
 }
 
@@ -69,7 +76,14 @@ func (p *Process) flushLog(l *leg) error {
 
 // onLastCall leaves the logging to the debugger once a thread is about to end the program.
 func (p *Process) onLastCall(pc uint64) error {
-	if !slices.Contains(p.probes.log.ends, pc) {
+	log := &p.probes.log
+	if pc == log.gate {
+		if log.gateStops--; log.gateStops == 0 {
+			log.gate = 0
+			return p.release(pc)
+		}
+	}
+	if !slices.Contains(log.ends, pc) {
 		return nil
 	}
 	p.probes.closing = true

@@ -196,7 +196,8 @@ func (s *Session) logMessage(ctx context.Context, parts []logPart) string {
 			continue
 		}
 		if v, err := s.Value(ctx, part.expression); err != nil {
-			line = fmt.Appendf(line, "<error: %v>", err)
+			message, _, _ := strings.Cut(err.Error(), "\n") // a hit makes one line
+			line = fmt.Appendf(line, "<error: %s>", message)
 		} else {
 			line = s.formatter.AppendInline(line, v, s.FormatOptions())
 		}

@@ -16,7 +16,7 @@ import (
 // injector returns what does a breakpoint's work inside the program, or nil if every arrival needs the debugger.
 func (s *Session) injector(b *Breakpoint) process.Injector {
 	opts := b.options
-	p := expr.Probe{Condition: opts.Condition}
+	p := expr.Probe{Condition: opts.Condition, NeedsProgram: s.formatter.IsCustom}
 	if parts := b.log; parts != nil && opts.Callback == nil && !opts.OneShot && len(opts.Commands) == 0 {
 		for _, part := range parts {
 			if part.expression != "" {
