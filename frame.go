@@ -25,6 +25,9 @@ func (d *Session) newThread(t *process.Thread) *Thread {
 
 // Threads lists the live threads.
 func (d *Session) Threads() ([]*Thread, error) {
+	if d.closed {
+		return nil, ErrClosed
+	}
 	if d.s.Process() == nil {
 		return nil, session.ErrNoProcess
 	}
@@ -37,6 +40,9 @@ func (d *Session) Threads() ([]*Thread, error) {
 }
 
 func (t *Thread) check() error {
+	if t.d.closed {
+		return ErrClosed
+	}
 	if t.t.Process() != t.d.s.Process() || !t.t.Alive() {
 		return errors.New("the thread has ended")
 	}
@@ -75,6 +81,9 @@ func (t *Thread) Frames() ([]*Frame, error) {
 
 // Frames returns the stack of the selected thread.
 func (d *Session) Frames() ([]*Frame, error) {
+	if d.closed {
+		return nil, ErrClosed
+	}
 	t, err := d.s.Thread()
 	if err != nil {
 		return nil, err
@@ -102,6 +111,9 @@ type Frame struct {
 var ErrStale = errors.New("the frame is from an earlier stop")
 
 func (f *Frame) check() error {
+	if f.d.closed {
+		return ErrClosed
+	}
 	if f.moment != f.d.s.Moment() {
 		return ErrStale
 	}

@@ -38,7 +38,10 @@ func (s *server) proceed() {
 	var stop *process.Stop
 	var err error
 	threads := dap.ThreadsResponseBody{Threads: s.threadList}
-	s.watch(func(ctx context.Context) { stop, err = s.plan(ctx) }, func(next request) (answered, interrupt bool) {
+	s.watch(func(ctx context.Context) {
+		defer survive(&err)
+		stop, err = s.plan(ctx)
+	}, func(next request) (answered, interrupt bool) {
 		switch next.Command {
 		case "threads":
 			s.respond(next, threads, nil)

@@ -172,6 +172,13 @@ func cancels(next, r request) bool {
 
 var errCancelled = errors.New("cancelled")
 
+// survive, when deferred, turns a bug of ours into an error.
+func survive(err *error) {
+	if failure := recover(); failure != nil {
+		*err = fmt.Errorf("internal error: %v; please report it with this:\n%s", failure, debug.Stack())
+	}
+}
+
 func (s *server) answer(r request) {
 	handler := s.handlers[r.Command]
 	var body any
@@ -183,11 +190,7 @@ func (s *server) answer(r request) {
 		err = errCancelled
 	default:
 		s.watch(func(ctx context.Context) {
-			defer func() {
-				if failure := recover(); failure != nil {
-					err = fmt.Errorf("internal error: %v; please report it with this:\n%s", failure, debug.Stack())
-				}
-			}()
+			defer survive(&err)
 			if body, err = handler(s, ctx, r.Arguments); err != nil && ctx.Err() != nil {
 				err = errCancelled
 			}

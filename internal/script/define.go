@@ -48,6 +48,20 @@ func (in *Interpreter) addCommand(c *call) (starlark.Value, error) {
 // formatterLimit ends a formatter that loops, as one may on a broken value.
 const formatterLimit = 2 * time.Second
 
+// format calls a formatter's function. Those that it causes to run share its time.
+func (in *Interpreter) format(f starlark.Callable, s *sessionValue, v value.Value) (starlark.Value, error) {
+	if in.formatBy.IsZero() {
+		in.formatBy = time.Now().Add(formatterLimit)
+		defer func() { in.formatBy = time.Time{} }()
+	}
+	ctx, cancel := context.WithDeadline(context.Background(), in.formatBy)
+	defer cancel()
+	if ctx.Err() != nil {
+		return nil, errors.New("it took too long")
+	}
+	return in.call(ctx, in.config.Output, f, s, &programValue{s: s, v: v, raw: true})
+}
+
 // addRule defines a rule whose function gets the session and the value.
 func (in *Interpreter) addRule(c *call, kind formatters.RuleKind, fill func(*formatters.Rule, func(value.Value) (starlark.Value, error))) (starlark.Value, error) {
 	rule := formatters.Rule{Kind: kind}
@@ -57,11 +71,7 @@ func (in *Interpreter) addRule(c *call, kind formatters.RuleKind, fill func(*for
 	}
 	return in.defineEverywhere(func(s *sessionValue) error {
 		own := rule
-		fill(&own, func(v value.Value) (starlark.Value, error) {
-			ctx, cancel := context.WithTimeout(context.Background(), formatterLimit)
-			defer cancel()
-			return in.call(ctx, in.config.Output, f, s, &programValue{s: s, v: v, raw: true})
-		})
+		fill(&own, func(v value.Value) (starlark.Value, error) { return in.format(f, s, v) })
 		return s.Formatter().AddRule(own)
 	})
 }

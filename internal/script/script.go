@@ -14,6 +14,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
@@ -53,6 +54,8 @@ type Interpreter struct {
 	// sessions are those that scripts have opened, and definitions what each of them is to get.
 	sessions    []*sessionValue
 	definitions []func(*sessionValue) error
+	// formatBy is the deadline of the outermost formatter that is running, if any is.
+	formatBy time.Time
 }
 
 // New returns an interpreter.
