@@ -69,12 +69,17 @@ func BenchmarkCompileTime(b *testing.B) {
 	const warmUp = "expression --engine jit -- n"
 	_, idle := atReady(b, host, warmUp)
 	const count = 1000
-	commands := []string{warmUp}
-	for i := range count {
-		commands = append(commands, "expression --engine jit -- "+strings.ReplaceAll(fmt.Sprintf(tenLines, i), "\n", " ")+"sum")
+	perExpression := func(text string) float64 {
+		commands := []string{warmUp}
+		for i := range count {
+			commands = append(commands, "expression --engine jit -- "+strings.ReplaceAll(fmt.Sprintf(text, i), "\n", " "))
+		}
+		_, spent := atReady(b, host, commands...)
+		return float64((spent - idle).Microseconds()) / count
 	}
-	_, spent := atReady(b, host, commands...)
-	b.ReportMetric(float64((spent-idle).Microseconds())/count, "µs/ten-line-expression")
+	// Loading and running any expression costs about the same, so the difference is compile time.
+	b.ReportMetric(perExpression(tenLines+"sum"), "µs/ten-line-expression")
+	b.ReportMetric(perExpression("%d"), "µs/constant-expression")
 	for _, lines := range []int{1000, 10_000} {
 		var source strings.Builder
 		for i := range lines / 12 {

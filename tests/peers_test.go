@@ -32,11 +32,13 @@ type trial struct {
 // A workload gives trials of any size n. Start-up cancels out of the difference
 // between sizes n and 2n. With no sizes, one trial is timed whole.
 type workload struct {
-	name              string
-	peerSize, ownSize int
-	noGDB             bool
-	trial             func(n int) trial
+	name  string
+	sizes sizes
+	trial func(n int) trial
 }
+
+// sizes gives each debugger about half a second of work. gdb gets none that it cannot do.
+type sizes struct{ dbg, gdb, lldb int }
 
 func workloads(b *testing.B) []workload {
 	text, err := os.ReadFile("testdata/peers/subject.cpp")
@@ -62,7 +64,7 @@ func workloads(b *testing.B) []workload {
 				commands: []string{"b builtin_hex", "run", "bt", "p *number->ob_type"}, answer: `"int"`,
 			}
 		}},
-		{name: "condition", peerSize: 1000, ownSize: 100_000_000, trial: func(n int) trial {
+		{name: "condition", sizes: sizes{100_000_000, 1500, 300}, trial: func(n int) trial {
 			const condition = "mile == limit && link->next->weight == 4"
 			return trial{
 				program:     []string{exe, "travel", fmt.Sprint(n)},
@@ -71,27 +73,27 @@ func workloads(b *testing.B) []workload {
 				answer:      fmt.Sprintln(-n),
 			}
 		}},
-		{name: "expression", peerSize: 5000, ownSize: 50_000, trial: func(n int) trial {
+		{name: "expression", sizes: sizes{15_000, 2000, 200}, trial: func(n int) trial {
 			return scene("none", 0, fmt.Sprintln(4*n+9), prints(n, "p first.next->weight * %d + first.weight")...)
 		}},
-		{name: "call", peerSize: 200, ownSize: 5000, trial: func(n int) trial {
+		{name: "call", sizes: sizes{2000, 500, 60}, trial: func(n int) trial {
 			return scene("none", 0, fmt.Sprintln(n*n*n+4), prints(n, "p cube(%d) + last.weight")...)
 		}},
-		{name: "scan", peerSize: 2000, ownSize: 20_000, noGDB: true, trial: func(n int) trial {
+		{name: "scan", sizes: sizes{20_000, 0, 3000}, trial: func(n int) trial {
 			return scene("none", 0, fmt.Sprintln(n*256*(254+255)), fmt.Sprintf("expression --timeout 100000000 -- long t = cube(0); "+
 				"for (int r = 0; r < %d; r++) { odometer = r; for (int i = 0; i < 65536; i++) if (readings[i] > 253) t += readings[i]; } t", n))
 		}},
-		{name: "step", peerSize: 500, ownSize: 5000, trial: func(n int) trial {
+		{name: "step", sizes: sizes{5000, 800, 500}, trial: func(n int) trial {
 			start := []string{fmt.Sprint("tbreak subject.cpp:", line("WALK")), "continue"}
 			return scene("none", 0, fmt.Sprintln(-n), slices.Concat(start, slices.Repeat([]string{"next"}, n), []string{"p -odometer"})...)
 		}},
-		{name: "backtrace", peerSize: 5000, ownSize: 40_000, trial: func(n int) trial { return scene("nest", n, fmt.Sprint("#", n+2), "bt") }},
-		{name: "threads", peerSize: 300, ownSize: 800, trial: func(n int) trial {
+		{name: "backtrace", sizes: sizes{40_000, 3000, 5000}, trial: func(n int) trial { return scene("nest", n, fmt.Sprint("#", n+2), "bt") }},
+		{name: "threads", sizes: sizes{800, 500, 300}, trial: func(n int) trial {
 			t := scene("crowd", n, "pause", "bt all")
 			t.gdbCommands = []string{"b scene_set", "run", "thread apply all bt"}
 			return t
 		}},
-		{name: "map", peerSize: 500, ownSize: 100_000, trial: func(n int) trial {
+		{name: "map", sizes: sizes{100_000, 2000, 40}, trial: func(n int) trial {
 			t := scene("map", n, fmt.Sprint("= ", 1-n), fmt.Sprint("settings set target.max-children-count ", n), "target variable index_of")
 			t.gdbCommands = []string{"b scene_set", "run", "set print elements 0", "p index_of"}
 			return t
@@ -105,14 +107,16 @@ func BenchmarkPeers(b *testing.B) {
 	for _, w := range workloads(b) {
 		b.Run(w.name, func(b *testing.B) {
 			for b.Loop() {
-				own, memory := w.measure(b, dbg, false, w.ownSize)
+				own, memory := w.measure(b, dbg, false, w.sizes.dbg)
 				b.ReportMetric(own*1e9, "ns/op")
 				b.ReportMetric(memory, "MiB")
-				for name, path := range map[string]string{"gdb": *gdbPath, "lldb": *lldbPath} {
-					if name != "gdb" || !w.noGDB {
-						peer, _ := w.measure(b, path, name == "gdb", w.peerSize)
-						b.ReportMetric(peer/own, "x-"+name)
-					}
+				peer := func(name, path string, size int) {
+					seconds, memory := w.measure(b, path, name == "gdb", size)
+					b.ReportMetric(seconds/own, "x-"+name)
+					b.ReportMetric(memory, "MiB-"+name)
+				}
+				if peer("lldb", *lldbPath, w.sizes.lldb); w.sizes.gdb != 0 || w.sizes.dbg == 0 {
+					peer("gdb", *gdbPath, w.sizes.gdb)
 				}
 			}
 		})
