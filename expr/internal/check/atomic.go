@@ -29,6 +29,22 @@ func atomicBuiltin(full string) entity {
 		return on(2, func(c *Checker, object typed.Expr, args []typed.Expr) typed.Expr {
 			return c.discard(c.load(store(object, c.convertAsC(args[0], object.Type()))))
 		})
+	case "load":
+		return on(2, func(c *Checker, object typed.Expr, args []typed.Expr) typed.Expr {
+			return c.discard(store(c.plainObject(args[0], object), c.load(object)))
+		})
+	case "store":
+		return on(2, func(c *Checker, object typed.Expr, args []typed.Expr) typed.Expr {
+			return c.discard(c.load(store(object, c.load(c.plainObject(args[0], object)))))
+		})
+	case "exchange":
+		return on(3, func(c *Checker, object typed.Expr, args []typed.Expr) typed.Expr {
+			return c.discard(store(c.plainObject(args[1], object), c.readModifyWrite(ir.OpCopy, object, c.plainObject(args[0], object), false)))
+		})
+	case "compare_exchange":
+		return on(3, func(c *Checker, object typed.Expr, args []typed.Expr) typed.Expr {
+			return c.compareExchange("compare_exchange_n", object, args[0], c.plainObject(args[1], object))
+		})
 	case "clear", "lock_release":
 		return on(1, func(c *Checker, object typed.Expr, _ []typed.Expr) typed.Expr {
 			return c.discard(c.load(store(object, zero(types.Unqualified(object.Type())))))
@@ -70,6 +86,11 @@ func (c *Checker) atomicObject(pointer typed.Expr) typed.Expr {
 	object := &typed.Deref{Info: lvalue(types.Qualify(t, types.Atomic)), X: pointer}
 	c.requireAccessible(object)
 	return object
+}
+
+// plainObject returns what a pointer leads to, as an ordinary object of an atomic one's type.
+func (c *Checker) plainObject(pointer, atomic typed.Expr) typed.Expr {
+	return deref(c.convertAsC(pointer, voidPointer), types.Unqualified(atomic.Type()))
 }
 
 // bitsOf converts x to type t, and returns its bytes as an integer.

@@ -53,6 +53,7 @@ func bitBuiltin(name string) entity {
 
 // overflowBuiltin knows add_overflow and its kin, with or without types in their names.
 func overflowBuiltin(name string) entity {
+	name, onlyTests := strings.CutSuffix(name, "_p") // Its last argument just gives the type.
 	name, ok := strings.CutSuffix(name, "_overflow")
 	if ok && name != "mul" && name != "sub" && name != "add" && len(name) >= 4 {
 		name = name[1:4]
@@ -63,6 +64,9 @@ func overflowBuiltin(name string) entity {
 	}
 	return taking(3, func(c *Checker, args []typed.Expr) typed.Expr {
 		x, y, to := c.integerOperand(args[0]), c.integerOperand(args[1]), c.rvalue(args[2])
+		if onlyTests {
+			to = c.addressOf(c.materialize(to))
+		}
 		t := pointee(to.Type())
 		if !isInteger(t) || max(c.sizeof(x.Type()), c.sizeof(y.Type()), c.sizeof(t)) > 8 {
 			c.errorf("the overflow built-ins take integers of up to 64 bits, and a pointer to one")

@@ -91,3 +91,17 @@ long t_atomics(void) {
 }
 typedef int v4 __attribute__((vector_size(16)));
 long t_vectors(void) { v4 a = {1, 2, 3, 4}, b = -a * 2 + a; b += 1; return b[3] * 100 + b[0] + sizeof b; }
+
+long t_atomics_by_address(void) {
+  double shared = 1, next = 2, old, expected = 2;
+  __atomic_exchange(&shared, &next, &old, __ATOMIC_SEQ_CST);
+  next = 5;
+  long swapped = __atomic_compare_exchange(&shared, &expected, &next, 0, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+  __atomic_load(&shared, &expected, __ATOMIC_SEQ_CST);
+  __atomic_store(&shared, &old, __ATOMIC_SEQ_CST);
+  return swapped * 1000 + old * 100 + expected * 10 + shared;
+}
+
+long t_overflow_tests(void) {
+  return __builtin_mul_overflow_p(1 << 20, 1 << 20, (int)0) * 10 + __builtin_add_overflow_p(100, 27, (signed char)0);
+}
