@@ -73,3 +73,19 @@ func TestRunTimeLibrary(t *testing.T) {
 func TestBodiesFromSource(t *testing.T) {
 	runCases(t, "inlined.cpp", "c++17", "g++ -O2", "clang++-19 -O2 -fstandalone-debug")
 }
+
+func TestOwners(t *testing.T) {
+	runCases(t, "owners.cpp", "c++20", "g++ -O2", "clang++-19 -O2 -stdlib=libc++")
+}
+
+func TestResultOutlastsItsTemporary(t *testing.T) {
+	s := start(t, testenv.Build(t, "g++ -g -O2", "names.cpp", `
+		#include <string>
+		#include <vector>
+		std::vector<long> numbers() { return {7, 8}; }
+		std::string name() { return "longer than a string holds inline"; }
+		extern "C" __attribute__((noipa)) void stop() {}
+		int main() { stop(); }`))
+	s.expect("numbers()[0]", "7", Auto)
+	s.expect(`strcmp((char *)`+s.show("name().c_str()", Auto)+`, "longer than a string holds inline")`, "0", Auto)
+}

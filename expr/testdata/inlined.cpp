@@ -1,13 +1,37 @@
+#include <cassert>
+#include <cstdint>
+#include <limits>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #define NOTHROW noexcept
+#define AREA(w, h) ((w) * (h))
+#ifndef DEPTH
+#define DEPTH 3
+#endif
 
 namespace depot {
 constexpr int reserve = 2;
 enum class State { Idle, Busy };
 inline int clamp(int n, int most) { return n > most ? most : n; }
 template <class T> T twice(T n) { return n * n + 1; }
+
+enum Mask : unsigned { Low = 1 };
+enum class Unused { First = 5, Second };
+inline int round(int n) { return n; }
+inline int round(double x) { return x + 0.5; }
+
+struct Crate {
+  int w = 2, h = 3;
+  static constexpr int rates[3] = {10, 20, 30};
+  int rate() const { return rates[w]; }
+  int area() const { assert(w > 0); return AREA(w, h); }
+  int volume() const { return area() * DEPTH; }
+  long most() const { return std::numeric_limits<short>::max() + UINT8_MAX + INT32_MIN; }
+  bool operator<(const Crate &o) const { return std::tie(w, h) < std::tie(o.w, o.h); }
+  int side(int) const { return w; } int side(char) const { return h; }
+};
 
 struct Counted { int uses = 3; int used() const { return uses; } };
 
@@ -64,11 +88,16 @@ template <class T, int N> struct Ring {
 
 depot::Shelf shelf;
 depot::Ring<double, 3> ring{{0.5, 1.5, 4}};
+depot::Crate crate;
+depot::Mask mask = depot::Low;
 volatile int input = 5;
+auto scale = [by = +input](auto x) { return x * by; };
+auto minus = [](int a, int b) { return a - b; };
 extern "C" __attribute__((noinline)) void stop() { asm volatile("" ::: "memory"); }
 
 int main() {
   input = depot::clamp(input, 3) + depot::twice(input) * depot::twice(input + 1);
+  input = depot::round(input) + scale(1) + minus(input, 1);
   stop();
 #ifdef CASES
   CASE(shelf.name().size() + (shelf.name() == "north") + shelf.busy())
@@ -78,6 +107,13 @@ int main() {
   CASE(shelf.count() + shelf.all()[2])
   CASE(ring.at(1) * 10 + ring.sum() * 2)
   CASE(depot::clamp(9, 4) + depot::twice(21))
+  CASE(crate.area() + crate.side(1) * 10 + crate.side('c') * 100)
+  CASE(crate.most() + (crate < depot::Crate{2, 4}) + 2 * (crate < crate))
+  CASE(depot::round(2.75) + crate.rate())
+  CASE((mask - 2 > 0) + (int)depot::Unused::Second)
+  CASE(scale(2) + scale(0.5) * 2 + minus(9, 2) * 100)
+  FAILS("'DEPTH'", crate.volume())
+  FAILS("an assertion failed", depot::Crate{0, 1}.area())
   FAILS("preprocessor directive", shelf.guarded())
   FAILS("inline asm", shelf.assembled())
   FAILS("has no code", shelf.undefined())

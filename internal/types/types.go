@@ -101,6 +101,7 @@ type Enum struct {
 	Scope       string // The enclosing namespaces and classes, as in "app::net".
 	Base        *Basic
 	Scoped      bool
+	Fixed       bool // Base is known to be written in the definition.
 	Enumerators []Enumerator
 }
 

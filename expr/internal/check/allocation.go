@@ -187,13 +187,17 @@ func (a allocator) initialize(first, count typed.Expr, style syntax.InitStyle, a
 }
 
 func (c *Checker) deleteExpr(x *syntax.Delete) typed.Expr {
+	return c.deleteObject(c.rvalue(c.builtinOperand(c.expr(x.X))), x.Array, x.Global)
+}
+
+func (c *Checker) deleteObject(pointer typed.Expr, array, global bool) typed.Expr {
 	var l lets
-	pointer := l.bind(c.rvalue(c.builtinOperand(c.expr(x.X))))
+	pointer = l.bind(pointer)
 	t := pointee(pointer.Type())
 	if t == nil || types.IsVoid(t) || funcOf(t) != nil {
 		c.errorAt(pointer, "cannot delete a value of type '%s'", pointer.Type())
 	}
-	a, block := allocator{c, types.Unqualified(t), x.Array, x.Global}, cast(pointer, voidPointer)
+	a, block := allocator{c, types.Unqualified(t), array, global}, cast(pointer, voidPointer)
 	var action typed.Expr
 	switch cookie := a.cookie(); {
 	case cookie != 0:
@@ -201,11 +205,11 @@ func (c *Checker) deleteExpr(x *syntax.Delete) typed.Expr {
 		count := inner.bind(c.load(deref(advance(block, word(-types.PointerSize)), types.ULong)))
 		each := c.counted(count, true, func(i typed.Expr) typed.Expr { return c.destroy(a.nth(block, i)) })
 		action = inner.in(seq(each, a.put(advance(block, word(-cookie)), a.bytes(count, cookie))))
-	case !x.Array && recordOf(t) != nil && c.destructorSlot(recordOf(t)) >= 0:
+	case !array && recordOf(t) != nil && c.destructorSlot(recordOf(t)) >= 0:
 		// The slot behind the destructor's holds the one that also frees the object.
 		slot := c.destructorSlot(recordOf(t)) + 1
 		action = &typed.Call{Info: prvalue(types.Void), Func: c.virtualEntry(block, slot), Args: []typed.Expr{block}}
-	case x.Array:
+	case array:
 		action = a.put(block, word(0))
 	default:
 		action = seq(c.destroy(deref(block, a.t)), a.put(block, word(c.sizeof(t))))

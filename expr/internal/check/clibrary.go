@@ -48,6 +48,8 @@ func (c *Checker) lastResort(name string, w want) entity {
 		return &alias{x: zero(voidPointer)}
 	case "true", "false":
 		return &alias{x: truth(types.Bool, name == "true")}
+	case "assert":
+		return form(assertion)
 	case "bool":
 		return types.Bool
 	case "wchar_t":
@@ -61,6 +63,9 @@ func (c *Checker) lastResort(name string, w want) entity {
 		return taking(1, func(c *Checker, args []typed.Expr) typed.Expr {
 			return c.complexPart(c.convertAsC(args[0], &types.Complex{Elem: types.Double}), name == "cimag")
 		})
+	}
+	if x := limitMacro(name); x != nil {
+		return &alias{x: x}
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ func (c *Checker) promotedType(x typed.Expr) types.Type {
 		return types.Int
 	}
 	large := func(e types.Enumerator) bool { return !fitsInt(e.Value) }
-	if c.cxx && b.Size == 4 && !slices.ContainsFunc(types.As[*types.Enum](t).Enumerators, large) {
+	if e := types.As[*types.Enum](t); c.cxx && b.Size == 4 && !slices.ContainsFunc(e.Enumerators, large) && (b.Signed || !c.hasFixedBase(e)) {
 		return types.Int
 	}
 	return b

@@ -186,13 +186,28 @@ func typeArgs(ts []types.Type) []templateArg {
 }
 
 func (d deduction) matchInstance(x *unknown, r *types.Record) bool {
-	if r == nil || r.TemplateName() != (templateArg{template: x.template}).String() {
+	if r == nil {
+		return false
+	}
+	if parameter, ok := x.template.(*types.Record); ok {
+		if !d.bind(unknownOf(parameter).param, templateArg{template: templateOf(r)}) {
+			return false
+		}
+	} else if r.TemplateName() != (templateArg{template: x.template}).String() {
 		return false
 	}
 	if other := unknownOf(r); other != nil {
 		return d.matchArgs(x.args, other.args, true)
 	}
 	return d.matchArgs(x.args, argsOf(r), true)
+}
+
+// templateOf returns the template that r is an instance of. One of the program's has only that instance.
+func templateOf(r *types.Record) entity {
+	if cl := classOf(r); cl != nil && cl.template != nil {
+		return cl.template
+	}
+	return &instances{name: r.TemplateName(), types: []types.Type{r}}
 }
 
 // matchArgs deduces from a list. With defaults, args may go on beyond the patterns.

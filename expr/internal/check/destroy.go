@@ -26,6 +26,7 @@ func (c *Checker) destroy(x typed.Expr) typed.Expr {
 	if !isNonTrivial(t) || c.unevaluated {
 		return nil
 	}
+	c.fn.exposed = true
 	if isArray(t) {
 		needed := false
 		loop := c.eachElement(t, true, func(element func(typed.Expr) typed.Expr) typed.Expr {

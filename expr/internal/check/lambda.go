@@ -211,7 +211,9 @@ func (c *Checker) enterClosure(closure *closure) {
 		}
 		switch fields = fields[k.count:]; {
 		case k.name == "this":
-			c.fn.this = elements[0].(*alias).x
+			if c.fn.this = elements[0].(*alias).x; isPointer(c.fn.this.Type()) { // as the program's lambdas keep it
+				c.fn.this = deref(c.load(c.fn.this), pointee(c.fn.this.Type()))
+			}
 		case c.declared(k.name) != nil:
 		case k.isPack:
 			c.bind(k.name, elements)

@@ -114,6 +114,7 @@ func require(holds typed.Expr, message string, args ...typed.Expr) typed.Expr {
 
 // libraryMethod expands a call of a method, which may be an operator's.
 func (c *Checker) libraryMethod(object typed.Expr, name string, args []typed.Expr) typed.Expr {
+	object = c.modelledBase(object, name)
 	r := recordOf(object.Type())
 	switch operator, isOperator := strings.CutPrefix(name, "operator"); {
 	case r == nil || !strings.HasPrefix(r.Scope, "std") && !strings.HasPrefix(r.Scope, "__gnu") && c.modelOf(r) == nil:
@@ -135,6 +136,9 @@ func (c *Checker) libraryMethod(object typed.Expr, name string, args []typed.Exp
 			}
 			fallthrough
 		case container.Sequence, container.Set, container.Map:
+			if result := m.vectorMethod(name, args); result != nil {
+				return result
+			}
 			return m.collectionMethod(name, args)
 		case container.Iterator:
 			return nil
@@ -148,6 +152,11 @@ func (c *Checker) libraryOperator(operator string, operands []typed.Expr) typed.
 	x := operands[0]
 	if operator == "()" && isStd(x.Type(), "function") {
 		return c.callStdFunction(x, operands[1:])
+	}
+	if operator == "=" {
+		if result := c.assignOwner(x, operands[1]); result != nil {
+			return result
+		}
 	}
 	if isReversed(x.Type()) {
 		return c.reversedOperator(operator, operands)
@@ -192,6 +201,12 @@ func (c *Checker) libraryConstructor(t types.Type, args []typed.Expr) func() typ
 	case m == nil:
 	case m.Kind == container.Optional && len(args) <= 1:
 		return c.optionalFrom(t, args)
+	case c.vectorElem(t) != nil:
+		return c.vectorFrom(t, args)
+	case m.Name == "span" && len(args) == 1:
+		return c.spanFrom(t, args[0])
+	case m.Kind == container.Pointer:
+		return c.smartPointerFrom(t, args)
 	case m.Kind == container.String:
 		return c.stringConstructor(t, args)
 	case isSegmented(m) && len(args) == 1 && same(args[0].Type(), t):
@@ -233,6 +248,11 @@ func (c *Checker) libraryDestructor(object typed.Expr) typed.Expr {
 		return c.destroyStdFunction(object)
 	case c.stringLayoutOf(t) != unknownLayout:
 		return c.withModel(object, modelled.destroyString)
+	case c.modelOf(t) == nil:
+		return nil
 	}
-	return nil
+	if f := c.destructorOf(recordOf(object.Type())); f != nil && c.hasCode(f) {
+		return nil
+	}
+	return c.withModel(object, modelled.destroyOwner)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dbg/dbg/expr/internal/token"
 )
 
-// algorithms are the function templates of namespace std that accessors and
+// algorithms are the templates of namespace std that accessors and
 // conditions use most. The library's own are beyond the dialect.
 var algorithms = map[string]string{
 	"find":     `template <class I, class T> I find(I at, I end, const T &value) { while (at != end && !(*at == value)) ++at; return at; }`,
@@ -29,7 +29,43 @@ var algorithms = map[string]string{
 		template <class I> I max_element(I at, I end) { I best = at; for (; at != end; ++at) if (*best < *at) best = at; return best; }
 		template <class I, class F> I max_element(I at, I end, F less) { I best = at; for (; at != end; ++at) if (less(*best, *at)) best = at; return best; }`,
 	"clamp": `template <class T> T clamp(const T &value, const T &low, const T &high) { return value < low ? low : high < value ? high : value; }`,
-	"swap":  `template <class T> void swap(T &a, T &b) { T kept = (T &&)a; a = (T &&)b; b = (T &&)kept; }`,
+	"tie": `
+		template <class... T> struct tied {
+			bool operator==(const tied &) const { return true; }
+			bool operator<(const tied &) const { return false; }
+		};
+		template <class H, class... T> struct tied<H, T...> {
+			const H &head;
+			tied<T...> tail;
+			tied(const H &head, const T &...tail) : head(head), tail(tail...) {}
+			bool operator==(const tied &o) const { return head == o.head && tail == o.tail; }
+			bool operator<(const tied &o) const { return head < o.head || !(o.head < head) && tail < o.tail; }
+			bool operator>(const tied &o) const { return o < *this; }
+			bool operator<=(const tied &o) const { return !(o < *this); }
+			bool operator>=(const tied &o) const { return !(*this < o); }
+		};
+		template <class... T> tied<T...> tie(const T &...parts) { return tied<T...>(parts...); }`,
+	"numeric_limits": `
+		template <class T> struct numeric_limits {
+			static constexpr T max() { return T(-1) > 0 ? T(-1) : T((T(1) << (8 * sizeof(T) - 2)) - 1) * 2 + 1; }
+			static constexpr T min() { return T(-1) > 0 ? 0 : ~max(); }
+			static constexpr T lowest() { return min(); }
+		};
+		template <> struct numeric_limits<float> {
+			static constexpr float max() { return 0x1.fffffep127f; }
+			static constexpr float min() { return 0x1p-126f; }
+			static constexpr float lowest() { return -max(); }
+			static constexpr float epsilon() { return 0x1p-23f; }
+			static constexpr float infinity() { return max() * 2; }
+		};
+		template <> struct numeric_limits<double> {
+			static constexpr double max() { return 0x1.fffffffffffffp1023; }
+			static constexpr double min() { return 0x1p-1022; }
+			static constexpr double lowest() { return -max(); }
+			static constexpr double epsilon() { return 0x1p-52; }
+			static constexpr double infinity() { return max() * 2; }
+		};`,
+	"swap": `template <class T> void swap(T &a, T &b) { T kept = (T &&)a; a = (T &&)b; b = (T &&)kept; }`,
 }
 
 // algorithm returns the templates of that name, or nil.

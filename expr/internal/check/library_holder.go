@@ -62,6 +62,8 @@ func (m modelled) pointerMethod(name string) typed.Expr {
 		return m.pointer()
 	case name == "use_count" && m.Strong != nil:
 		return cast(m.compute(m.Strong, nil), types.Long)
+	case name == "lock" && m.Name == "weak_ptr":
+		return m.lock()
 	case name == "expired" && m.Name == "weak_ptr":
 		return equalWords(m.compute(m.Strong, nil), word(0))
 	}
@@ -98,7 +100,12 @@ var nulloptType = func() *types.Record {
 	return r
 }()
 
-// compareHolders expands the comparisons of smart pointers, and == and != of optionals and functions.
+// mirrored has the relation that holds once the operands are exchanged.
+var mirrored = map[token.Kind]token.Kind{
+	token.Less: token.Greater, token.Greater: token.Less, token.LessEq: token.GreaterEq, token.GreaterEq: token.LessEq,
+}
+
+// compareHolders expands the comparisons of smart pointers and optionals, and those of functions with null.
 func (c *Checker) compareHolders(operator string, x, y typed.Expr) typed.Expr {
 	relation := comparisonNamed(operator)
 	is := func(x typed.Expr, kind container.Kind) bool {
@@ -120,7 +127,15 @@ func (c *Checker) compareHolders(operator string, x, y typed.Expr) typed.Expr {
 		}
 		return c.binary(relation, x, y)
 	case !isEquality(relation):
-		return nil
+		if is(y, container.Optional) && recordOf(x.Type()) == nil {
+			return c.compareHolders(mirrored[relation].String(), y, x)
+		} else if !is(x, container.Optional) || recordOf(y.Type()) != nil {
+			return nil
+		}
+		return c.withModel(x, func(m modelled) typed.Expr {
+			empty := truth(types.Bool, relation == token.Less || relation == token.LessEq) // is less than any value
+			return choose(m.engaged(), cast(c.condition(c.binary(relation, m.held(), y)), types.Bool), empty)
+		})
 	case isStd(x.Type(), "function") && isNullptr(y.Type()):
 		return c.binary(relation, c.stdFunctionIsSet(c.materialize(x)), truth(types.Bool, false))
 	case !is(x, container.Optional) && !is(y, container.Optional):

@@ -31,6 +31,8 @@ func (c *Checker) expandedTemplate(name string) entity {
 		expand = (*Checker).stdForward
 	case "get":
 		expand = (*Checker).stdGet
+	case "get_if":
+		expand = (*Checker).stdGetIf
 	case "holds_alternative":
 		expand = (*Checker).stdHoldsAlternative
 	case "min", "max":
@@ -61,6 +63,10 @@ func (c *Checker) expandedTemplate(name string) entity {
 	})
 }
 
+var memoryOrders = []string{
+	"memory_order_relaxed", "memory_order_consume", "memory_order_acquire", "memory_order_release", "memory_order_acq_rel", "memory_order_seq_cst",
+}
+
 // inLibrary finds a name of namespace std that the program does not have.
 func (c *Checker) inLibrary(name string, w want) entity {
 	switch {
@@ -72,6 +78,8 @@ func (c *Checker) inLibrary(name string, w want) entity {
 		return &types.Record{Tag: types.Class, Name: name, Scope: "std", Language: types.LangCXX}
 	case w != wantAny:
 		return nil
+	case slices.Contains(memoryOrders, name):
+		return &alias{x: integer(types.Int, int64(slices.Index(memoryOrders, name)))}
 	case name == "nullopt":
 		return &alias{x: zero(nulloptType)}
 	case isLibraryFunction(name):
@@ -152,6 +160,17 @@ func (c *Checker) stdGet(explicit []templateArg, args []typed.Expr) typed.Expr {
 		among[i] = p.Type()
 	}
 	return l.in(parts[c.chosenPart(explicit, among)])
+}
+
+func (c *Checker) stdGetIf(explicit []templateArg, args []typed.Expr) typed.Expr {
+	if m := c.modelOf(pointee(args[0].Type())); m == nil || m.Kind != container.Variant {
+		c.errorAt(args[0], "'%s' is not a pointer to a variant", args[0].Type())
+	}
+	return c.withModel(c.unary(token.Star, args[0]), func(m modelled) typed.Expr {
+		part, holds := m.alternative(explicit)
+		held := c.addressOf(at(m.object, part.Offset, types.Qualify(part.Type, cv(m.object.Type())), typed.LValue))
+		return choose(logical(types.Bool, true, nonzero(types.Bool, c.addressOf(m.object)), holds), held, zero(held.Type()))
+	})
 }
 
 func (c *Checker) stdHoldsAlternative(explicit []templateArg, args []typed.Expr) typed.Expr {

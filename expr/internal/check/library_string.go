@@ -113,7 +113,14 @@ func (m modelled) stringMethod(name string, args []typed.Expr) typed.Expr {
 	case name == "length" && len(args) == 0:
 		return asSize(m.count())
 	case name == "c_str" && len(args) == 0 && m.Name == "basic_string":
+		m.fn.lentText = m.fn.lentText || isAutomatic(m.object)
 		return cast(m.compute(m.At, word(0)), types.PointerTo(types.Qualify(m.Elem, types.Const)))
+	case name == "clear" && len(args) == 0 && m.isChangeable():
+		return m.discard(m.stringOperator("=", m.object, m.makeString(m.object.Type())))
+	case name == "append" && len(args) == 1 && m.isChangeable() && m.isText(args[0], m.Elem):
+		return m.stringOperator("+=", m.object, args[0])
+	case name == "push_back" && len(args) == 1 && m.isChangeable():
+		return m.discard(m.stringOperator("+=", m.object, m.convert(args[0], m.Elem)))
 	case name == "substr" && len(args) <= 2 && m.stringLayoutOf(m.object.Type()) != unknownLayout:
 		return m.makeString(m.object.Type(), m.slice(m.lets, m.text(), number(0, 0), number(1, -1)))
 	case name == "substr" && len(args) <= 2 && m.Name == "basic_string_view":
@@ -136,6 +143,20 @@ func (m modelled) stringMethod(name string, args []typed.Expr) typed.Expr {
 		return m.compareTexts(token.Eq, m.slice(m.lets, a, start, b.size), b)
 	}
 	return nil
+}
+
+func (m modelled) isChangeable() bool {
+	return m.stringLayoutOf(m.object.Type()) != unknownLayout && !isConst(m.object.Type())
+}
+
+// keptText copies a C string to the heap, where it outlasts the string that it may belong to.
+func (c *Checker) keptText(x typed.Expr) typed.Expr {
+	var l, inner lets
+	x = l.bind(x)
+	t := c.textOf(&inner, x)
+	bytes := inner.bind(op(ir.OpMul, types.ULong, plus(t.size, word(1)), word(c.sizeof(pointee(x.Type())))))
+	block := inner.bind(c.allocate(bytes))
+	return l.in(choose(x, inner.in(seq(op(ir.OpMemcpy, types.Void, block, t.data, bytes), cast(block, x.Type()))), x))
 }
 
 // stringOperator expands comparison, concatenation and assignment.
@@ -172,6 +193,8 @@ func (c *Checker) stringOperator(operator string, x, y typed.Expr) typed.Expr {
 func (c *Checker) stringConstructor(t types.Type, args []typed.Expr) func() typed.Expr {
 	char, isView := c.charOf(t), c.modelOf(t).Name == "basic_string_view"
 	switch {
+	case c.stringLayoutOf(t) != unknownLayout && len(args) == 2 && isInteger(args[0].Type()) && isInteger(args[1].Type()):
+		return func() typed.Expr { return c.repeatedString(t, args[0], args[1]) }
 	case !isView && c.stringLayoutOf(t) == unknownLayout, len(args) > 2, len(args) > 0 && !c.isText(args[0], char):
 		return nil
 	case len(args) == 2 && (recordOf(args[0].Type()) != nil || !isInteger(args[1].Type())):
@@ -193,7 +216,19 @@ func (c *Checker) stringConstructor(t types.Type, args []typed.Expr) func() type
 	}
 }
 
-// makeView fills a string_view, whose two words the libraries order differently.
+// repeatedString expands string(count, char).
+func (c *Checker) repeatedString(t types.Type, count, char typed.Expr) typed.Expr {
+	var l lets
+	unit := c.charOf(t)
+	count, char = l.bind(c.convert(count, types.ULong)), l.bind(c.convert(char, unit))
+	data := l.bind(cast(c.allocate(op(ir.OpMul, types.ULong, count, word(c.sizeof(unit)))), types.PointerTo(unit)))
+	return l.in(construct(t, func(self typed.Expr) typed.Expr {
+		fill := c.filledWith(count, func(typed.Expr) typed.Expr { return char })
+		return seq(fill(data), initAt(self, c.makeString(t, &text{data, count})), c.deallocate(data))
+	}))
+}
+
+// makeView fills a string_view or a span, whose two words the libraries order differently.
 func (c *Checker) makeView(t types.Type, source *text) typed.Expr {
 	size := c.modelOf(t).Size.(container.Member).Offset
 	parts := []typed.Part{{Offset: size, Value: source.size}, {Offset: types.PointerSize - size, Value: source.data}}

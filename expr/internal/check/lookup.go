@@ -277,8 +277,8 @@ func (c *Checker) global(key string) entity {
 
 // inNamespace finds a name in one namespace. The user's definitions come before the program's.
 func (c *Checker) inNamespace(n namespace, name string, w want) entity {
-	if n == "std" && w == wantAny {
-		if e := c.expandedTemplate(name); e != nil {
+	if n == "std" && w != wantTag {
+		if e := c.expandedTemplate(name); w.accepts(e) {
 			return e
 		}
 	}

@@ -73,6 +73,9 @@ func (c *Checker) ownMember(r *types.Record, name string, w want) entity {
 		if e := c.libraryMember(r, name); e != nil {
 			return e
 		}
+		if name == "operator()" && isUnnamedClosure(r) {
+			return c.lambdaOperators(r)
+		}
 		if funcs := c.methodsNamed(r, name); len(funcs) > 0 {
 			return c.withUsedMethods(r, name, funcs)
 		}

@@ -85,6 +85,11 @@ func (c *Checker) construct(t types.Type, args []typed.Expr, direct bool) typed.
 	if build := c.libraryConstructor(t, args); build != nil {
 		return build()
 	}
+	if direct {
+		if sized := c.sizedVector(t, args); sized != nil {
+			return sized
+		}
+	}
 	c.bodyOf(r)
 	all := c.constructors(r, direct)
 	funcs := c.instantiated(&overloadSet{name: &syntax.Name{}, funcs: all}, args)
@@ -350,12 +355,19 @@ func (c *Checker) constructFromList(t types.Type, list *braces, direct bool) typ
 	if len(args) == 0 {
 		return c.valueInit(t)
 	}
+	if listed := c.listedVector(t, args); listed != nil {
+		return listed
+	}
 	whole := []typed.Expr{list}
 	takeLists := slices.DeleteFunc(c.constructors(recordOf(t), direct), func(f *function) bool {
 		return f.typ == nil || len(f.typ.Params) == 0 || listElement(f.typ.Params[0]) == nil
 	})
 	if best := c.best(c.viable(takeLists, nil, whole, allowUser)); len(best) == 1 {
 		return c.constructWith(best[0].function, t, whole)
+	}
+	// Debug information may lack the constructor that C++ would prefer, and another must not stand in for it.
+	if m := c.modelOf(t); m != nil && (m.At != nil || m.Nodes != nil) && m.Kind != container.Iterator && c.allConvert(args, m.Elem) {
+		c.errorf("the program has no code to make a '%s' from a list", t)
 	}
 	return c.construct(t, args, direct)
 }

@@ -22,9 +22,13 @@ func (k candidate) isExact() bool {
 	return !slices.ContainsFunc(k.conversions, func(conv *conversion) bool { return conv.rank != exact })
 }
 
+func takesExactly(t *types.Func, args []typed.Expr) bool {
+	return slices.EqualFunc(t.Params, args, func(p types.Type, x typed.Expr) bool { return same(p, x.Type()) })
+}
+
 func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	dynamic := s.name.Qualifier == nil
-	if f := s.sole(); f != nil && f.typ != nil && !f.instance {
+	if f := s.sole(); f != nil && f.typ != nil && !f.instance && (takesExactly(f.typ, args) || len(c.sourceOverloads(s.funcs)) == 0) {
 		return c.callFunction(f, s.object, args, dynamic)
 	}
 	object := s.object
@@ -36,8 +40,8 @@ func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	funcs := c.instantiated(s, args)
 	best := c.best(c.viable(funcs, object, args, allowUser))
 	if len(best) != 1 || !best[0].isExact() {
-		// An instance that the program lacks may suit better.
-		if more := c.sourceTemplates(s.funcs); len(more) > 0 {
+		// An instance or an inline overload that the program lacks may suit better.
+		if more := c.sourceOverloads(s.funcs); len(more) > 0 {
 			funcs = mergeFunctions(funcs, c.instantiated(&overloadSet{name: s.name, args: s.args, funcs: more}, args))
 			best = c.best(c.viable(funcs, object, args, allowUser))
 		}

@@ -176,6 +176,13 @@ func (c *Checker) fromStatic(class *types.Record, s *types.Static) entity {
 		v.value = constant(types.Unqualified(s.Type), ir.LoadBits(s.Constant[:min(len(s.Constant), 16)]))
 		return v
 	}
+	// clang gives no value to a constant that it never needed. At the prompt, an array must be the program's own.
+	isTable := isArray(s.Type) && c.fn.source != nil
+	if source := c.classSource(class); source != nil && (isScalar(s.Type) || isTable) && isConst(s.Type) {
+		if e, ok := c.unusedAmong(source.Members, s.Name, c.classScope(class)).(*variable); ok {
+			return e
+		}
+	}
 	if symbol := c.program.Static(class, s); symbol != nil {
 		return c.fromSymbol(symbol)
 	}

@@ -12,7 +12,7 @@ import (
 
 func (c *Checker) rangeFor(s *syntax.RangeFor) {
 	c.stmt(s.Init)
-	object := c.rangeObject(c.operand(s.Range))
+	object := c.modelledBase(c.rangeObject(c.operand(s.Range)), "begin")
 	var more, step typed.Expr
 	var element func() typed.Expr
 	if model := c.modelOf(object.Type()); model != nil && model.Kind != container.Iterator && (model.At != nil || model.Nodes != nil) {
@@ -46,7 +46,7 @@ func (c *Checker) rangeObject(x typed.Expr) typed.Expr {
 // rangeBound makes a variable of a range's begin or end.
 func (c *Checker) rangeBound(name string, object typed.Expr) typed.Expr {
 	var x typed.Expr
-	if r := recordOf(object.Type()); r == nil || c.lookupMember(r, name, wantAny) != nil {
+	if r := recordOf(object.Type()); r == nil || c.qualifiedMember(r, name, wantAny) != nil {
 		x = c.rangeAccess(name, object)
 	} else if free := c.associated(name, []typed.Expr{object}); free != nil {
 		x = c.call(c.entityExpr(free, &syntax.Name{Pos: c.pos, Ident: name}, nil), []typed.Expr{object})

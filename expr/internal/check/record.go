@@ -191,7 +191,7 @@ func (c *Checker) enumSpec(spec *syntax.Enum) types.Type {
 		}
 		return t
 	}
-	e := &types.Enum{Scope: string(c.qualifier()), Scoped: spec.Scoped}
+	e := &types.Enum{Scope: string(c.qualifier()), Scoped: spec.Scoped, Fixed: spec.Underlying != nil}
 	if spec.Name != nil {
 		e.Name = spec.Name.Ident
 	}

@@ -4,14 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/dbg/dbg/expr/internal/macro"
 	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/types"
 )
 
 // A sourceError says why a function that has no code cannot be compiled.
@@ -91,8 +92,8 @@ func (c *Checker) enclosingScope(path namespace) *scope {
 }
 
 func (c *Checker) parseDefinition(f *function, file *token.File, line int) *syntax.FuncDef {
-	parse := func(line int) (*syntax.FuncDef, error) {
-		tokens, err := macro.Source(c.ctx, file, line, c.program)
+	parse := func(line int) ([]*syntax.FuncDef, error) {
+		tokens, err := c.preprocess(file, line)
 		if err != nil {
 			return nil, err
 		}
@@ -100,11 +101,11 @@ func (c *Checker) parseDefinition(f *function, file *token.File, line int) *synt
 		if c.cxx {
 			dialect = token.CXX
 		}
-		return parser.FunctionAt(tokens, dialect, line, f.name, c.Classify)
+		return parser.FunctionsAt(tokens, dialect, line, f.name, c.Classify)
 	}
-	def, err := parse(line)
+	defs, err := parse(line)
 	if later := c.outOfLine(f, file.Text); errors.Is(err, parser.ErrNoDefinition) && later != 0 {
-		def, err = parse(later)
+		defs, err = parse(later)
 	}
 	switch at, _ := errors.AsType[*token.Error](err); {
 	case errors.Is(err, parser.ErrNoDefinition):
@@ -114,7 +115,23 @@ func (c *Checker) parseDefinition(f *function, file *token.File, line int) *synt
 	case err != nil:
 		c.errorf("%w", err)
 	}
-	return def
+	if len(defs) > 1 {
+		defs = slices.DeleteFunc(defs, func(d *syntax.FuncDef) bool { return !c.mayDefine(d, f) })
+	}
+	if len(defs) != 1 {
+		panic(bailout{token.Errorf(token.Pos{}, "%s:%d has several functions of that name, which dbg cannot tell apart", file.Name, line)})
+	}
+	return defs[0]
+}
+
+// mayDefine reports whether d could be the definition of f rather than that of an overload.
+func (c *Checker) mayDefine(d *syntax.FuncDef, f *function) bool {
+	may := true
+	c.try(func() {
+		to := d.Declarator.Name.Conversion
+		may = sameSignature(c.funcType(types.Void, d.Declarator.Func()), f.typ) && (to == nil || types.Identical(c.typeName(to), f.typ.Result))
+	})
+	return may
 }
 
 // outOfLine finds the line of a method's definition behind its class, or returns 0. Debug

@@ -18,8 +18,10 @@ type body struct {
 
 	// startup is set where initializers are those of static objects.
 	startup bool
-	// exposed is set once a pointer may lead into the function's frame.
+	// exposed is set once a pointer may lead into the function's frame, or into what an object there owns.
 	exposed bool
+	// lentText is set once the characters of a temporary string have been asked for.
+	lentText bool
 
 	stmts  []typed.Stmt // of the current block
 	bounds typed.Expr   // computes the lengths of array types just named

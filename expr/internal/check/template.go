@@ -44,7 +44,9 @@ type instance struct {
 // specialize applies the arguments of a name to the template that it means. Functions take theirs when they are called.
 func (c *Checker) specialize(e entity, n *syntax.Name) entity {
 	if r, ok := e.(*types.Record); ok {
-		if isDependent(r) {
+		if u := unknownOf(r); u != nil && u.param != nil {
+			return dependentOn(r, c.templateArgs(n.Args))
+		} else if isDependent(r) {
 			return notDeduced
 		}
 		if cl := classOf(r); cl != nil && cl.template != nil {

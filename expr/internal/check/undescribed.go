@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbg/dbg/expr/internal/macro"
 	"github.com/dbg/dbg/expr/internal/outline"
 	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/syntax"
@@ -43,22 +42,30 @@ func (c *Checker) outlineOf(path string) *outline.File {
 // maxHeaders bounds the search through a file's own headers.
 const maxHeaders = 64
 
-// declarationsNear lists the declarations of a namespace in a file and in the headers that it includes by a relative path.
-func (c *Checker) declarationsNear(path string, n namespace) (decls []*outline.Decl) {
+// outlinesNear returns the outlines of a file and of the headers that it includes by a relative path.
+func (c *Checker) outlinesNear(path string) (files []*outline.File) {
 	paths := []string{path}
 	for i := 0; i < min(len(paths), maxHeaders); i++ {
 		f := c.outlineOf(paths[i])
 		if f == nil {
 			continue
 		}
-		for _, d := range f.Decls {
-			if namespace(d.Namespace) == n || d.Namespace == n.qualify("(anonymous namespace)") {
-				decls = append(decls, d)
-			}
-		}
+		files = append(files, f)
 		for _, name := range f.Includes {
 			if header := filepath.Join(filepath.Dir(paths[i]), name); !slices.Contains(paths, header) {
 				paths = append(paths, header)
+			}
+		}
+	}
+	return files
+}
+
+// declarationsNear lists the declarations of a namespace in those files.
+func (c *Checker) declarationsNear(path string, n namespace) (decls []*outline.Decl) {
+	for _, f := range c.outlinesNear(path) {
+		for _, d := range f.Decls {
+			if namespace(d.Namespace) == n || d.Namespace == n.qualify("(anonymous namespace)") {
+				decls = append(decls, d)
 			}
 		}
 	}
@@ -93,7 +100,7 @@ func (c *Checker) parseExcerpt(d *outline.Decl, home *scope) (decl syntax.Decl) 
 	}
 	c.within(home, func() {
 		file := &token.File{Name: first.File.Name, Text: strings.Repeat("\n", first.Line()-1) + text}
-		tokens, err := macro.Source(c.ctx, file, first.Line(), c.program)
+		tokens, err := c.preprocess(file, first.Line())
 		var decls []syntax.Decl
 		if err == nil {
 			decls, err = parser.File(tokens, dialect, c.Classify)

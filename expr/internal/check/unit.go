@@ -126,6 +126,8 @@ func (c *Checker) deliver(x, buffer typed.Expr) (plugin.Result, typed.Expr) {
 		x = c.rvalue(x)
 	case isVariable(t):
 		return c.deliverCounted(x, buffer)
+	case isPRValue(x) && c.fn.lentText && isPointer(t) && c.charOf(t) != nil:
+		x = c.keptText(x)
 	case isPRValue(x):
 	case c.outlives(x):
 		return plugin.Result{Type: t, Indirect: true}, initAt(deref(buffer, voidPointer), c.addressOf(x))

@@ -49,14 +49,19 @@ func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scop
 	return funcs
 }
 
-// sourceTemplates returns the templates that the program's instances in a set came from, if their source can be read.
-func (c *Checker) sourceTemplates(set []*function) []*function {
-	i := slices.IndexFunc(set, func(f *function) bool { return f.instance && f.fromProgram() })
-	if i < 0 {
+// sourceOverloads returns the functions and templates that share the name of the program's functions in a set, but are only in its source.
+func (c *Checker) sourceOverloads(set []*function) []*function {
+	i := slices.IndexFunc(set, func(f *function) bool { return f.fromProgram() && f.typ != nil && !f.loose })
+	if i < 0 || !c.cxx {
 		return nil
 	}
-	funcs := c.sourceFunctions(c.declarationsOf(set[i]), set[i].name, enclosing(c.homeOf(set[i])))
-	return slices.DeleteFunc(funcs, func(f *function) bool { return f.template == nil })
+	decls := c.declarationsOf(set[i])
+	if len(decls) == 0 || len(decls) == 1 && !set[i].instance {
+		return nil
+	}
+	return slices.DeleteFunc(c.sourceFunctions(decls, set[i].name, enclosing(c.homeOf(set[i]))), func(f *function) bool {
+		return slices.ContainsFunc(set, func(g *function) bool { return !g.instance && sameSignature(f.typ, g.typ) })
+	})
 }
 
 // unusedMember finds a typedef or member template that a class of the program, or a base, declares only in its source.
@@ -93,6 +98,11 @@ func (c *Checker) unusedAmong(decls []*outline.Decl, name string, home *scope) (
 	defer func() { c.unused[key] = e }()
 
 	for _, d := range decls {
+		if d.Begins("enum") {
+			if e = c.unusedEnum(d, name, home); e != nil {
+				return e
+			}
+		}
 		if d.IsClass || !d.Has(name, token.Semicolon, token.Assign, token.LBracket, token.LBrace) {
 			continue
 		}
@@ -110,6 +120,43 @@ func (c *Checker) unusedAmong(decls []*outline.Decl, name string, home *scope) (
 		return &overloads{funcs: funcs}
 	}
 	return nil
+}
+
+// unusedEnum returns what the definition of an enumeration declares under a name, or nil.
+func (c *Checker) unusedEnum(d *outline.Decl, name string, home *scope) (e entity) {
+	if !slices.ContainsFunc(d.Tokens, func(t token.Token) bool { return t.Text == name }) {
+		return nil
+	}
+	c.try(func() {
+		decl, _ := c.parseExcerpt(d, home).(*syntax.Declaration)
+		if decl == nil {
+			return
+		}
+		own := &scope{kind: inBlock, parent: home}
+		c.within(own, func() {
+			if t := types.As[*types.Enum](c.specifiedType(&decl.Specifiers)); t != nil {
+				if t.Scope = string(home.path); home.class != nil {
+					t.Scope = home.class.QualifiedName()
+				}
+			}
+		})
+		e = c.choose(own.names[name], own.tags[name], wantAny)
+	})
+	return e
+}
+
+// hasFixedBase reports whether an enumeration is written with its underlying type. Debug information does not say.
+func (c *Checker) hasFixedBase(e *types.Enum) bool {
+	f := c.program.Context().Function
+	if e.Fixed || e.Name == "" || f == nil {
+		return e.Fixed
+	}
+	outer := c.enclosingScope(namespace(e.Scope))
+	decls := c.declarationsNear(f.File, outer.path)
+	if outer.class != nil && c.classSource(outer.class) != nil {
+		decls = c.classSource(outer.class).Members
+	}
+	return slices.ContainsFunc(decls, func(d *outline.Decl) bool { return d.Begins("enum") && d.Has(e.Name, token.Colon) })
 }
 
 func (c *Checker) unusedItem(d *syntax.Declaration, item *syntax.Item) entity {
@@ -163,6 +210,11 @@ func (c *Checker) unusedName(name string) entity {
 // unusedAssociated is argument-dependent lookup in the sources, for friends and other inline functions that were never used.
 func (c *Checker) unusedAssociated(name string, args []typed.Expr) (found entity) {
 	for _, x := range args {
+		if e := types.As[*types.Enum](x.Type()); e != nil {
+			if set, ok := c.unusedIn(namespace(e.Scope), name).(*overloads); ok {
+				found = mergeOverloads(found, set)
+			}
+		}
 		r := recordOf(x.Type())
 		if r == nil || c.classSource(r) == nil {
 			continue

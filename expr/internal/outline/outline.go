@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/token"
 )
 
@@ -17,6 +18,15 @@ import (
 type File struct {
 	Decls    []*Decl  // at the top level and in namespaces
 	Includes []string // the names in its #include "..." lines
+	Macros   map[string]*Macro
+}
+
+// A Macro is what a file's directives say of one name.
+type Macro struct {
+	plugin.Macro
+	Line int
+	// Doubtful is set if it is defined within #if or more than once, or is undefined.
+	Doubtful bool
 }
 
 // A Decl is one declaration.
@@ -32,7 +42,7 @@ type Decl struct {
 
 // Scan makes the outline of a file.
 func Scan(file *token.File) *File {
-	s := scanner{conditional: map[int]bool{}}
+	s := scanner{File: File{Macros: map[string]*Macro{}}, conditional: map[int]bool{}}
 	s.read(file)
 	s.declarations("", false, 0, &s.Decls)
 	return &s.File
@@ -72,8 +82,29 @@ func (s *scanner) read(file *token.File) {
 			guard = min(guard, depth)
 		case words[0].Text == "include" && len(words) == 2 && words[1].Kind == token.String:
 			s.Includes = append(s.Includes, strings.Trim(words[1].Text, `"`))
+		case len(words) > 1 && (words[0].Text == "define" || words[0].Text == "undef"):
+			m := parseMacro(words[1], words[2:])
+			m.Doubtful = depth > guard || words[0].Text == "undef" || s.Macros[words[1].Text] != nil
+			s.Macros[words[1].Text] = m
 		}
 	}
+}
+
+func parseMacro(name token.Token, rest []token.Token) *Macro {
+	m := &Macro{Line: name.Pos.Line()}
+	spell := func(tokens []token.Token) string {
+		if len(tokens) == 0 {
+			return ""
+		}
+		start, end := (&Decl{Tokens: tokens}).Span()
+		return name.Pos.File.Text[start:end]
+	}
+	closing := slices.IndexFunc(rest, func(t token.Token) bool { return t.Kind == token.RParen })
+	if closing > 0 && rest[0].Kind == token.LParen && rest[0].Pos.Offset == name.Pos.Offset+len(name.Text) {
+		m.Function, m.Params, rest = true, strings.Split(spell(rest[1:closing]), ","), rest[closing+1:]
+	}
+	m.Body = spell(rest)
+	return m
 }
 
 // maxNesting bounds the namespaces and classes within each other.

@@ -148,14 +148,24 @@ func TestFile(t *testing.T) {
 	}
 }
 
-func TestFunctionAt(t *testing.T) {
-	const line = "int twice() { return size() * 2; } EXPORT int size() const noexcept { return a; }"
-	def, err := FunctionAt(scan(line, token.CXX), token.CXX, 1, "size", classify)
-	if err != nil || outline(reflect.ValueOf(def)) != "FuncDef(size Func() Block(Return(a)))" {
-		t.Errorf("got %s, %v", outline(reflect.ValueOf(def)), err)
+func TestFunctionsAt(t *testing.T) {
+	const line = "int twice() { return size() * 2; } EXPORT int size() const noexcept { return a; } int size() { return b; }"
+	defs, err := FunctionsAt(scan(line, token.CXX), token.CXX, 1, "size", classify)
+	if err != nil || len(defs) != 2 {
+		t.Fatalf("got %d definitions, %v", len(defs), err)
 	}
-	if _, err := FunctionAt(scan(line+" int size() { return b; }", token.CXX), token.CXX, 1, "size", classify); err == nil {
-		t.Error("one of two overloads on a line was picked")
+	if got := outline(reflect.ValueOf(defs[0])); got != "FuncDef(size Func() Block(Return(a)))" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestLambdaAt(t *testing.T) {
+	const line = "auto f = [&](int i) { return a[i]; };"
+	if LambdaAt(scan(line, token.CXX), 1, classify) == nil {
+		t.Error("the lambda was not found")
+	}
+	if LambdaAt(scan(line+line, token.CXX), 1, classify) != nil {
+		t.Error("one of two lambdas on a line was picked")
 	}
 }
 

@@ -11,30 +11,43 @@ import (
 // ErrNoDefinition means that the function is at most declared on the line.
 var ErrNoDefinition = errors.New("no definition starts on the line")
 
-// FunctionAt parses the definition of a function from its name on. tokens
-// start at the line that debug information gives, and name is the function's
-// own, with no qualifier or template arguments. The result has no Specifiers,
+// FunctionsAt parses the definitions of a function and its overloads on one line, from their names on.
+// tokens start at the line that debug information gives, and name is the function's
+// own, with no qualifier or template arguments. The results have no Specifiers,
 // since the debug information has the result type.
-func FunctionAt(tokens []token.Token, dialect token.Dialect, line int, name string, classify Classify) (def *syntax.FuncDef, err error) {
+func FunctionsAt(tokens []token.Token, dialect token.Dialect, line int, name string, classify Classify) (defs []*syntax.FuncDef, err error) {
 	p := newParser(tokens, dialect, classify)
 	defer p.recover(&err)
-	p.start()
-	for ; !p.at(token.EOF); p.next() {
-		if p.tok.Pos.Line() > line {
-			break
-		}
+	for p.start(); !p.at(token.EOF) && p.tok.Pos.Line() <= line; p.next() {
 		if found := p.definitionOf(name); found != nil {
-			if def != nil {
-				p.failAt(found.Declarator.Pos, "'%s' is defined twice on this line", name)
-			}
-			def = found
+			defs = append(defs, found)
 			p.seek(p.index - 1)
 		}
 	}
-	if def == nil {
+	if defs == nil {
 		return nil, ErrNoDefinition
 	}
-	return def, nil
+	return defs, nil
+}
+
+// LambdaAt parses the lambda that starts on a line. It returns nil unless there is exactly one, counting those within others.
+func LambdaAt(tokens []token.Token, line int, classify Classify) *syntax.Lambda {
+	var found *syntax.Lambda
+	p, count := newParser(tokens, token.CXX, classify), 0
+	defer p.recover(new(error))
+	for p.start(); !p.at(token.EOF) && p.tok.Pos.Line() <= line; p.next() {
+		if p.at(token.LBracket) {
+			p.attempt(func() bool {
+				found, _ = p.lambda().(*syntax.Lambda)
+				count++
+				return false
+			})
+		}
+	}
+	if count != 1 {
+		return nil
+	}
+	return found
 }
 
 // definitionOf parses the function called name if its definition is here, or returns nil.

@@ -91,3 +91,7 @@ long t_lambdas() {
   auto factorial = [](auto self, int n) -> int { return n ? n * self(self, n - 1) : 1; }; note(factorial(factorial, 5));
   return take();
 }
+
+template <class T, int N> struct Row { T cells[N]; };
+template <template <class, int> class C, class T, int N> long widened(const C<T, N> &) { return sizeof(C<long, N + 1>); }
+long t_deduced_template() { return widened(Row<char, 3>{}); }
