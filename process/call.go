@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/dbg/dbg/internal/arch"
@@ -48,6 +49,9 @@ type CallError struct {
 	Registers map[arch.Reg]uint64
 	// Stayed says that the thread is still inside the call, and Stop the process's own.
 	Stayed bool
+
+	// thrown names the type of an uncaught exception, if that is known.
+	thrown string
 }
 
 func (e *CallError) Error() string {
@@ -55,7 +59,7 @@ func (e *CallError) Error() string {
 	case CallFaulted:
 		return "execution was stopped by signal " + DescribeSignal(e.Stop.Signal)
 	case CallThrew:
-		return "execution was stopped by an exception that nothing caught"
+		return strings.TrimSuffix("execution was stopped by an exception that nothing caught: "+e.thrown, ": ")
 	case CallTimedOut:
 		return "execution timed out"
 	case CallInterrupted:
@@ -191,6 +195,7 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 	switch {
 	case stop == nil:
 		failure.Failure, failure.Stop = CallThrew, &Stop{Reason: Interrupted, Thread: t}
+		failure.thrown = p.exceptionType(c.throw.exception)
 	case stop.Ended() || stop.Reason == Exec:
 		p.stop, failure.Failure = stop, CallEndedProcess
 		return failure

@@ -3,8 +3,11 @@ package process
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/dbg/dbg/internal/arch"
+
+	"github.com/dbg/dbg/internal/program"
 )
 
 var errUncaught = errors.New("uncaught exception")
@@ -40,6 +43,21 @@ func (t *Thread) followThrow(l *leg, pc uint64) error {
 	exception, err := t.word(p.cpu.Args[0])
 	c.throw = throw{exception, caller.pc, top.cfa}
 	return errors.Join(err, l.holdPad(caller.pc))
+}
+
+// exceptionType names the type of a C++ exception, given its unwind header, or returns "".
+func (p *Process) exceptionType(header uint64) string {
+	const typeInfoSlot, nameSlot = 80, 8 // below the header in __cxa_exception; in std::type_info
+	if class, err := p.readWord(header); err != nil || uint32(class) != 'C'<<24|'+'<<16|'+'<<8 {
+		return ""
+	}
+	typeInfo, _ := p.readWord(header - typeInfoSlot)
+	addr, _ := p.readWord(typeInfo + nameSlot)
+	text := make([]byte, 512)
+	n, _ := p.ReadMemory(text, addr)
+	mangled, _, _ := strings.Cut(string(text[:n]), "\x00")
+	_, name, _ := strings.Cut(program.Demangle("_ZTS"+strings.TrimPrefix(mangled, "*"), true), "typeinfo name for ")
+	return name
 }
 
 // disposeOfException does for an uncaught exception what a catch (...) around
