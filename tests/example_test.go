@@ -32,3 +32,13 @@ func TestExampleJSONHarness(t *testing.T) {
 		t.Errorf("no match for %s in:\n%s", want, got)
 	}
 }
+
+func TestExampleEditor(t *testing.T) {
+	t.Parallel()
+	folder := t.TempDir()
+	testenv.Run(t, "..", "gcc", "-g", "examples/orders.c", "-o", filepath.Join(folder, "orders"))
+	path := "PATH=" + filepath.Dir(dbgPath(t)) + string(os.PathListSeparator) + os.Getenv("PATH")
+	if got := testenv.Run(t, "..", "env", path, "python3", "examples/dap/editor.py", folder); got != "price got order 876543\n" {
+		t.Errorf("got %q", got)
+	}
+}
