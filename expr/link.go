@@ -38,6 +38,8 @@ type nameCache struct {
 	answers    map[query][]*plugin.Symbol
 	referents  map[string]referent
 	links      map[referent]string
+	// sources holds, by path, the files that were found to be as they were built.
+	sources map[string]string
 }
 
 // maxAnswers bounds the lookups remembered.
@@ -45,7 +47,7 @@ const maxAnswers = 1 << 16
 
 func (c *nameCache) validate(p *program.Program) {
 	if c.answers == nil || c.generation != p.Generation() || len(c.answers) > maxAnswers {
-		c.generation, c.answers = p.Generation(), map[query][]*plugin.Symbol{}
+		c.generation, c.answers, c.sources = p.Generation(), map[query][]*plugin.Symbol{}, nil
 	}
 }
 

@@ -233,6 +233,9 @@ func (s *scope) Suggest(name string) string {
 
 func (s *scope) Source(file string) (string, error) {
 	path := s.program.SourcePath(file)
+	if text, ok := s.names.sources[path]; ok {
+		return text, nil
+	}
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
 		return "", fmt.Errorf("its source file, %s, is missing", path)
@@ -247,5 +250,12 @@ func (s *scope) Source(file string) (string, error) {
 		}
 	}
 	text, err := os.ReadFile(path)
-	return string(text), err
+	if err != nil {
+		return "", err
+	}
+	if s.names.sources == nil {
+		s.names.sources = map[string]string{}
+	}
+	s.names.sources[path] = string(text)
+	return s.names.sources[path], nil
 }

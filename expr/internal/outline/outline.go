@@ -255,8 +255,9 @@ func (d *Decl) DeclaresFunction(name string) bool {
 	if d.IsClass || d.Begins("using", "typedef") {
 		return false
 	}
-	for k := token.LParen; k <= token.ShrAssign; k++ {
-		if name == "operator"+k.String() {
+	symbol, isOperator := strings.CutPrefix(name, "operator")
+	for k := token.LParen; isOperator && k <= token.ShrAssign; k++ {
+		if symbol == k.String() {
 			return d.Has("operator", k)
 		}
 	}
