@@ -102,15 +102,19 @@ func (p *Process) uninstall(d *detour) (err error) {
 		})
 	}
 	d.installed = false
+	// dlclose unmaps a library before it tells of that, and then there is nothing to put back.
+	_, unreadable := p.ReadMemory(make([]byte, 1), d.plan.Site)
+	_, unmapped := errors.AsType[*target.MemoryError](unreadable)
 	for _, r := range p.probes.patched {
-		if r.detour == d && !p.ended {
+		if r.detour == d && !p.ended && !unmapped {
 			err = errors.Join(err, p.write(r.original, r.Low))
 		}
 	}
 	p.forgetPatches(d)
 	if s := p.sites[d.plan.Site]; s != nil && !p.ended {
-		s.detour, s.misses = nil, 0
-		err = errors.Join(err, p.target.InsertBreakpoint(d.plan.Site))
+		if s.detour, s.misses = nil, 0; !unmapped {
+			err = errors.Join(err, p.target.InsertBreakpoint(d.plan.Site))
+		}
 	}
 	return err
 }
