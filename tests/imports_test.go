@@ -43,6 +43,8 @@ var layers = []struct {
 	{folder: "internal/types"},
 	{folder: "internal/abi"},
 	{folder: "internal/softfloat"},
+	{folder: "internal/text"},
+	{folder: "internal/fault"},
 	{folder: "internal/testenv"},
 }
 
