@@ -31,7 +31,7 @@ func BenchmarkSmallExpression(b *testing.B) {
 	m := parse(b, smallExpression)
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := Compile(m.Clone(), benchTarget, Options{}); err != nil {
+		if _, err := Compile(b.Context(), m.Clone(), benchTarget, Options{}); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -57,7 +57,7 @@ func BenchmarkOneFunction(b *testing.B) {
 				b.StopTimer()
 				clone := m.Clone()
 				b.StartTimer()
-				if _, err := generate(clone, mach, Options{}); err != nil {
+				if _, err := generate(b.Context(), clone, mach, Options{}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -10,6 +10,8 @@
 package compiler
 
 import (
+	"context"
+
 	"github.com/dbg/dbg/compiler/internal/emit"
 	"github.com/dbg/dbg/compiler/internal/isel"
 	"github.com/dbg/dbg/compiler/internal/lower"
@@ -34,16 +36,16 @@ type Options struct {
 type Bisect = opt.Bisect
 
 // Optimize runs the machine-independent passes over m, as Compile does.
-func Optimize(m *ir.Module, t Target, o Options) error {
+func Optimize(ctx context.Context, m *ir.Module, t Target, o Options) error {
 	mach, err := t.machine()
 	if err != nil {
 		return err
 	}
-	return optimize(m, mach, o)
+	return optimize(ctx, m, mach, o)
 }
 
-func optimize(m *ir.Module, mach machine, o Options) error {
-	return opt.Run(m, opt.Config{
+func optimize(ctx context.Context, m *ir.Module, mach machine, o Options) error {
+	return opt.Run(ctx, m, opt.Config{
 		VectorBytes: mach.VectorBytes(),
 		Legal:       func(v opt.VectorOp) bool { return mach.Vectorizes(v.Op, v.Type, v.From) },
 		Bisect:      o.Bisect,
@@ -53,18 +55,19 @@ func optimize(m *ir.Module, mach machine, o Options) error {
 
 // Compile optimizes m and generates its code. Afterwards the symbols of m are
 // still good, but the bodies of its functions are no longer valid IR.
-func Compile(m *ir.Module, t Target, o Options) (*Object, error) {
+// If ctx ends first, the error is its cause.
+func Compile(ctx context.Context, m *ir.Module, t Target, o Options) (*Object, error) {
 	mach, err := t.machine()
 	if err != nil {
 		return nil, err
 	}
-	if err := optimize(m, mach, o); err != nil {
+	if err := optimize(ctx, m, mach, o); err != nil {
 		return nil, err
 	}
-	return generate(m, mach, o)
+	return generate(ctx, m, mach, o)
 }
 
-func generate(m *ir.Module, mach machine, o Options) (*Object, error) {
+func generate(ctx context.Context, m *ir.Module, mach machine, o Options) (*Object, error) {
 	regs := mach.Registers()
 	target := lower.Target{CPU: regs.CPU, Native: mach.Native, CopyType: mach.CopyType()}
 	section := &emit.Section{Code: make([]byte, 0, 256)}
@@ -77,12 +80,17 @@ func generate(m *ir.Module, mach machine, o Options) (*Object, error) {
 		if err != nil {
 			return nil, err
 		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
 		f := isel.Func(sym.Func, &frame, mach)
 		order := regs.Order
 		if frame.Dynamic {
 			order = regs.OrderWithoutFP()
 		}
-		regalloc.Allocate(f, &order)
+		if err := regalloc.Allocate(ctx, f, &order); err != nil {
+			return nil, err
+		}
 		if err := section.Add(sym, f, &frame, mach); err != nil {
 			return nil, err
 		}

@@ -115,7 +115,7 @@ func TestFeatures(t *testing.T) {
 }
 
 func TestLinkNamesUndefinedSymbol(t *testing.T) {
-	o, err := Compile(parse(t, "extern @missing\nexported func void @f() {\nb0:\n call void @missing()\n return\n}"), Target{CPU: arch.X86_64}, Options{})
+	o, err := Compile(t.Context(), parse(t, "extern @missing\nexported func void @f() {\nb0:\n call void @missing()\n return\n}"), Target{CPU: arch.X86_64}, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

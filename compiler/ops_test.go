@@ -104,7 +104,7 @@ func (o operation) defined(x, y ir.Bits) bool {
 	from := o.from.Elem()
 	switch o.op {
 	case ir.OpSDiv, ir.OpUDiv, ir.OpSRem, ir.OpURem:
-		return y != ir.Bits{} && y != ir.IntBits(-1).Truncate(from)
+		return y != ir.Bits{}
 	case ir.OpFToSI, ir.OpFToUI:
 		bound := func(x float64) ir.Bits { return eval(ir.OpFConv, from, ir.F64, ir.Bits{Lo: math.Float64bits(x)}, y) }
 		high, low := math.Ldexp(1, o.t.Elem().Bits()), 0.0

@@ -129,7 +129,7 @@ func (p platform) generate(t testing.TB, m *ir.Module) *Object {
 	if err != nil {
 		t.Fatal(err)
 	}
-	o, err := generate(m, mach, Options{})
+	o, err := generate(t.Context(), m, mach, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -169,10 +169,10 @@ func (e *Evaluator) Emit(ctx context.Context, frame *process.Frame, src Source, 
 	m.Link(func(name string) *ir.Symbol { return e.definitions.exported[name].symbol(name) })
 	options := compiler.Options{Bisect: opts.Bisect, KeepFrames: !src.TopLevel}
 	if stage == StageOptimized {
-		err := compiler.Optimize(m, e.target(ctx, frame, opts), options)
+		err := compiler.Optimize(ctx, m, e.target(ctx, frame, opts), options)
 		return m.String(), err
 	}
-	object, err := compiler.Compile(m, e.target(ctx, frame, opts), options)
+	object, err := compiler.Compile(ctx, m, e.target(ctx, frame, opts), options)
 	if err != nil {
 		return "", err
 	}
@@ -303,12 +303,13 @@ func (e *Evaluator) target(ctx context.Context, frame *process.Frame, opts Optio
 	return t
 }
 
-var errNoProcess = errors.New("there is no process; start one with 'run'")
+// ErrNoProcess is the error of what needs a process, when there is none.
+var ErrNoProcess = errors.New("there is no process; start one with 'run', 'process attach' or 'gdb-remote'")
 
 // canRun says why no code can run on the frame's thread, or returns nil.
 func (e *Evaluator) canRun(frame *process.Frame) error {
 	if e.process == nil {
-		return errNoProcess
+		return ErrNoProcess
 	}
 	if err := e.process.CanRun(); err != nil || frame != nil {
 		return err
@@ -316,8 +317,8 @@ func (e *Evaluator) canRun(frame *process.Frame) error {
 	return errors.New("no thread is selected")
 }
 
-// memory is the process's or, with none, the contents of the program's files.
-func (e *Evaluator) memory() value.Memory {
+// Memory is the process's or, with none, the contents of the program's files.
+func (e *Evaluator) Memory() value.Memory {
 	if e.process != nil {
 		return e.process
 	}
@@ -326,4 +327,4 @@ func (e *Evaluator) memory() value.Memory {
 
 type fileMemory struct{ *program.Program }
 
-func (fileMemory) WriteMemory([]byte, uint64) error { return errNoProcess }
+func (fileMemory) WriteMemory([]byte, uint64) error { return ErrNoProcess }

@@ -42,6 +42,8 @@ func TestEngines(t *testing.T) {
 			{"&$rbx", "error: has no address"},
 			{`*(table[0] ? "yes" : "no")`, "121"},
 			{"1 / (table[0] - 10)", "error: division by zero"},
+			{"(-2147483638 - table[0]) / (9 - table[0])", "-2147483648"},
+			{"(-9223372036854775798L - table[0]) % (9 - table[0])", "0"},
 			{"tail.next->value + 1", "error: 0x0"},
 			{"haed.value", "error: did you mean 'head'"},
 		} {

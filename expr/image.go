@@ -51,7 +51,7 @@ func (b *binder) build(m *ir.Module, opts Options, compilerOptions compiler.Opti
 		m.Link(func(name string) *ir.Symbol { return b.definition(name).symbol(name) })
 	}
 	compilerOptions.Bisect = opts.Bisect
-	object, err := compiler.Compile(m, b.target(b.ctx, b.frame, opts), compilerOptions)
+	object, err := compiler.Compile(b.ctx, m, b.target(b.ctx, b.frame, opts), compilerOptions)
 	if err != nil {
 		return nil, err
 	}

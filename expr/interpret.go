@@ -24,7 +24,7 @@ func (x *execution) interpret(budget int64) (value.Value, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, x.opts.Timeout, errTimedOut)
 		defer cancel()
 	}
-	s := &space{target: x.memory()}
+	s := &space{target: x.Memory()}
 	s.interp = ir.Interp{Memory: s, Budget: budget, Resolve: func(sym *ir.Symbol) (uint64, error) {
 		v, err := x.bind(sym.Name)
 		if err != nil {

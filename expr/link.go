@@ -119,7 +119,7 @@ func (b *binder) bind(link string) (value.Value, error) {
 	var err error
 	switch {
 	case link == errnoLink && b.frame == nil:
-		err = errNoProcess
+		err = ErrNoProcess
 	case link == errnoLink:
 		addr, err = b.frame.Thread.Errno()
 	case r.function != nil && b.isPresent(r.function.Module):
@@ -133,7 +133,7 @@ func (b *binder) bind(link string) (value.Value, error) {
 	default:
 		addr, err = b.symbolAddress(link)
 	}
-	return value.InMemory(b.memory(), types.Void, addr), err
+	return value.InMemory(b.Memory(), types.Void, addr), err
 }
 
 func (b *binder) isPresent(m *program.Module) bool {
@@ -152,7 +152,7 @@ func (b *binder) bindVariable(v *program.Variable) (value.Value, error) {
 	if b.frame != nil {
 		return b.frame.Value(v), nil
 	}
-	return process.StaticValue(b.memory(), v), nil
+	return process.StaticValue(b.Memory(), v), nil
 }
 
 func (b *binder) symbolAddress(name string) (uint64, error) {

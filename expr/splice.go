@@ -58,7 +58,7 @@ func (e *Evaluator) prepareToInterpret(d *definition) error {
 		}
 		name := displayName(s.Name)
 		s.Name, s.Linkage, s.Data = name+".held"+strconv.Itoa(len(e.held)), ir.External, nil
-		e.held[s.Name] = value.FromBytes(e.memory(), types.ArrayOf(types.UChar, int64(len(data))), data).Named(name)
+		e.held[s.Name] = value.FromBytes(e.Memory(), types.ArrayOf(types.UChar, int64(len(data))), data).Named(name)
 	}
 	d.interpreted = symbols
 	return nil

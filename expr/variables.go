@@ -181,10 +181,10 @@ func (b *binder) bindDebuggerVariable(link string) (value.Value, error) {
 		if _, live := r.Address(); live {
 			return value.Value{}, fmt.Errorf("'%s' is an object of another run, and was not copied", name)
 		}
-		return value.FromPieces(b.memory(), r.Type, r.Pieces()...).Named(r.Name), nil
+		return value.FromPieces(b.Memory(), r.Type, r.Pieces()...).Named(r.Name), nil
 	}
 	if b.frame == nil {
-		return value.Value{}, cannotRead(name, errNoProcess)
+		return value.Value{}, cannotRead(name, ErrNoProcess)
 	}
 	r, err := b.frame.Register(name[1:])
 	if err != nil {
@@ -222,7 +222,7 @@ func (b *binder) place(v *variable) (value.Value, error) {
 	if v.isPlaced(b.Evaluator) {
 		return value.InMemory(b.process, v.Type, v.addr).Named(v.Name), nil
 	}
-	return value.FromBytes(b.memory(), v.Type, v.data).Named(v.Name), nil
+	return value.FromBytes(b.Memory(), v.Type, v.data).Named(v.Name), nil
 }
 
 func (v *variable) isPlaced(e *Evaluator) bool { return v.addr != 0 && v.run == e.run }

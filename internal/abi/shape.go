@@ -39,9 +39,16 @@ type Shape struct {
 	Complex bool
 	// HasUnion marks a union, or an aggregate that holds one.
 	HasUnion bool
-	// HasPointer marks an aggregate that holds a pointer or a reference, and
-	// HasEmptyArray one that holds an array of no or unknown length.
-	HasPointer, HasEmptyArray bool
+	// HasPointer marks an aggregate that holds a pointer or a reference.
+	HasPointer bool
+	// Flexible marks an aggregate that holds an array of unknown length.
+	Flexible bool
+	// EmptyArrays has an entry for each array of length zero, as large as an element.
+	// It is an Integer if an element there would have one before the next multiple of 8.
+	EmptyArrays []Leaf
+	// Clang marks a type of code that clang compiled. The conventions leave
+	// those two kinds of array open, and clang and gcc treat them differently.
+	Clang bool
 	// MemberAlign is the greatest alignment among a record's members, or 0.
 	MemberAlign int64
 	// Indirect marks a C++ class that is non-trivial for the purposes of calls:

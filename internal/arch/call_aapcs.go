@@ -8,7 +8,7 @@ const aapcsRegs = 8
 // homogeneous returns the member count of a value made of one to four floats
 // or short vectors of one size, or else zero (AAPCS64, 5.9.5).
 func homogeneous(s abi.Shape) int {
-	if len(s.Leaves) == 0 || s.Indirect || s.HasEmptyArray {
+	if len(s.Leaves) == 0 || s.Indirect || s.Flexible || len(s.EmptyArrays) > 0 {
 		return 0
 	}
 	first, covered := s.Leaves[0], 0

@@ -20,7 +20,11 @@ func (l *CallLayout) lp64dResult(s abi.Shape) Place {
 // lp64dFloats applies the hardware floating-point convention, which takes a
 // value of one or two floats, or of a float and an integer, if it fits.
 func (l *CallLayout) lp64dFloats(s abi.Shape) bool {
-	if s.HasUnion || s.HasPointer || s.HasEmptyArray || len(s.Leaves) > 2 {
+	if s.HasUnion || s.HasPointer || s.Flexible || len(s.Leaves) > 2 {
+		return false
+	}
+	// clang looks past an empty array. gcc does so only beside one float that fills the record.
+	if len(s.EmptyArrays) > 0 && !s.Clang && (len(s.Leaves) != 1 || s.Leaves[0].Size != s.Size) {
 		return false
 	}
 	floats := 0

@@ -28,8 +28,18 @@ func (a sysvClass) merge(b sysvClass) sysvClass {
 
 // sysvClassify classifies each eightbyte, or reports that s goes in memory.
 func sysvClassify(s abi.Shape) (classes [2]sysvClass, ok bool) {
-	if s.Size > 2*WordSize || s.Indirect {
+	if s.Size > 2*WordSize || s.Indirect || s.Flexible && s.Clang {
 		return classes, false
+	}
+	// gcc classifies one element of an empty array, unless that starts an eightbyte.
+	for _, array := range s.EmptyArrays {
+		switch lead, i := array.Offset%WordSize, array.Offset/WordSize; {
+		case s.Clang || lead == 0 || i >= 2:
+		case lead+array.Size > 2*WordSize:
+			return classes, false
+		case array.Class == abi.Integer:
+			classes[i] = sysvInteger
+		}
 	}
 	for _, leaf := range s.Leaves {
 		if leaf.Size == 0 {

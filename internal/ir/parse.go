@@ -106,7 +106,13 @@ func (p *parser) param() Param {
 	}
 	for p.more("}") {
 		class := abi.Class(p.require("a class", classNames))
-		s.Leaves = append(s.Leaves, abi.Leaf{Class: class, Offset: p.integer(), Size: p.integer(), BitField: p.accept("bits")})
+		leaf := abi.Leaf{Class: class, Offset: p.integer(), Size: p.integer()}
+		if p.accept("empty") {
+			s.EmptyArrays = append(s.EmptyArrays, leaf)
+		} else {
+			leaf.BitField = p.accept("bits")
+			s.Leaves = append(s.Leaves, leaf)
+		}
 	}
 	p.expect("}")
 	return Param{Shape: s}

@@ -94,7 +94,8 @@ func (p *printer) symbol(s *Symbol) {
 
 // shapeFlags pairs a shape's marks with their names.
 func shapeFlags(s *abi.Shape) ([]string, []*bool) {
-	return []string{"scalar", "complex", "union", "indirect"}, []*bool{&s.Scalar, &s.Complex, &s.HasUnion, &s.Indirect}
+	return []string{"scalar", "complex", "union", "pointer", "flexible", "clang", "indirect"},
+		[]*bool{&s.Scalar, &s.Complex, &s.HasUnion, &s.HasPointer, &s.Flexible, &s.Clang, &s.Indirect}
 }
 
 func (p *printer) param(param Param) {
@@ -116,6 +117,9 @@ func (p *printer) param(param Param) {
 		if p.printf(", %s %d %d", classNames[l.Class], l.Offset, l.Size); l.BitField {
 			p.WriteString(" bits")
 		}
+	}
+	for _, l := range s.EmptyArrays {
+		p.printf(", %s %d %d empty", classNames[l.Class], l.Offset, l.Size)
 	}
 	p.WriteString("}")
 }

@@ -182,8 +182,11 @@ func (f *flattener) add(t Type, offset int64) {
 			f.leaf(offset, size, abi.Vector)
 			return
 		}
-		f.shape.HasEmptyArray = f.shape.HasEmptyArray || u.Len <= 0
+		f.shape.Flexible = f.shape.Flexible || u.Len < 0
 		elem, _ := Sizeof(u.Elem)
+		if u.Len == 0 {
+			f.addEmptyArray(u.Elem, offset, elem)
+		}
 		for at := int64(0); at < min(size, abi.MaxLeafBytes); at += elem {
 			f.add(u.Elem, offset+at)
 		}
@@ -195,6 +198,18 @@ func (f *flattener) add(t Type, offset int64) {
 	default:
 		f.leaf(offset, size, abi.Integer)
 	}
+}
+
+func (f *flattener) addEmptyArray(elem Type, offset, size int64) {
+	one := flattener{shape: new(abi.Shape), budget: f.budget}
+	one.add(elem, offset)
+	array := abi.Leaf{Offset: offset, Size: size, Class: abi.Float}
+	for _, leaf := range one.shape.Leaves {
+		if leaf.Class == abi.Integer && leaf.Offset/8 == offset/8 {
+			array.Class = abi.Integer
+		}
+	}
+	f.shape.EmptyArrays, f.budget = append(f.shape.EmptyArrays, array), one.budget
 }
 
 func (f *flattener) addRecord(r *Record, offset int64) {

@@ -23,6 +23,9 @@ func (l *lowering) callHelpers() {
 				l.checkDivisor(l.binary(ir.OpOr, high, l.resize(ir.I64, divisor, false)))
 				return l.callHelper(v, v.Op)
 			}
+			if (v.Op == ir.OpSDiv || v.Op == ir.OpSRem) && v.Type >= ir.I32 && l.CPU == arch.X86_64 {
+				return l.wrapDivision(v)
+			}
 		case ir.OpFAdd, ir.OpFSub, ir.OpFMul, ir.OpFDiv, ir.OpSqrt:
 			if l.isSoft(v.Type) {
 				return l.callHelper(v, v.Op)
@@ -112,6 +115,21 @@ func (l *lowering) lowerMemory(v *ir.Value) *ir.Value {
 		at += int64(x.Type.Size())
 	}
 	return nil
+}
+
+// wrapDivision keeps a divisor of -1 from x86-64's instruction, which faults
+// on the least integer where the IR and the other CPUs wrap.
+func (l *lowering) wrapDivision(v *ir.Value) *ir.Value {
+	x, y := v.Args[0], v.Args[1]
+	if y.IsConst() && y.Int() != -1 {
+		return v
+	}
+	negates := l.cmpInt(ir.Eq, y, -1)
+	if v.Op == ir.OpSDiv {
+		v.Args[0] = l.choose(negates, l.emit(ir.OpNeg, v.Type, x), x)
+	}
+	v.Args[1] = l.choose(negates, l.int(v.Type, 1), y)
+	return v
 }
 
 // FailsIfZero marks an OpFail that takes effect only if its one operand is zero.

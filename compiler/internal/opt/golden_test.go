@@ -72,13 +72,13 @@ func TestGolden(t *testing.T) {
 func runNamed(t *testing.T, m *ir.Module, names []string) {
 	config := Config{VectorBytes: 16, Verify: true}
 	if names[0] == "all" {
-		if err := Run(m, config); err != nil {
+		if err := Run(t.Context(), m, config); err != nil {
 			t.Fatal(err)
 		}
 		return
 	}
 	passes := allPasses()
-	for _, f := range newUnit(m, config).calleesFirst() {
+	for _, f := range newUnit(t.Context(), m, config).calleesFirst() {
 		for _, name := range names {
 			before := f.String()
 			changed, err := f.apply(passes[slices.IndexFunc(passes, func(p *pass) bool { return p.name == name })])

@@ -6,6 +6,7 @@
 package opt
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
@@ -57,13 +58,13 @@ func (b *Bisect) admit(pass, fn string) bool {
 }
 
 // Run optimizes m in place. Afterwards it has no hints, unreachable blocks or Available bodies.
-func Run(m *ir.Module, config Config) error {
+func Run(ctx context.Context, m *ir.Module, config Config) error {
 	if config.Verify = config.Verify || verifyAlways(); config.Verify {
 		if err := ir.Verify(m); err != nil {
 			return err
 		}
 	}
-	u := newUnit(m, config)
+	u := newUnit(ctx, m, config)
 	dropUnusedSymbols(m)
 	for _, f := range u.calleesFirst() {
 		if err := f.run(early); err != nil {
@@ -88,13 +89,14 @@ var verifyAlways = sync.OnceValue(func() bool { return os.Getenv("DBG_VERIFY_IR"
 // A unit is a module on its way through the optimizer.
 type unit struct {
 	Config
+	ctx     context.Context
 	module  *ir.Module
 	funcs   map[*ir.Symbol]*function
 	scratch scratch
 }
 
-func newUnit(m *ir.Module, config Config) *unit {
-	u := &unit{Config: config, module: m, funcs: map[*ir.Symbol]*function{}}
+func newUnit(ctx context.Context, m *ir.Module, config Config) *unit {
+	u := &unit{Config: config, ctx: ctx, module: m, funcs: map[*ir.Symbol]*function{}}
 	for _, body := range m.Funcs() {
 		body.RemoveUnreachable()
 		u.funcs[body.Sym] = &function{Func: body, unit: u}
@@ -164,6 +166,9 @@ func (f *function) run(stages []stage) error {
 func (f *function) apply(p *pass) (changed bool, err error) {
 	if slices.Contains(f.idle, p) || p.loops && (len(f.Blocks) == 1 || len(f.loopNest().All) == 0) {
 		return false, nil
+	}
+	if ctx := f.unit.ctx; ctx.Err() != nil {
+		return false, context.Cause(ctx)
 	}
 	if !p.required && !f.unit.Bisect.admit(p.name, f.Sym.Name) {
 		return false, nil

@@ -41,7 +41,7 @@ func TestOptimizedEqualsUnoptimized(t *testing.T) {
 			if seed%2 == 1 {
 				config.VectorBytes, config.Legal = 16, func(v VectorOp) bool { return v.Op != ir.OpMul }
 			}
-			if err := Run(m, config); err != nil {
+			if err := Run(t.Context(), m, config); err != nil {
 				t.Fatalf("seed %d: %v\n%s", seed, err, m)
 			}
 			return m, config.Bisect
@@ -109,7 +109,7 @@ func TestPassesReportTruthfully(t *testing.T) {
 		}
 	}
 	for seed := *firstSeed; seed < *firstSeed+*seedCount/12; seed++ {
-		if err := Run(randomProgram(seed), Config{VectorBytes: 32}); err != nil {
+		if err := Run(t.Context(), randomProgram(seed), Config{VectorBytes: 32}); err != nil {
 			t.Fatal(err)
 		}
 	}

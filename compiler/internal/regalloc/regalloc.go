@@ -14,6 +14,7 @@ package regalloc
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 	"sync"
@@ -104,7 +105,7 @@ var pool = sync.Pool{New: func() any { return new(allocator) }}
 
 // Allocate replaces the virtual registers of f, and adds spill code. It
 // takes from the list for each class, best first.
-func Allocate(f *mir.Func, regs *[mir.NumClasses][]mir.Reg) {
+func Allocate(ctx context.Context, f *mir.Func, regs *[mir.NumClasses][]mir.Reg) error {
 	a := pool.Get().(*allocator)
 	a.f, a.regs = f, regs
 	for c, list := range regs {
@@ -128,12 +129,16 @@ func Allocate(f *mir.Func, regs *[mir.NumClasses][]mir.Reg) {
 		}
 	}
 	for len(a.queue) > 0 {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		a.place(a.queue.pop())
 	}
 	a.rewrite()
 	a.f = nil
 	clear(a.sites)
 	pool.Put(a)
+	return nil
 }
 
 func (a *allocator) freq(p pos) float32 { return a.sites[p/2].block.Freq }

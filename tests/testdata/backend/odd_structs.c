@@ -17,6 +17,11 @@ struct pointer { double d; void *p; };
 struct complex { _Complex float z; float w; };
 struct flexible { float a, b; float rest[]; };
 struct no_elements { float a, none[0], b; };
+struct no_ints { float a; int none[0]; float b; };
+struct no_ints_apart { double a; int none[0]; double b; };
+struct no_pairs { float a; struct { float x; int y; } none[0]; float b; };
+struct no_large { float a; struct { int x[5]; } none[0]; float b; };
+struct one_float { float a; char none[0]; };
 struct three { char c[3]; };
 struct with_union { union { float f; } u; float g; };
 struct extended { long double x; };
@@ -25,7 +30,8 @@ struct extended { long double x; };
   X(bits, a, f) X(wide_bits, a, d) X(two_bits, b, f) X(unnamed, a, b) X(packed, c, d)              \
   X(packed_floats, a, b) X(aligned, a, a) X(aligned_member, a, b) X(padded, a, b) X(huge, a, a)    \
   X(holds_empty, a, b) X(nested, p.x[1], q.y) X(pointer, d, d) X(complex, z, w) X(flexible, a, b)  \
-  X(no_elements, a, b) X(three, c[0], c[2]) X(with_union, u.f, g) X(extended, x, x)
+  X(no_elements, a, b) X(three, c[0], c[2]) X(with_union, u.f, g) X(extended, x, x)          \
+  X(no_ints, a, b) X(no_ints_apart, a, b) X(no_pairs, a, b) X(no_large, a, b) X(one_float, a, a)
 
 // Enough arguments that the last ones go on the stack, and odd counts before them.
 #define PARAMETERS(T) int i, struct T s, struct empty e, float x, struct T t, long j, struct T u, long k, long l, struct T v, int m

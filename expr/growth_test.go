@@ -1,0 +1,84 @@
+package expr
+
+import (
+	"flag"
+	"fmt"
+	"runtime"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/dbg/dbg/compiler"
+	"github.com/dbg/dbg/expr/internal/plugin"
+)
+
+var growthSize = flag.Int("size", 2000, "the smaller size for BenchmarkGrowth")
+
+// A shape is a function with a part that is repeated. In the part, # stands for its number.
+type shape struct{ name, before, part, after string }
+
+var shapes = []shape{
+	{"straight", "", "s = s * # + p[# & 63]; p[s & 63] = s;", ""},
+	{"ifs", "", "if (p[# & 63] > s) s += g(#); else s ^= #;", ""},
+	{"returns", "", "if (g(#) == s) return #;", ""},
+	{"gotos", "", "if (g(#) == s) { s = #; goto out; }", "out: g(s);"},
+	{"cases", "switch (s) {", "case #: s = g(#); break;", "}"},
+	{"constants", "switch (s) {", "case 3 * #: s = # * 7; break;", "}"},
+	{"labels", "switch (s) {", "case 3 * #:", "g(s); }"},
+	{"fallthrough", "switch (s) {", "case #: s += g(#);", "}"},
+	{"machine", "for (;;) switch (s) {", "case #: s = g(#); continue;", "default: return s; }"},
+	{"breaks", "while (g(s)) {", "if (p[# & 63] == s++) break;", "}"},
+	{"ors", "if (", "g(#) == s ||", "p[0]) g(s);"},
+	{"loops", "", "for (int i = 0; i < s; i++) p[i] += #;", ""},
+	{"inner", "while (g(s)) {", "for (int i = 0; i < s; i++) g(i + #);", "}"},
+	{"variables", "", "long v# = g(#); if (v# > s) s = g(v#);", ""},
+	{"arrays", "", "long v#[2] = {s, #}; s += g((long)v#);", ""},
+	{"inlined", "", "s += small(s + #);", ""},
+	{"sum", "s = s", "+ g(#)", ";"},
+}
+
+func (s shape) text(n int) string {
+	var b strings.Builder
+	b.WriteString("long g(long); static long small(long x) { return x > 9 ? g(x) : x; }\nlong f(long s, long *p) {" + s.before)
+	for i := range n {
+		b.WriteString(strings.ReplaceAll(s.part, "#", fmt.Sprint(i)) + "\n")
+	}
+	return b.String() + s.after + "return s; }"
+}
+
+func cpuTime() time.Duration {
+	var usage syscall.Rusage
+	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+// BenchmarkGrowth compiles one function of each shape from IR, at one size and at
+// ten times that, and reports by what factor the cost of a part grows.
+func BenchmarkGrowth(b *testing.B) {
+	s := open(b, buildDemo(b))
+	cost := func(b *testing.B, shape shape, n int) (seconds, bytes float64) {
+		c, err := s.compile(b.Context(), place{}, Source{Text: shape.text(n)}, plugin.TopLevel, Options{})
+		s.must(err)
+		var before, after runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&before)
+		start := cpuTime()
+		_, err = compiler.Compile(b.Context(), c.unit.Module, compiler.Target{CPU: s.cpu(), Features: []string{"+avx2"}}, compiler.Options{})
+		s.must(err)
+		seconds = (cpuTime() - start).Seconds()
+		runtime.ReadMemStats(&after)
+		return seconds / float64(n), float64(after.TotalAlloc-before.TotalAlloc) / float64(n)
+	}
+	for _, shape := range shapes {
+		b.Run(shape.name, func(b *testing.B) {
+			for b.Loop() {
+				smallTime, smallBytes := cost(b, shape, *growthSize)
+				largeTime, largeBytes := cost(b, shape, 10**growthSize)
+				b.ReportMetric(largeTime*1e6, "µs/part")
+				b.ReportMetric(largeTime/smallTime, "time-factor")
+				b.ReportMetric(largeBytes/smallBytes, "memory-factor")
+			}
+		})
+	}
+}
