@@ -31,6 +31,8 @@ var layers = []struct {
 	{folder: "internal/probe"},
 	{folder: "internal/program", never: []string{"gdbremote", "internal/target"}},
 	{folder: "dwarf", never: []string{"gdbremote", "internal/target"}},
+	{folder: "internal/debuginfo"},
+	{folder: "internal/names"},
 	{folder: "gdbremote"},
 	{folder: "internal/core"},
 	{folder: "internal/regset"},

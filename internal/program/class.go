@@ -8,6 +8,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf"
 	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -32,20 +33,28 @@ func (p *Program) define(declaring *dwarf.File, declared *types.Record) *types.R
 	return remember(&p.definitions, declared, standIn)
 }
 
+// describing returns the module that a record, method or static member came from, given its Origin, or nil.
+func (p *Program) describing(origin any) *Module {
+	if o, ok := origin.(interface{ File() *dwarf.File }); ok {
+		return p.opened[o.File()]
+	}
+	return nil
+}
+
 var errNotDescribed = errors.New("the member is not from the program's debug information")
 
 // Method finds the definition of a method, in any module: for a constructor or
 // destructor, the one for complete objects. Failing that it describes the
 // declaration, whose Entry may still come from a symbol.
 func (p *Program) Method(ctx context.Context, method *types.Method) (*Function, error) {
-	own := p.opened[dwarf.FileOf(method.Origin)]
+	own := p.describing(method.Origin)
 	if own == nil {
 		return nil, errNotDescribed
 	}
 	if fn, ok := p.methods[method.Origin]; ok {
 		return fn, nil
 	}
-	best := own.function(dwarf.DeclaredMethod(method))
+	best := own.function(own.file.DeclaredMethod(method))
 	for _, m := range p.searchOrder(own) {
 		if m != own {
 			if _, ok := best.Entry(); ok {
@@ -82,12 +91,12 @@ func (p *Program) nameStructor(fn *Function) {
 
 // Static finds the definition of a static data member or, failing that, describes its declaration.
 func (p *Program) Static(ctx context.Context, static *types.Static) (*Variable, error) {
-	own := p.opened[dwarf.FileOf(static.Origin)]
+	own := p.describing(static.Origin)
 	if own == nil {
 		return nil, errNotDescribed
 	}
-	declared := dwarf.DeclaredStatic(static)
-	scope, name := dwarf.CutScope(declared.QualifiedName)
+	declared := own.file.DeclaredStatic(static)
+	scope, name := names.CutScope(declared.QualifiedName)
 	found, err := p.LookupIn(ctx, nil, scope, name, WantVariable|WantSymbol)
 	switch {
 	case err != nil:
@@ -102,8 +111,8 @@ func (p *Program) Static(ctx context.Context, static *types.Static) (*Variable, 
 
 // Nested finds a type, an enumerator or a template parameter of a class from debug information, but not of its bases.
 func (p *Program) Nested(class *types.Record, name string, want Want) Found {
-	if m := p.opened[dwarf.FileOf(class.Origin)]; m != nil {
-		return m.found(dwarf.Nested(class, name, want))
+	if m := p.describing(class.Origin); m != nil {
+		return m.found(m.file.Nested(class, name, want))
 	}
 	return Found{}
 }
@@ -135,8 +144,8 @@ func (p *Program) DynamicType(vptr uint64) types.Type {
 // classNamed finds the one class that a demangled name can mean.
 func (m *Module) classNamed(demangled string) (types.Type, error) {
 	ctx, name := m.program.ctx, "::"+demangled
-	scope, last := dwarf.CutScope(demangled)
-	if _, function := dwarf.CutScope(scope); strings.Contains(function, "(") && !strings.HasPrefix(function, "(") {
+	scope, last := names.CutScope(demangled)
+	if _, function := names.CutScope(scope); strings.Contains(function, "(") && !strings.HasPrefix(function, "(") {
 		name = last // The class is local to a function.
 	}
 	if !m.concerns("", name) {

@@ -4,42 +4,43 @@ import (
 	"errors"
 
 	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
-// The vocabulary of locations is that of package dwarf, which documents it.
+// The vocabulary of locations is that of package debuginfo, which documents it.
 type (
-	Machine     = dwarf.Machine
-	Location    = dwarf.Location
-	Piece       = dwarf.Piece
-	PieceKind   = dwarf.PieceKind
-	Formula     = dwarf.Formula
-	FormulaKind = dwarf.FormulaKind
+	Machine     = debuginfo.Machine
+	Location    = debuginfo.Location
+	Piece       = debuginfo.Piece
+	PieceKind   = debuginfo.PieceKind
+	Formula     = debuginfo.Formula
+	FormulaKind = debuginfo.FormulaKind
 )
 
 // The kinds of piece.
 const (
-	Missing         = dwarf.Missing
-	InMemory        = dwarf.InMemory
-	InRegister      = dwarf.InRegister
-	Computed        = dwarf.Computed
-	ImplicitPointer = dwarf.ImplicitPointer
+	Missing         = debuginfo.Missing
+	InMemory        = debuginfo.InMemory
+	InRegister      = debuginfo.InRegister
+	Computed        = debuginfo.Computed
+	ImplicitPointer = debuginfo.ImplicitPointer
 )
 
 // The kinds of formula.
 const (
-	FormulaMissing       = dwarf.FormulaMissing
-	FormulaAddress       = dwarf.FormulaAddress
-	FormulaAtRegister    = dwarf.FormulaAtRegister
-	FormulaAtCFA         = dwarf.FormulaAtCFA
-	FormulaTLS           = dwarf.FormulaTLS
-	FormulaRegister      = dwarf.FormulaRegister
-	FormulaRegisterValue = dwarf.FormulaRegisterValue
-	FormulaCFAValue      = dwarf.FormulaCFAValue
-	FormulaConstant      = dwarf.FormulaConstant
+	FormulaMissing       = debuginfo.FormulaMissing
+	FormulaAddress       = debuginfo.FormulaAddress
+	FormulaAtRegister    = debuginfo.FormulaAtRegister
+	FormulaAtCFA         = debuginfo.FormulaAtCFA
+	FormulaTLS           = debuginfo.FormulaTLS
+	FormulaRegister      = debuginfo.FormulaRegister
+	FormulaRegisterValue = debuginfo.FormulaRegisterValue
+	FormulaCFAValue      = debuginfo.FormulaCFAValue
+	FormulaConstant      = debuginfo.FormulaConstant
 )
 
 // ErrUnavailable marks a value that the program no longer holds.
-var ErrUnavailable = dwarf.ErrUnavailable
+var ErrUnavailable = debuginfo.ErrUnavailable
 
 // A Frame is one activation of a function that is not inlined.
 type Frame interface {
@@ -66,8 +67,8 @@ func (m *Module) frame(f Frame) dwarf.Frame {
 	return moduleFrame{f, m}
 }
 
-func (f moduleFrame) PC() dwarf.Addr { return f.module.linked(f.Frame.PC()) }
-func (f moduleFrame) Bias() uint64   { return f.module.bias }
+func (f moduleFrame) PC() debuginfo.Addr { return f.module.linked(f.Frame.PC()) }
+func (f moduleFrame) Bias() uint64       { return f.module.bias }
 
 func (f moduleFrame) TLSAddress(offset uint64) (uint64, error) {
 	return f.Frame.TLSAddress(f.module, offset)

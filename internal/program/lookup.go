@@ -5,22 +5,23 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
 )
 
 // Want selects the kinds of thing that a lookup may find.
-type Want = dwarf.Want
+type Want = debuginfo.Want
 
 // The kinds of thing that have names.
 const (
-	WantVariable   = dwarf.WantVariable
-	WantFunction   = dwarf.WantFunction
-	WantEnumerator = dwarf.WantEnumerator
-	WantTypedef    = dwarf.WantTypedef
-	WantTag        = dwarf.WantTag // a struct, class, union or enum
-	WantNamespace  = dwarf.WantNamespace
-	WantTemplate   = dwarf.WantTemplate // the instances of a class template, when the name has no arguments
-	WantSymbol     = WantTemplate << 1  // an ELF symbol, where no debug information describes the name
+	WantVariable   = debuginfo.WantVariable
+	WantFunction   = debuginfo.WantFunction
+	WantEnumerator = debuginfo.WantEnumerator
+	WantTypedef    = debuginfo.WantTypedef
+	WantTag        = debuginfo.WantTag // a struct, class, union or enum
+	WantNamespace  = debuginfo.WantNamespace
+	WantTemplate   = debuginfo.WantTemplate // the instances of a class template, when the name has no arguments
+	WantSymbol     = WantTemplate << 1      // an ELF symbol, where no debug information describes the name
 
 	WantType     = WantTypedef | WantTag
 	WantOrdinary = WantVariable | WantFunction | WantEnumerator | WantTypedef | WantSymbol // C's ordinary identifiers
@@ -41,7 +42,7 @@ type Found struct {
 }
 
 // An Enumerator is a constant of an enumeration, or an integer argument of a template.
-type Enumerator = dwarf.Enumerator
+type Enumerator = debuginfo.Enumerator
 
 // Empty reports whether nothing was found.
 func (f Found) Empty() bool {
@@ -240,7 +241,7 @@ func (p *Program) undescribed(namespaces []string, name string) Found {
 	for _, namespace := range namespaces {
 		for _, m := range p.files {
 			symbols := m.file.SymbolsNamed("::" + qualify(namespace, name))
-			if len(symbols) > 0 && !slices.ContainsFunc(symbols, func(s dwarf.Symbol) bool { return s.Address != symbols[0].Address }) {
+			if len(symbols) > 0 && !slices.ContainsFunc(symbols, func(s debuginfo.Symbol) bool { return s.Address != symbols[0].Address }) {
 				s, _ := m.symbol(symbols[0], true)
 				return Found{Symbol: &s}
 			}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 // A Module is an executable, a shared library, the vdso or compiled code.
@@ -81,13 +82,15 @@ func (p *Program) newModule(path string, f *dwarf.File) *Module {
 	return m
 }
 
-func (m *Module) linked(addr uint64) dwarf.Addr { return dwarf.Addr(addr - m.bias) }
+func (m *Module) linked(addr uint64) debuginfo.Addr { return debuginfo.Addr(addr - m.bias) }
 
-func (m *Module) loaded(addr dwarf.Addr) uint64 { return uint64(addr) + m.bias }
+func (m *Module) loaded(addr debuginfo.Addr) uint64 { return uint64(addr) + m.bias }
 
-func (m *Module) loadedRange(r dwarf.Range) Range { return Range{m.loaded(r.Low), m.loaded(r.High)} }
+func (m *Module) loadedRange(r debuginfo.Range) Range {
+	return Range{m.loaded(r.Low), m.loaded(r.High)}
+}
 
-func (m *Module) loadedRanges(ranges []dwarf.Range) (list []Range) {
+func (m *Module) loadedRanges(ranges []debuginfo.Range) (list []Range) {
 	for _, r := range ranges {
 		list = append(list, m.loadedRange(r))
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -148,7 +149,7 @@ func (s *Scope) Local(name string, want Want) Found {
 }
 
 // A Macro is a preprocessor definition.
-type Macro = dwarf.Macro
+type Macro = debuginfo.Macro
 
 // Macro returns the definition in force at the scope's line.
 func (s *Scope) Macro(name string) (Macro, bool) {

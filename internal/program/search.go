@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -46,7 +47,7 @@ func (p *Program) Types(ctx context.Context, name string) (list []types.Type, er
 		}
 		list = append(list, found.Instances...)
 	}
-	scope, member := dwarf.CutScope(name)
+	scope, member := names.CutScope(name)
 	if list != nil || err != nil || scope == "" {
 		return list, err
 	}
@@ -89,7 +90,7 @@ func (p *Program) Functions(ctx context.Context, name string) (list []*Function,
 func (p *Program) knownNames(ctx context.Context, scope string, want Want) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for i, m := range p.files {
-			if i == 0 || m.file.SearchCost() == dwarf.Cheap && m.DebugPath() == m.Path {
+			if i == 0 || m.file.SearchCost() == debuginfo.Cheap && m.DebugPath() == m.Path {
 				for name := range m.file.Names(ctx, scope, want) {
 					if !yield(name) {
 						return
@@ -114,7 +115,7 @@ func (p *Program) knownNames(ctx context.Context, scope string, want Want) iter.
 
 // Complete lists, sorted, at most limit global names that start with prefix, which may be qualified.
 func (p *Program) Complete(ctx context.Context, prefix string, want Want, limit int) []string {
-	scope, start := dwarf.CutScope(prefix)
+	scope, start := names.CutScope(prefix)
 	seen := map[string]bool{}
 	for name := range p.knownNames(ctx, scope, want) {
 		if strings.HasPrefix(name, start) && !seen[qualify(scope, name)] {
@@ -135,7 +136,7 @@ func (p *Program) Complete(ctx context.Context, prefix string, want Want, limit 
 
 // Suggest returns the known name nearest to a misspelt one, or "". It covers from's locals.
 func (p *Program) Suggest(ctx context.Context, from *Scope, name string, want Want) string {
-	scope, name := dwarf.CutScope(name)
+	scope, name := names.CutScope(name)
 	best, limit := "", min((len(name)+1)/3, 3)
 	if len(name) < 3 {
 		return ""

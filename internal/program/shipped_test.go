@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -97,7 +97,7 @@ func TestLibraryIsIndexedOnlyWhenConcerned(t *testing.T) {
 	equal(t, "IFUNC", f.find(nil, "strlen").Symbol.Kind, SymbolIndirect)
 	usleep, _ := f.Symbol("usleep")
 	equal(t, "the user's global, from libc", f.initial(f.find(f.ScopesAt(usleep.Address)[0], "done").Variable), 7)
-	equal(t, "cost of searching libc", library.file.SearchCost(), dwarf.Inflating)
+	equal(t, "cost of searching libc", library.file.SearchCost(), debuginfo.Inflating)
 
 	size, _ := types.Sizeof(f.find(nil, "malloc_chunk").Tag)
 	equal(t, "size of a type of libc", size, 48)
@@ -166,7 +166,7 @@ int main(void) { note(3); }
 	dir := shell(t, "a.c", source, `for n in 1 2; do clang-19 -g -gpubnames -DPART=$n -c a.c -o $n.o; done; gcc -g a.c 1.o 2.o -o exe`)
 	f := load(t, Options{}, filepath.Join(dir, "exe"))
 	f.sites("note", 2)
-	equal(t, "cost of other lookups", f.Main().file.SearchCost(), dwarf.Indexing)
+	equal(t, "cost of other lookups", f.Main().file.SearchCost(), debuginfo.Indexing)
 }
 
 func TestConstructorInLibraryWithNoDebugInformation(t *testing.T) {

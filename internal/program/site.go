@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 // A Site is an address for a breakpoint.
@@ -23,7 +23,7 @@ type Site struct {
 	Depth int
 }
 
-func (m *Module) sites(linked []dwarf.Site, err error) ([]Site, error) {
+func (m *Module) sites(linked []debuginfo.Site, err error) ([]Site, error) {
 	var sites []Site
 	for _, s := range linked {
 		sites = append(sites, Site{m, m.loaded(s.Address), s.Function, s.Position, s.Inlined, s.Indirect, s.Depth})
@@ -38,7 +38,7 @@ func (m *Module) FunctionSites(ctx context.Context, name string, skipPrologue bo
 	if m.Synthetic {
 		return m.compiled.sites(func(have string) bool { return have == name || strings.HasSuffix(have, "::"+name) }), nil
 	}
-	return m.sites(m.file.FunctionSites(ctx, dwarf.SiteQuery{Name: name, SkipPrologue: skipPrologue, SymbolsOnly: !m.mayInline(name)}))
+	return m.sites(m.file.FunctionSites(ctx, debuginfo.SiteQuery{Name: name, SkipPrologue: skipPrologue, SymbolsOnly: !m.mayInline(name)}))
 }
 
 // mayInline reports whether a module is worth indexing for the inlined calls of a function.
@@ -50,7 +50,7 @@ func (m *Module) mayInline(name string) bool {
 	}
 	// Even the strings of a distribution's library take milliseconds to inflate. If the executable
 	// has the function and the library has no symbol for it, the user does not mean the library's.
-	if m != main && main != nil && m.file.SearchCost() == dwarf.Inflating &&
+	if m != main && main != nil && m.file.SearchCost() == debuginfo.Inflating &&
 		len(main.file.SymbolsNamed(name)) > 0 && len(m.file.SymbolsNamed(name)) == 0 {
 		return false
 	}
@@ -63,8 +63,8 @@ func (m *Module) RegexSites(ctx context.Context, re *regexp.Regexp, skipPrologue
 	if m.Synthetic {
 		return m.compiled.sites(re.MatchString), nil
 	}
-	bySymbol := m != m.program.Main() && m.file.SearchCost() == dwarf.Inflating
-	return m.sites(m.file.FunctionSites(ctx, dwarf.SiteQuery{Regexp: re, SkipPrologue: skipPrologue, SymbolsOnly: bySymbol}))
+	bySymbol := m != m.program.Main() && m.file.SearchCost() == debuginfo.Inflating
+	return m.sites(m.file.FunctionSites(ctx, debuginfo.SiteQuery{Regexp: re, SkipPrologue: skipPrologue, SymbolsOnly: bySymbol}))
 }
 
 // LineSites finds the code of a line, once for each function or inlined call.

@@ -4,19 +4,20 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 )
 
 // SymbolKind says what a symbol names.
-type SymbolKind = dwarf.SymbolKind
+type SymbolKind = debuginfo.SymbolKind
 
 // The kinds of symbol.
 const (
-	SymbolCode     = dwarf.SymbolCode
-	SymbolIndirect = dwarf.SymbolIndirect // an IFUNC: Address is its resolver, which returns the function
-	SymbolStub     = dwarf.SymbolStub     // a PLT entry: Name is its target, and Slot its GOT entry
-	SymbolData     = dwarf.SymbolData
-	SymbolTLS      = dwarf.SymbolTLS // Address is an offset in the module's TLS block
+	SymbolCode     = debuginfo.SymbolCode
+	SymbolIndirect = debuginfo.SymbolIndirect // an IFUNC: Address is its resolver, which returns the function
+	SymbolStub     = debuginfo.SymbolStub     // a PLT entry: Name is its target, and Slot its GOT entry
+	SymbolData     = debuginfo.SymbolData
+	SymbolTLS      = debuginfo.SymbolTLS // Address is an offset in the module's TLS block
 )
 
 // A Symbol is an entry of an ELF symbol table, or a PLT stub.
@@ -33,9 +34,9 @@ type Symbol struct {
 func (s Symbol) extent() Range { return Range{s.Address, s.Address + max(s.Size, 1)} }
 
 // Demangle returns a linkage name as the source spells it, with parameters if asked.
-func Demangle(name string, params bool) string { return dwarf.Demangle(name, params) }
+func Demangle(name string, params bool) string { return names.Demangle(name, params) }
 
-func (m *Module) symbol(s dwarf.Symbol, ok bool) (Symbol, bool) {
+func (m *Module) symbol(s debuginfo.Symbol, ok bool) (Symbol, bool) {
 	if !ok {
 		return Symbol{}, false
 	}

@@ -3,7 +3,7 @@ package program
 import (
 	"slices"
 
-	"github.com/dbg/dbg/dwarf"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 // TailCalls returns an address in each of the jumps that led from the call
@@ -39,7 +39,7 @@ func (p *Program) findTailCalls(returnTo, pc uint64) []uint64 {
 }
 
 // callee returns the function that a call in m goes to, or nil.
-func (m *Module) callee(call dwarf.Call) *Function {
+func (m *Module) callee(call debuginfo.Call) *Function {
 	if call.Callee != 0 {
 		return m.program.FunctionAt(m.loaded(call.Callee))
 	}

@@ -1,26 +1,26 @@
 package program
 
-import "github.com/dbg/dbg/dwarf"
+import "github.com/dbg/dbg/internal/debuginfo"
 
 // RuleKind says how an unwind rule recovers a value.
-type RuleKind = dwarf.RuleKind
+type RuleKind = debuginfo.RuleKind
 
 // The kinds of rule.
 const (
-	RuleSame          = dwarf.RuleSame          // unchanged
-	RuleUndefined     = dwarf.RuleUndefined     // lost; for the return address, the stack ends here
-	RuleOffset        = dwarf.RuleOffset        // saved at CFA + Offset
-	RuleValOffset     = dwarf.RuleValOffset     // is CFA + Offset
-	RuleRegister      = dwarf.RuleRegister      // is Register + Offset; the usual rule for the CFA
-	RuleExpression    = dwarf.RuleExpression    // saved at the address that Expression gives
-	RuleValExpression = dwarf.RuleValExpression // is what Expression gives; the other rule for the CFA
+	RuleSame          = debuginfo.RuleSame          // unchanged
+	RuleUndefined     = debuginfo.RuleUndefined     // lost; for the return address, the stack ends here
+	RuleOffset        = debuginfo.RuleOffset        // saved at CFA + Offset
+	RuleValOffset     = debuginfo.RuleValOffset     // is CFA + Offset
+	RuleRegister      = debuginfo.RuleRegister      // is Register + Offset; the usual rule for the CFA
+	RuleExpression    = debuginfo.RuleExpression    // saved at the address that Expression gives
+	RuleValExpression = debuginfo.RuleValExpression // is what Expression gives; the other rule for the CFA
 )
 
 // A Rule recovers the CFA or one of the caller's registers.
-type Rule = dwarf.Rule
+type Rule = debuginfo.Rule
 
 // A RegisterRule is the rule for one register, by DWARF number.
-type RegisterRule = dwarf.RegisterRule
+type RegisterRule = debuginfo.RegisterRule
 
 // An UnwindRow says how to find the caller's frame from a range of addresses.
 type UnwindRow struct {

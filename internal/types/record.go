@@ -84,7 +84,9 @@ type Body struct {
 	Dynamic bool
 	// NonTrivial marks a class that is passed and returned by address.
 	NonTrivial bool
-	Decl       Position
+	// Clang marks a record that clang described: it passes some unlike gcc.
+	Clang bool
+	Decl  Position
 }
 
 // Position is a place in a source file. It is zero if unknown.

@@ -5,45 +5,9 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
+	"github.com/dbg/dbg/dwarf/internal/op"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
-
-// RuleKind says how a rule recovers a value.
-type RuleKind uint8
-
-// The rules of DWARF 5 section 6.4.1.
-const (
-	Same RuleKind = iota
-	Undefined
-	Offset
-	ValOffset
-	Register
-	Expression
-	ValExpression
-)
-
-// A Rule recovers the CFA or one of the caller's registers.
-type Rule struct {
-	Kind       RuleKind
-	Register   int
-	Offset     int64
-	Expression []byte
-}
-
-// A RegisterRule is the rule for one register, by DWARF number.
-type RegisterRule struct {
-	Number int
-	Rule
-}
-
-// A Row says how to find the caller's frame from a range of addresses.
-type Row struct {
-	Low, High     uint64
-	CFA           Rule
-	Registers     []RegisterRule
-	ReturnAddress int
-	Signal        bool
-	Signed        bool
-}
 
 // Call frame instructions, DWARF 5 section 7.24.
 const (
@@ -81,88 +45,89 @@ const (
 const maxRules, maxRemembered = 256, 64
 
 type interpreter struct {
-	Row
+	debuginfo.UnwindRow
 	*cie
-	initial    []RegisterRule
-	remembered []Row
+	initial    []debuginfo.RegisterRule
+	remembered []debuginfo.UnwindRow
 }
 
 // RowAt runs the description up to pc.
-func (f FDE) RowAt(pc uint64) (Row, bool) {
+func (f FDE) RowAt(pc uint64) (debuginfo.UnwindRow, bool) {
 	m := interpreter{cie: f.cie}
-	m.Row = Row{Low: f.Low, High: f.High, CFA: Rule{Kind: Undefined}, ReturnAddress: f.cie.returnAddress, Signal: f.cie.signal}
+	extent := debuginfo.Range{Low: debuginfo.Addr(f.Low), High: debuginfo.Addr(f.High)}
+	m.UnwindRow = debuginfo.UnwindRow{Range: extent, Extent: extent, CFA: debuginfo.Rule{Kind: debuginfo.RuleUndefined}, ReturnAddress: f.cie.returnAddress, Signal: f.cie.signal}
 	if !m.run(f.cie.program, pc) {
-		return Row{}, false
+		return debuginfo.UnwindRow{}, false
 	}
 	m.initial = slices.Clone(m.Registers)
 	ok := m.run(f.program, pc)
-	return m.Row, ok && m.CFA.Kind != Undefined
+	return m.UnwindRow, ok && m.CFA.Kind != debuginfo.RuleUndefined
 }
 
 func (m *interpreter) run(program []byte, pc uint64) bool {
 	c := cursor.New(program, 0)
 	for c.More() {
-		next := m.Low
-		switch op := c.Byte(); {
-		case op&0xc0 == opAdvanceLoc:
-			next += uint64(op&0x3f) * m.codeAlign
-		case op >= opAdvanceLoc1 && op <= opAdvanceLoc4:
-			next += c.Uint(1<<(op-opAdvanceLoc1)) * m.codeAlign
-		case op == opSetLoc && m.encoding&0x70 == 0:
+		next := uint64(m.Low)
+		switch code := c.Byte(); {
+		case code&0xc0 == opAdvanceLoc:
+			next += uint64(code&0x3f) * m.codeAlign
+		case code >= opAdvanceLoc1 && code <= opAdvanceLoc4:
+			next += c.Uint(1<<(code-opAdvanceLoc1)) * m.codeAlign
+		case code == opSetLoc && m.encoding&0x70 == 0:
 			next = pointer(&c, m.encoding, 0)
 		default:
-			m.execute(op, &c)
+			m.execute(code, &c)
 		}
 		if len(m.Registers) > maxRules || len(m.remembered) > maxRemembered {
 			return false
 		}
 		if next > pc {
-			m.High = min(m.High, next)
+			m.High = min(m.High, debuginfo.Addr(next))
 			break
 		}
-		m.Low = next
+		m.Low = debuginfo.Addr(next)
 	}
 	return !c.Failed
 }
 
-func (m *interpreter) execute(op byte, c *cursor.Cursor) {
+func (m *interpreter) execute(code byte, c *cursor.Cursor) {
 	register := func() int { return int(c.ULEB() & 0xffff) }
 	unsigned := func() int64 { return int64(c.ULEB()) * m.dataAlign }
 	signed := func() int64 { return c.SLEB() * m.dataAlign }
-	switch op & 0xc0 {
+	switch code & 0xc0 {
 	case opOffset:
-		m.set(int(op&0x3f), Rule{Kind: Offset, Offset: unsigned()})
+		m.set(int(code&0x3f), debuginfo.Rule{Kind: debuginfo.RuleOffset, Offset: unsigned()})
 		return
 	case opRestore:
-		m.restore(int(op & 0x3f))
+		m.restore(int(code & 0x3f))
 		return
 	}
-	switch op {
+	switch code {
 	case opNop:
 	case opOffsetExtended:
-		m.set(register(), Rule{Kind: Offset, Offset: unsigned()})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleOffset, Offset: unsigned()})
 	case opOffsetExtendedSF:
-		m.set(register(), Rule{Kind: Offset, Offset: signed()})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleOffset, Offset: signed()})
 	case opNegativeOffset:
-		m.set(register(), Rule{Kind: Offset, Offset: -unsigned()})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleOffset, Offset: -unsigned()})
 	case opValOffset:
-		m.set(register(), Rule{Kind: ValOffset, Offset: unsigned()})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleValOffset, Offset: unsigned()})
 	case opValOffsetSF:
-		m.set(register(), Rule{Kind: ValOffset, Offset: signed()})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleValOffset, Offset: signed()})
 	case opRestoreExtended:
 		m.restore(register())
 	case opUndefined:
-		m.set(register(), Rule{Kind: Undefined})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleUndefined})
 	case opSameValue:
-		m.set(register(), Rule{Kind: Same})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleSame})
 	case opRegister:
-		m.set(register(), Rule{Kind: Register, Register: register()})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleRegister, Register: register()})
 	case opExpression:
-		m.set(register(), Rule{Kind: Expression, Expression: bytes.Clone(c.Block())})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleExpression, Eval: expression(c.Block())})
 	case opValExpression:
-		m.set(register(), Rule{Kind: ValExpression, Expression: bytes.Clone(c.Block())})
+		m.set(register(), debuginfo.Rule{Kind: debuginfo.RuleValExpression, Eval: expression(c.Block())})
 	case opRememberState:
-		m.remembered = append(m.remembered, m.Row)
+		m.remembered = append(m.remembered, m.UnwindRow)
 		m.Registers = slices.Clone(m.Registers)
 	case opRestoreState:
 		if len(m.remembered) == 0 {
@@ -173,17 +138,17 @@ func (m *interpreter) execute(op byte, c *cursor.Cursor) {
 		m.remembered = m.remembered[:len(m.remembered)-1]
 		m.CFA, m.Registers, m.Signed = saved.CFA, saved.Registers, saved.Signed
 	case opDefCFA:
-		m.CFA = Rule{Kind: Register, Register: register(), Offset: int64(c.ULEB())}
+		m.CFA = debuginfo.Rule{Kind: debuginfo.RuleRegister, Register: register(), Offset: int64(c.ULEB())}
 	case opDefCFASF:
-		m.CFA = Rule{Kind: Register, Register: register(), Offset: signed()}
+		m.CFA = debuginfo.Rule{Kind: debuginfo.RuleRegister, Register: register(), Offset: signed()}
 	case opDefCFARegister:
-		m.CFA = Rule{Kind: Register, Register: register(), Offset: m.CFA.Offset}
+		m.CFA = debuginfo.Rule{Kind: debuginfo.RuleRegister, Register: register(), Offset: m.CFA.Offset}
 	case opDefCFAOffset:
 		m.CFA.Offset = int64(c.ULEB())
 	case opDefCFAOffsetSF:
 		m.CFA.Offset = signed()
 	case opDefCFAExpression:
-		m.CFA.Kind, m.CFA.Expression = ValExpression, bytes.Clone(c.Block())
+		m.CFA.Kind, m.CFA.Eval = debuginfo.RuleValExpression, expression(c.Block())
 	case opNegateRAState:
 		m.Signed = !m.Signed
 	case opArgsSize:
@@ -193,14 +158,14 @@ func (m *interpreter) execute(op byte, c *cursor.Cursor) {
 	}
 }
 
-func (m *interpreter) set(number int, rule Rule) {
+func (m *interpreter) set(number int, rule debuginfo.Rule) {
 	for i := range m.Registers {
 		if m.Registers[i].Number == number {
 			m.Registers[i].Rule = rule
 			return
 		}
 	}
-	m.Registers = append(m.Registers, RegisterRule{number, rule})
+	m.Registers = append(m.Registers, debuginfo.RegisterRule{Number: number, Rule: rule})
 }
 
 func (m *interpreter) restore(number int) {
@@ -210,5 +175,13 @@ func (m *interpreter) restore(number int) {
 			return
 		}
 	}
-	m.Registers = slices.DeleteFunc(m.Registers, func(r RegisterRule) bool { return r.Number == number })
+	m.Registers = slices.DeleteFunc(m.Registers, func(r debuginfo.RegisterRule) bool { return r.Number == number })
+}
+
+func expression(block []byte) func(debuginfo.Machine, uint64) (uint64, error) {
+	expr := bytes.Clone(block)
+	return func(m debuginfo.Machine, cfa uint64) (uint64, error) {
+		v, err := op.Eval(expr, m, cfa)
+		return v.Uint(), err
+	}
 }

@@ -11,7 +11,7 @@ import (
 	"iter"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/names"
 )
 
 // Kind is a set of the kinds of entry that are indexed.

@@ -5,7 +5,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
 	"github.com/dbg/dbg/dwarf/internal/die"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/names"
 )
 
 // ForFunction uses .debug_names to index only the units that have a function,

@@ -7,12 +7,13 @@ import (
 	"fmt"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 const maxSteps, maxStack, maxCalls = 100_000, 1024, 16
 
 type evaluator struct {
-	machine Machine
+	machine debuginfo.Machine
 	ctx     Context // nil in call frame information
 
 	stack []Value
@@ -83,7 +84,7 @@ func (e *evaluator) execute(in instruction, rest *cursor.Cursor) error {
 	switch in.op {
 	case opNop:
 	case opUninit:
-		return ErrUnavailable
+		return debuginfo.ErrUnavailable
 	case opDrop:
 		e.pop()
 	case opSwap:
@@ -96,13 +97,13 @@ func (e *evaluator) execute(in instruction, rest *cursor.Cursor) error {
 		e.push(c)
 		e.push(b)
 	case opRegx:
-		e.place = Piece{Kind: InRegister, Register: int(in.a & 0xffff)}
+		e.place.Piece = debuginfo.Piece{Kind: debuginfo.InRegister, Register: int(in.a & 0xffff)}
 	case opImplicitValue:
-		e.place = Piece{Kind: Computed, Bytes: bytes.Clone(in.block)}
+		e.place.Piece = debuginfo.Piece{Kind: debuginfo.Computed, Bytes: bytes.Clone(in.block)}
 	case opStackValue:
-		e.place = Piece{Kind: Computed, Bytes: e.pick(0).Bytes()}
+		e.place.Piece = debuginfo.Piece{Kind: debuginfo.Computed, Bytes: e.pick(0).Bytes()}
 	case opImplicitPointer:
-		e.place = Piece{Kind: ImplicitPointer, Target: Ref{in.a, true}, Offset: int64(in.b)}
+		e.place = Piece{debuginfo.Piece{Kind: debuginfo.ImplicitPointer, Offset: int64(in.b)}, Ref{in.a, true}}
 	default:
 		v, err := e.compute(in, rest)
 		e.push(v)
@@ -155,7 +156,7 @@ func (e *evaluator) consult(in instruction, rest *cursor.Cursor) (Value, error) 
 		peek := *rest
 		if next, _ := decode(&peek, 4); in.op != opConstx && next.op != opTLSAddress {
 			if n == 0 && e.ctx.Bias() != 0 || n == ^uint64(0) {
-				return Value{}, ErrUnavailable // The linker discarded the object.
+				return Value{}, debuginfo.ErrUnavailable // The linker discarded the object.
 			}
 			n += e.ctx.Bias()
 		}
@@ -242,7 +243,7 @@ func (e *evaluator) entryValue(expr []byte) (Value, error) {
 	case err != nil:
 		return Value{}, err
 	case c.More():
-		return Value{}, ErrUnavailable
+		return Value{}, debuginfo.ErrUnavailable
 	case first.op == opRegx && second.op == opNop:
 		v, err := e.ctx.EntryValue(int(first.a), false)
 		if v.Size <= 8 {
@@ -254,7 +255,7 @@ func (e *evaluator) entryValue(expr []byte) (Value, error) {
 	case first.op == opBregx && first.b == 0 && (second.op == opDeref || second.op == opDerefSize):
 		t = Type{Size: uint8(min(second.a, 8))}
 	default:
-		return Value{}, ErrUnavailable
+		return Value{}, debuginfo.ErrUnavailable
 	}
 	v, entryErr := e.ctx.EntryValue(int(first.a), second.op != opNop)
 	if v = FromBytes(t, v.Bytes()); second.op != opNop {

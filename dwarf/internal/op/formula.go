@@ -5,40 +5,16 @@ import (
 	"errors"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
-
-// FormulaKind says how a Formula is read.
-type FormulaKind uint8
-
-// The simple forms of a location. Address, AtRegister, AtCFA and TLS are in memory.
-const (
-	FormulaMissing FormulaKind = iota
-	FormulaAddress
-	FormulaAtRegister
-	FormulaAtCFA
-	FormulaTLS
-	FormulaRegister
-	FormulaRegisterValue
-	FormulaCFAValue
-	FormulaConstant
-)
-
-// A Formula says how to find a piece of a variable in any activation, without reading one.
-type Formula struct {
-	Kind     FormulaKind
-	Register int
-	Offset   int64
-	Bytes    []byte
-	BitSize  int64
-}
 
 // errComputed says that a location has no Formula.
 var errComputed = errors.New("its location is computed by a DWARF expression")
 
 // Formulas reduces a location description to a formula for each piece. Of ctx
 // it uses only what does not depend on a frame.
-func Formulas(expr, frameBase []byte, ctx Context) ([]Formula, error) {
-	var all []Formula
+func Formulas(expr, frameBase []byte, ctx Context) ([]debuginfo.Formula, error) {
+	var all []debuginfo.Formula
 	for part, err := range split(expr, ctx.OffsetSize()) {
 		if err != nil {
 			return nil, err
@@ -56,7 +32,7 @@ func Formulas(expr, frameBase []byte, ctx Context) ([]Formula, error) {
 	return all, nil
 }
 
-func reduce(expr, frameBase []byte, ctx Context) (f Formula, err error) {
+func reduce(expr, frameBase []byte, ctx Context) (f debuginfo.Formula, err error) {
 	bias := int64(0)
 	for c := cursor.New(expr, 0); c.More() && err == nil; {
 		var in instruction
@@ -64,21 +40,21 @@ func reduce(expr, frameBase []byte, ctx Context) (f Formula, err error) {
 			break
 		}
 		switch {
-		case f.Kind == FormulaMissing:
+		case f.Kind == debuginfo.FormulaMissing:
 			if f, err = leaf(in, frameBase, ctx); in.op == opAddr || in.op == opAddrx {
 				bias = int64(ctx.Bias())
 				f.Offset += bias
 			}
-		case in.op == opPlusUconst && f.Kind <= FormulaTLS:
+		case in.op == opPlusUconst && f.Kind <= debuginfo.FormulaTLS:
 			f.Offset += int64(in.a)
-		case in.op == opTLSAddress && f.Kind == FormulaAddress:
-			f.Kind, f.Offset = FormulaTLS, f.Offset-bias
-		case in.op == opStackValue && f.Kind == FormulaAddress:
-			f = Formula{Kind: FormulaConstant, Bytes: Generic(uint64(f.Offset)).Bytes()}
-		case in.op == opStackValue && f.Kind == FormulaAtRegister:
-			f.Kind = FormulaRegisterValue
-		case in.op == opStackValue && f.Kind == FormulaAtCFA:
-			f.Kind = FormulaCFAValue
+		case in.op == opTLSAddress && f.Kind == debuginfo.FormulaAddress:
+			f.Kind, f.Offset = debuginfo.FormulaTLS, f.Offset-bias
+		case in.op == opStackValue && f.Kind == debuginfo.FormulaAddress:
+			f = debuginfo.Formula{Kind: debuginfo.FormulaConstant, Bytes: Generic(uint64(f.Offset)).Bytes()}
+		case in.op == opStackValue && f.Kind == debuginfo.FormulaAtRegister:
+			f.Kind = debuginfo.FormulaRegisterValue
+		case in.op == opStackValue && f.Kind == debuginfo.FormulaAtCFA:
+			f.Kind = debuginfo.FormulaCFAValue
 		default:
 			err = errComputed
 		}
@@ -86,31 +62,31 @@ func reduce(expr, frameBase []byte, ctx Context) (f Formula, err error) {
 	return f, err
 }
 
-func leaf(in instruction, frameBase []byte, ctx Context) (Formula, error) {
+func leaf(in instruction, frameBase []byte, ctx Context) (debuginfo.Formula, error) {
 	switch in.op {
 	case opAddr, opConstu:
-		return Formula{Kind: FormulaAddress, Offset: int64(in.a)}, nil
+		return debuginfo.Formula{Kind: debuginfo.FormulaAddress, Offset: int64(in.a)}, nil
 	case opAddrx, opConstx:
 		n, err := ctx.Indexed(in.a)
-		return Formula{Kind: FormulaAddress, Offset: int64(n)}, err
+		return debuginfo.Formula{Kind: debuginfo.FormulaAddress, Offset: int64(n)}, err
 	case opRegx:
-		return Formula{Kind: FormulaRegister, Register: int(in.a)}, nil
+		return debuginfo.Formula{Kind: debuginfo.FormulaRegister, Register: int(in.a)}, nil
 	case opBregx:
-		return Formula{Kind: FormulaAtRegister, Register: int(in.a), Offset: int64(in.b)}, nil
+		return debuginfo.Formula{Kind: debuginfo.FormulaAtRegister, Register: int(in.a), Offset: int64(in.b)}, nil
 	case opCFA:
-		return Formula{Kind: FormulaAtCFA}, nil
+		return debuginfo.Formula{Kind: debuginfo.FormulaAtCFA}, nil
 	case opImplicitValue:
-		return Formula{Kind: FormulaConstant, Bytes: bytes.Clone(in.block)}, nil
+		return debuginfo.Formula{Kind: debuginfo.FormulaConstant, Bytes: bytes.Clone(in.block)}, nil
 	case opFbreg:
 		f, err := reduce(frameBase, nil, ctx)
-		if f.Kind == FormulaRegister {
-			f.Kind = FormulaAtRegister
+		if f.Kind == debuginfo.FormulaRegister {
+			f.Kind = debuginfo.FormulaAtRegister
 		}
-		if f.Offset += int64(in.b); err == nil && (f.Kind == FormulaAtRegister || f.Kind == FormulaAtCFA) {
+		if f.Offset += int64(in.b); err == nil && (f.Kind == debuginfo.FormulaAtRegister || f.Kind == debuginfo.FormulaAtCFA) {
 			return f, nil
 		}
 	case opEntryValue, opParameterRef:
-		return Formula{}, errors.New("it is known only from the caller's frame")
+		return debuginfo.Formula{}, errors.New("it is known only from the caller's frame")
 	}
-	return Formula{}, errComputed
+	return debuginfo.Formula{}, errComputed
 }

@@ -8,21 +8,14 @@ package op
 import (
 	"errors"
 	"fmt"
+
+	"github.com/dbg/dbg/internal/debuginfo"
 )
-
-// ErrUnavailable marks a value that the program no longer holds.
-var ErrUnavailable = errors.New("optimized out")
-
-// Machine is the registers and memory that an expression reads.
-type Machine interface {
-	Register(number int) ([]byte, error)
-	ReadMemory(p []byte, addr uint64) (int, error)
-}
 
 // Context is the frame and the unit that a variable's expression belongs to.
 // Addresses are load addresses.
 type Context interface {
-	Machine
+	debuginfo.Machine
 	Bias() uint64
 	CFA() (uint64, error)
 	FrameBase() (uint64, error)
@@ -47,27 +40,10 @@ type Ref struct {
 	Section bool
 }
 
-// PieceKind says where a piece is.
-type PieceKind uint8
-
-// The kinds of simple location, DWARF 5 section 2.6.1.1.
-const (
-	Missing PieceKind = iota
-	InMemory
-	InRegister
-	Computed
-	ImplicitPointer
-)
-
-// A Piece is a run of a value's bits.
+// A Piece is a run of a value's bits. An implicit pointer has Variable in place of a Target.
 type Piece struct {
-	Kind               PieceKind
-	BitSize, BitOffset int64 // BitSize is 0 in a sole piece that is the whole value
-	Address            uint64
-	Register           int
-	Bytes              []byte
-	Target             Ref // an implicit pointer leads Offset bytes into this variable
-	Offset             int64
+	debuginfo.Piece
+	Variable Ref
 }
 
 // Locate evaluates a location description. What depends on an unavailable value is a Missing piece.
@@ -79,7 +55,7 @@ func Locate(expr []byte, ctx Context) ([]Piece, error) {
 			return nil, err
 		}
 		piece, err := e.locate(part.expr)
-		if errors.Is(err, ErrUnavailable) {
+		if errors.Is(err, debuginfo.ErrUnavailable) {
 			piece = Piece{}
 		} else if err != nil {
 			return nil, err
@@ -92,7 +68,7 @@ func Locate(expr []byte, ctx Context) ([]Piece, error) {
 
 // Eval returns the value of an expression that starts with some numbers on the
 // stack. The machine must be a Context for the operations that need one.
-func Eval(expr []byte, m Machine, stack ...uint64) (Value, error) {
+func Eval(expr []byte, m debuginfo.Machine, stack ...uint64) (Value, error) {
 	e := evaluator{machine: m}
 	e.ctx, _ = m.(Context)
 	for _, n := range stack {
@@ -101,7 +77,7 @@ func Eval(expr []byte, m Machine, stack ...uint64) (Value, error) {
 	if err := e.run(expr, 0); err != nil {
 		return Value{}, err
 	}
-	if e.place.Kind == InRegister { // as a frame base may be
+	if e.place.Kind == debuginfo.InRegister { // as a frame base may be
 		return e.register(e.place.Register, Type{})
 	}
 	v := e.pop()
@@ -113,8 +89,8 @@ func (e *evaluator) locate(expr []byte) (Piece, error) {
 	if err := e.run(expr, 0); err != nil {
 		return Piece{}, err
 	}
-	if e.place.Kind == Missing && e.depth > 0 {
-		return Piece{Kind: InMemory, Address: e.pop().Uint()}, nil
+	if e.place.Kind == debuginfo.Missing && e.depth > 0 {
+		return Piece{Piece: debuginfo.Piece{Kind: debuginfo.InMemory, Address: e.pop().Uint()}}, nil
 	}
 	return e.place, nil
 }

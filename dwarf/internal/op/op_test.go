@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 // frame has register n hold 0x100*n, register 17 the double 1.5, and each byte of memory its address.
@@ -14,7 +16,7 @@ type frame struct{}
 func (frame) Register(n int) ([]byte, error) {
 	switch n {
 	case 9:
-		return nil, ErrUnavailable
+		return nil, debuginfo.ErrUnavailable
 	case 17:
 		return Generic(0x3ff8 << 48).Bytes(), nil
 	}
@@ -61,7 +63,7 @@ func describe(pieces []Piece, err error) string {
 	for _, p := range pieces {
 		word := [...]string{
 			"missing", fmt.Sprintf("at %x", p.Address), fmt.Sprint("r", p.Register), fmt.Sprintf("is %x", p.Bytes),
-			fmt.Sprintf("to %d%+d", p.Target.Offset, p.Offset),
+			fmt.Sprintf("to %d%+d", p.Variable.Offset, p.Offset),
 		}[p.Kind]
 		if p.BitSize != 0 {
 			word += fmt.Sprintf(":%d+%d", p.BitSize, p.BitOffset)
@@ -137,9 +139,9 @@ func FuzzLocate(f *testing.F) {
 		pieces, err := Locate(expr, frame{})
 		formulas, _ := Formulas(expr, []byte{opBregx, 0x70, 0}, frame{})
 		for i, formula := range formulas {
-			base := map[FormulaKind]uint64{FormulaAddress: 0, FormulaAtCFA: 0x7010, FormulaTLS: 0x9000, FormulaAtRegister: uint64(formula.Register) << 8}
+			base := map[debuginfo.FormulaKind]uint64{debuginfo.FormulaAddress: 0, debuginfo.FormulaAtCFA: 0x7010, debuginfo.FormulaTLS: 0x9000, debuginfo.FormulaAtRegister: uint64(formula.Register) << 8}
 			addr, inMemory := base[formula.Kind]
-			if inMemory && err == nil && formula.Register != 17 && pieces[i].Kind != Missing && pieces[i].Address != addr+uint64(formula.Offset) {
+			if inMemory && err == nil && formula.Register != 17 && pieces[i].Kind != debuginfo.Missing && pieces[i].Address != addr+uint64(formula.Offset) {
 				t.Errorf("%+v disagrees with %+v", formula, pieces[i])
 			}
 		}

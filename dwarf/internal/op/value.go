@@ -8,6 +8,7 @@ import (
 	"math/big"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 const maxSize = 16
@@ -71,7 +72,7 @@ func fromInteger(t Type, n *big.Int) Value {
 	return Value{t, binary.BigEndian.Uint64(buf[8:]), binary.BigEndian.Uint64(buf[:8])}
 }
 
-var errWideFloat = fmt.Errorf("%w (its value is computed in a floating-point format that dbg cannot follow there)", ErrUnavailable)
+var errWideFloat = fmt.Errorf("%w (its value is computed in a floating-point format that dbg cannot follow there)", debuginfo.ErrUnavailable)
 
 func (v Value) float() (float64, error) {
 	switch v.Size {
@@ -114,7 +115,7 @@ func convert(v Value, t Type) (Value, error) {
 	case t.Float:
 		return fromFloat(t, f)
 	case math.IsNaN(f) || math.IsInf(f, 0):
-		return Value{}, ErrUnavailable
+		return Value{}, debuginfo.ErrUnavailable
 	}
 	n, _ := big.NewFloat(f).Int(nil)
 	return fromInteger(t, n), nil
@@ -180,7 +181,7 @@ func arithmetic(op byte, a, b Value) (Value, error) {
 		x.Rsh(x, shift)
 	case opDiv, opMod:
 		if y.Sign() == 0 {
-			return Value{}, fmt.Errorf("%w (its location divides by zero)", ErrUnavailable)
+			return Value{}, fmt.Errorf("%w (its location divides by zero)", debuginfo.ErrUnavailable)
 		}
 		if _, rem := x.QuoRem(x, y, new(big.Int)); op == opMod {
 			x = rem

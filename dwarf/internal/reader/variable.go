@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -121,7 +121,7 @@ func (v *Variable) Available() (ranges []Range) {
 		case last >= 0 && ranges[last].High == Addr(r.Low):
 			ranges[last].High = Addr(r.High)
 		default:
-			ranges = append(ranges, Range{Addr(r.Low), Addr(r.High)})
+			ranges = append(ranges, Range{Low: Addr(r.Low), High: Addr(r.High)})
 		}
 	}
 	return ranges

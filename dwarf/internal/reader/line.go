@@ -1,42 +1,32 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/dbg/dbg/dwarf/internal/line"
-	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
-
-// A Position is a place in the source. File is the whole path as recorded; Line 0 means none.
-type Position = types.Position
-
-// A Line is a row of the line table, with the addresses that it covers.
-type Line struct {
-	Position
-	Range
-	Statement bool // Low is a recommended place to stop
-}
 
 func (u *unit) position(r line.Row) Position {
 	return Position{File: u.lineProgram().File(uint64(r.File)), Line: int(r.Line), Column: int(r.Column)}
 }
 
 // LineAt returns the line table's row for pc. Where several share an address, it prefers a statement that starts at pc.
-func (f *File) LineAt(pc Addr) (Line, bool) {
+func (f *File) LineAt(pc Addr) (debuginfo.Line, bool) {
 	u := f.unitAt(pc)
 	if u == nil {
-		return Line{}, false
+		return debuginfo.Line{}, false
 	}
 	group, rest := u.lines().Find(uint64(pc))
 	if group == nil {
-		return Line{}, false
+		return debuginfo.Line{}, false
 	}
 	row := group[len(group)-1] // Past the first byte, as in a caller, only the instruction's own line counts.
 	if Addr(row.Address) == pc {
 		row = u.choose(group)
 	}
-	return Line{u.position(row), Range{Addr(row.Address), Addr(rest[0].Address)}, row.Statement}, true
+	return debuginfo.Line{Position: u.position(row), Range: Range{Low: Addr(row.Address), High: Addr(rest[0].Address)}, Statement: row.Statement}, true
 }
 
 // choose picks one of the rows at an address. The last describes the
@@ -96,7 +86,7 @@ func endsPrologue(r line.Row) bool { return r.Body }
 func (f *File) endOfCode(u *unit, pc Addr) Addr {
 	if fn := u.functionAt(pc); fn != nil {
 		for _, r := range fn.Ranges() {
-			if r.contains(pc) {
+			if r.Contains(pc) {
 				return r.High
 			}
 		}

@@ -1,22 +1,14 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
 	"debug/dwarf"
+
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
-// A Call is a call instruction, or the jump of a tail call, as the compiler describes it.
-type Call struct {
-	// At is an address within the instruction.
-	At Addr
-	// Callee is the entry of the function called, if this file describes its
-	// code; otherwise Name is its linkage name. An indirect call has neither.
-	Callee Addr
-	Name   string
-}
-
-func (f *File) call(site callSite) Call {
-	c := Call{At: site.returnTo - 1}
+func (f *File) call(site callSite) debuginfo.Call {
+	c := debuginfo.Call{At: site.returnTo - 1}
 	if at, ok := site.entry.Attr(dwarf.AttrCallPC).Address(); ok {
 		c.At = Addr(at)
 	}
@@ -31,17 +23,17 @@ func (f *File) call(site callSite) Call {
 }
 
 // CallReturningTo finds the function's call that has a return address.
-func (fn *Function) CallReturningTo(addr Addr) (Call, bool) {
+func (fn *Function) CallReturningTo(addr Addr) (debuginfo.Call, bool) {
 	for _, site := range fn.callSites() {
 		if site.returnTo == addr && !site.tail {
 			return fn.file.call(site), true
 		}
 	}
-	return Call{}, false
+	return debuginfo.Call{}, false
 }
 
 // TailCalls lists the jumps by which the function leaves for others.
-func (fn *Function) TailCalls() (calls []Call) {
+func (fn *Function) TailCalls() (calls []debuginfo.Call) {
 	for _, site := range fn.callSites() {
 		if site.tail {
 			calls = append(calls, fn.file.call(site))

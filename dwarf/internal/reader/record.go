@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"context"
@@ -8,8 +8,9 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
 	"github.com/dbg/dbg/dwarf/internal/die"
-	"github.com/dbg/dbg/dwarf/internal/names"
 	"github.com/dbg/dbg/dwarf/internal/op"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -23,13 +24,8 @@ type origin struct {
 	undefined  bool // the file was searched for a definition, and has none
 }
 
-// FileOf returns the file that a record, method or static member came from, given its Origin, or nil.
-func FileOf(from any) *File {
-	if o, ok := from.(*origin); ok {
-		return o.file
-	}
-	return nil
-}
+// File lets the holder of a type tell which file to ask about it.
+func (o *origin) File() *File { return o.file }
 
 func isRecord(tag dwarf.Tag) bool {
 	return tag == dwarf.TagStructType || tag == dwarf.TagClassType || tag == dwarf.TagUnionType
@@ -83,7 +79,7 @@ func (r *typeReader) complete(t *types.Record, o *origin) *types.Body {
 
 // Definition returns the file's definition of a record that is declared elsewhere, or nil.
 func (f *File) Definition(ctx context.Context, declared *types.Record) (*types.Record, error) {
-	found, err := f.Lookup(ctx, nil, declared.Scope, declared.Name, WantTag)
+	found, err := f.Lookup(ctx, nil, declared.Scope, declared.Name, debuginfo.WantTag)
 	if t, ok := found.Tag.(*types.Record); ok && !found.TagDeclared {
 		return t, nil
 	}
@@ -101,7 +97,7 @@ func access(e die.Entry, class die.Entry) types.Access {
 }
 
 func (r *typeReader) body(t *types.Record, e die.Entry) *types.Body {
-	b := &types.Body{Size: byteSize(e), Align: alignment(e), Decl: r.file.declared(e)}
+	b := &types.Body{Size: byteSize(e), Align: alignment(e), Decl: r.file.declared(e), Clang: r.file.byClang(e.Unit)}
 	for c := range e.Children() {
 		switch c.Tag() {
 		case dwarf.TagMember, dwarf.TagVariable:

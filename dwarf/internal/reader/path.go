@@ -1,11 +1,11 @@
-package dwarf
+package reader
 
 import (
 	"debug/dwarf"
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"bytes"
@@ -12,7 +12,8 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/line"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 )
 
 // compileUnits yields the units that may have code.
@@ -93,7 +94,7 @@ func (f *File) mentionsSource(base string) bool {
 	if f.debug() == nil {
 		return false
 	}
-	if f.SearchCost() != Inflating || f.data.LineStr == nil {
+	if f.SearchCost() != debuginfo.Inflating || f.data.LineStr == nil {
 		return true
 	}
 	return bytes.Contains(f.data.LineStr.All(), []byte(base+"\x00")) || f.hasString(base+"\x00")
@@ -109,7 +110,7 @@ type statement struct {
 // LineSites finds the code of a line, once for each function or inlined call
 // that it is in. file is a path or its last elements. A line with no code moves
 // to the next that has some, unless exact is set.
-func (f *File) LineSites(ctx context.Context, file string, number int, exact bool) ([]Site, error) {
+func (f *File) LineSites(ctx context.Context, file string, number int, exact bool) ([]debuginfo.Site, error) {
 	nearest := map[string][]statement{} // by path, since files of one name have their own lines
 	for u, numbers := range f.unitsUsing(file) {
 		if ctx.Err() != nil {
@@ -130,7 +131,7 @@ func (f *File) LineSites(ctx context.Context, file string, number int, exact boo
 			}
 		}
 	}
-	var sites, moved []Site
+	var sites, moved []debuginfo.Site
 	for _, statements := range nearest {
 		if int(statements[0].Line) == number {
 			sites = append(sites, f.statementSites(statements)...)
@@ -147,10 +148,10 @@ func (f *File) LineSites(ctx context.Context, file string, number int, exact boo
 // A stretch is the statements of one line in one function or inlined call.
 type stretch struct {
 	call   *block
-	symbol Symbol // where there is no block
+	symbol debuginfo.Symbol // where there is no block
 }
 
-func (f *File) statementSites(statements []statement) (sites []Site) {
+func (f *File) statementSites(statements []statement) (sites []debuginfo.Site) {
 	stretches := map[stretch][]statement{}
 	for _, s := range statements {
 		pc := Addr(s.Address)
@@ -209,9 +210,9 @@ func (in stretch) repeats(s statement) bool {
 	return false
 }
 
-func (in stretch) site(s statement) Site {
+func (in stretch) site(s statement) debuginfo.Site {
 	f, pc := s.unit.file, Addr(s.Address)
-	site := Site{Address: pc, Position: s.unit.position(s.Row), Function: names.Demangle(in.symbol.Name, false)}
+	site := debuginfo.Site{Address: pc, Position: s.unit.position(s.Row), Function: names.Demangle(in.symbol.Name, false)}
 	start := in.symbol.Address
 	if in.call != nil {
 		site.Function, site.Inlined, start = in.call.function.QualifiedName, in.call.parent != nil, in.call.start

@@ -1,29 +1,16 @@
-package dwarf
+package reader
 
 import (
 	"debug/dwarf"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
-// Want selects the kinds of thing that a lookup may find.
-type Want uint16
-
-// The kinds of thing that have names.
-const (
-	WantVariable Want = 1 << iota
-	WantFunction
-	WantEnumerator
-	WantTypedef
-	WantTag // a struct, class, union or enum
-	WantNamespace
-	WantTemplate // the instances of a class template, when the name has no arguments
-)
-
-func (w Want) kinds() index.Kind {
+func kindsOf(w debuginfo.Want) index.Kind {
 	var kinds index.Kind
 	for i, k := range [...]index.Kind{
 		index.Variable | index.VariableDecl, index.Function | index.Abstract | index.Prototype, index.Enumerator,
@@ -41,19 +28,13 @@ func (w Want) kinds() index.Kind {
 type Found struct {
 	Variable    *Variable
 	Functions   []*Function // the overload set, with the instances of function templates
-	Enumerator  *Enumerator
+	Enumerator  *debuginfo.Enumerator
 	Typedef     types.Type
 	Tag         types.Type
 	TagDeclared bool         // the file has no definition of Tag
 	Private     bool         // the variable, function, enumerator or typedef belongs to another unit, and has no linkage
 	Namespace   string       // its qualified name
 	Instances   []types.Type // of a class template
-}
-
-// An Enumerator is a constant of an enumeration, or an integer argument of a template.
-type Enumerator struct {
-	Type  types.Type
-	Value int64
 }
 
 // Empty reports whether nothing was found.
@@ -63,27 +44,27 @@ func (f Found) Empty() bool {
 }
 
 // meaning returns which kind of thing an entry called have is, to one who asks for name; 0 if it is not that.
-func meaning(e die.Entry, name, have string) Want {
+func meaning(e die.Entry, name, have string) debuginfo.Want {
 	tag := e.Tag()
 	switch {
 	case tag == dwarf.TagSubprogram && names.Covers(name, have) && e.Unit.Language() != langAssembly:
-		return WantFunction
+		return debuginfo.WantFunction
 	case isRecord(tag) && name != have && name == names.Base(have):
-		return WantTemplate
+		return debuginfo.WantTemplate
 	case !names.Same(name, have):
 		return 0
 	case isTag(tag):
-		return WantTag
+		return debuginfo.WantTag
 	}
 	switch tag {
 	case dwarf.TagVariable, dwarf.TagConstant:
-		return WantVariable
+		return debuginfo.WantVariable
 	case dwarf.TagEnumerator:
-		return WantEnumerator
+		return debuginfo.WantEnumerator
 	case dwarf.TagTypedef, dwarf.TagBaseType:
-		return WantTypedef
+		return debuginfo.WantTypedef
 	case dwarf.TagNamespace:
-		return WantNamespace
+		return debuginfo.WantNamespace
 	}
 	return 0
 }
@@ -97,21 +78,21 @@ func imported(e die.Entry) die.Entry {
 }
 
 // add records an entry as the meaning of its name.
-func (f *File) add(found *Found, e die.Entry, kind Want) {
+func (f *File) add(found *Found, e die.Entry, kind debuginfo.Want) {
 	switch kind {
-	case WantVariable:
+	case debuginfo.WantVariable:
 		found.Variable = f.global(e)
-	case WantFunction:
+	case debuginfo.WantFunction:
 		found.Functions = append(found.Functions, f.function(e))
-	case WantEnumerator:
+	case debuginfo.WantEnumerator:
 		found.addEnumerator(f.types.read(e.Parent()), e.Name())
-	case WantTypedef:
+	case debuginfo.WantTypedef:
 		found.Typedef = f.types.read(e)
-	case WantTag:
+	case debuginfo.WantTag:
 		found.Tag, found.TagDeclared = f.types.read(e), e.Has(dwarf.AttrDeclaration) && !e.Has(dwarf.AttrSignature)
-	case WantNamespace:
+	case debuginfo.WantNamespace:
 		found.Namespace = f.pathTo(e, 0).text
-	case WantTemplate:
+	case debuginfo.WantTemplate:
 		found.Instances = append(found.Instances, f.types.read(e))
 	}
 }
@@ -120,27 +101,27 @@ func (f *Found) addEnumerator(t types.Type, name string) {
 	if enum, ok := t.(*types.Enum); ok {
 		for _, e := range enum.Enumerators {
 			if e.Name == name {
-				f.Enumerator = &Enumerator{enum, e.Value}
+				f.Enumerator = &debuginfo.Enumerator{Type: enum, Value: e.Value}
 			}
 		}
 	}
 }
 
-func (f *Found) addTemplateArg(args []types.TemplateArg, name string, want Want) {
+func (f *Found) addTemplateArg(args []types.TemplateArg, name string, want debuginfo.Want) {
 	for _, arg := range args {
 		switch {
 		case arg.Name != name || arg.Type == nil:
-		case arg.IsValue && want&WantEnumerator != 0:
-			f.Enumerator = &Enumerator{arg.Type, arg.Value}
-		case !arg.IsValue && want&WantTypedef != 0:
+		case arg.IsValue && want&debuginfo.WantEnumerator != 0:
+			f.Enumerator = &debuginfo.Enumerator{Type: arg.Type, Value: arg.Value}
+		case !arg.IsValue && want&debuginfo.WantTypedef != 0:
 			f.Typedef = arg.Type
 		}
 	}
 }
 
 // collect records a child of a block or class if it declares name.
-func (f *File) collect(found *Found, e die.Entry, name string, want Want) {
-	if e.Tag() == dwarf.TagEnumerationType && !e.Has(dwarf.AttrEnumClass) && want&WantEnumerator != 0 {
+func (f *File) collect(found *Found, e die.Entry, name string, want debuginfo.Want) {
+	if e.Tag() == dwarf.TagEnumerationType && !e.Has(dwarf.AttrEnumClass) && want&debuginfo.WantEnumerator != 0 {
 		found.addEnumerator(f.types.read(e), name)
 	}
 	have := e.Name()
@@ -150,9 +131,9 @@ func (f *File) collect(found *Found, e die.Entry, name string, want Want) {
 	f.add(found, e, meaning(e, name, have)&want)
 }
 
-// Nested finds a type, an enumerator or a template parameter of a class, but not of its bases.
-func Nested(class *types.Record, name string, want Want) (found Found) {
-	want &^= WantVariable | WantFunction
+// Nested finds a type, an enumerator or a template parameter of one of the file's classes, but not of its bases.
+func (f *File) Nested(class *types.Record, name string, want debuginfo.Want) (found Found) {
+	want &^= debuginfo.WantVariable | debuginfo.WantFunction
 	body := class.Body()
 	o, _ := class.Origin.(*origin)
 	for ; o != nil && !o.file.closed && found.Empty(); o = o.definition {

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -9,7 +9,8 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -23,7 +24,7 @@ func splitScope(scope string) []string {
 // A candidate is an entry that may be what a name means.
 type candidate struct {
 	entry    die.Entry
-	kind     Want
+	kind     debuginfo.Want
 	distance int // how far from the asker it is declared
 	flaws    int // of the entry, among those that describe the same thing
 }
@@ -44,14 +45,14 @@ type search struct {
 }
 
 type searchKey struct {
-	kind     Want
+	kind     debuginfo.Want
 	identity string
 }
 
 // Lookup finds a name in a namespace or class, given by its qualified name. What
 // the unit of from declares hides what others do; from may be nil, or of another file.
 // The first lookup indexes the file, and the error is that of ctx.
-func (f *File) Lookup(ctx context.Context, from *Scope, scope, name string, want Want) (Found, error) {
+func (f *File) Lookup(ctx context.Context, from *Scope, scope, name string, want debuginfo.Want) (Found, error) {
 	x, err := f.indexed(ctx)
 	if err != nil {
 		return Found{}, err
@@ -62,7 +63,7 @@ func (f *File) Lookup(ctx context.Context, from *Scope, scope, name string, want
 	}
 	within := splitScope(scope)
 	meanings := meaningsOf(name)
-	for m := range x.Find(name, want.kinds()|index.Using, within, false) {
+	for m := range x.Find(name, kindsOf(want)|index.Using, within, false) {
 		e, have := m.Entry, m.Name()
 		if m.Kind == index.Using {
 			e, have = imported(e), index.ImportedName(e)
@@ -75,9 +76,9 @@ func (f *File) Lookup(ctx context.Context, from *Scope, scope, name string, want
 }
 
 // meaningsOf remembers what meaning says, since every unit repeats the same long template names.
-func meaningsOf(name string) func(e die.Entry, have string) Want {
-	known := map[string]Want{}
-	return func(e die.Entry, have string) Want {
+func meaningsOf(name string) func(e die.Entry, have string) debuginfo.Want {
+	known := map[string]debuginfo.Want{}
+	return func(e die.Entry, have string) debuginfo.Want {
 		if !isRecord(e.Tag()) || name == have {
 			return meaning(e, name, have)
 		}
@@ -91,20 +92,20 @@ func meaningsOf(name string) func(e die.Entry, have string) Want {
 }
 
 // assess ranks an entry, which was reached through via.
-func (s *search) assess(e, via die.Entry, kind Want) candidate {
+func (s *search) assess(e, via die.Entry, kind debuginfo.Want) candidate {
 	c := candidate{entry: e, kind: kind, distance: visible}
-	object := kind == WantVariable || kind == WantFunction
+	object := kind == debuginfo.WantVariable || kind == debuginfo.WantFunction
 	if slices.ContainsFunc(origins(via), func(o die.Entry) bool { return o.Unit == s.home }) {
 		c.distance = inOwnUnit
-	} else if object && !e.Inherited(dwarf.AttrExternal).Flag() || kind == WantEnumerator {
+	} else if object && !e.Inherited(dwarf.AttrExternal).Flag() || kind == debuginfo.WantEnumerator {
 		c.distance = otherUnitsStatic
 	}
 	switch {
 	case e.Has(dwarf.AttrDeclaration) && !e.Has(dwarf.AttrConstValue):
 		c.flaws = 3
-	case kind == WantVariable && !isDefined(e), kind == WantFunction && len(s.file.codeRanges(e)) == 0:
+	case kind == debuginfo.WantVariable && !isDefined(e), kind == debuginfo.WantFunction && len(s.file.codeRanges(e)) == 0:
 		c.flaws = 2
-	case kind == WantFunction && e.Has(dwarf.AttrAbstractOrigin) && !s.file.function(e).Callable():
+	case kind == debuginfo.WantFunction && e.Has(dwarf.AttrAbstractOrigin) && !s.file.function(e).Callable():
 		c.flaws = 1
 	}
 	return c
@@ -114,14 +115,14 @@ func (s *search) assess(e, via die.Entry, kind Want) candidate {
 func (s *search) identity(c candidate) string {
 	e := c.entry
 	switch {
-	case c.kind == WantTemplate:
+	case c.kind == debuginfo.WantTemplate:
 		return e.Name()
-	case c.kind != WantVariable && c.kind != WantFunction:
+	case c.kind != debuginfo.WantVariable && c.kind != debuginfo.WantFunction:
 		return ""
 	}
 	external := e.Inherited(dwarf.AttrExternal).Flag()
 	id := ""
-	if c.kind == WantFunction && languageOf(e.Declaration()) != types.LangC {
+	if c.kind == debuginfo.WantFunction && languageOf(e.Declaration()) != types.LangC {
 		if id = e.Declaration().LinkageName(); id == "" && (!external || s.file.function(e).Class() != nil) {
 			id = e.Name() + s.file.function(e).Type().Signature()
 		}
@@ -154,7 +155,7 @@ func (s *search) offer(c candidate, inScope func() bool) {
 
 func (s *search) result() (found Found) {
 	// Variables, functions, enumerators and typedefs share a name space, so the nearest hides the rest.
-	const ordinary = WantVariable | WantFunction | WantEnumerator | WantTypedef
+	const ordinary = debuginfo.WantVariable | debuginfo.WantFunction | debuginfo.WantEnumerator | debuginfo.WantTypedef
 	slices.SortStableFunc(s.best, func(a, b candidate) int {
 		return cmp.Or(a.distance-b.distance, int(a.kind)-int(b.kind), a.flaws-b.flaws)
 	})
@@ -163,8 +164,8 @@ func (s *search) result() (found Found) {
 		switch {
 		case c.kind&ordinary == 0:
 		case first.kind == 0:
-			first, found.Private = c, c.distance == otherUnitsStatic || c.distance == visible && c.kind == WantTypedef
-		case c.kind != WantFunction || first.kind != WantFunction, languageOf(c.entry.Declaration()) == types.LangC,
+			first, found.Private = c, c.distance == otherUnitsStatic || c.distance == visible && c.kind == debuginfo.WantTypedef
+		case c.kind != debuginfo.WantFunction || first.kind != debuginfo.WantFunction, languageOf(c.entry.Declaration()) == types.LangC,
 			c.distance == otherUnitsStatic && first.distance != otherUnitsStatic:
 			continue
 		}
@@ -175,18 +176,18 @@ func (s *search) result() (found Found) {
 
 // Search finds everything whose qualified name ends in name, one Found for each.
 // Of the types that units repeat, it gives one for each name and size.
-func (f *File) Search(ctx context.Context, name string, want Want) (all []Found, err error) {
+func (f *File) Search(ctx context.Context, name string, want debuginfo.Want) (all []Found, err error) {
 	x, err := f.indexed(ctx)
 	if err != nil {
 		return nil, err
 	}
 	p := parsePattern(name)
-	kinds := want.kinds() &^ (index.TagDecl | index.Abstract | index.Prototype)
-	if want&WantTag != 0 {
+	kinds := kindsOf(want) &^ (index.TagDecl | index.Abstract | index.Prototype)
+	if want&debuginfo.WantTag != 0 {
 		kinds |= index.LocalTag
 	}
 	type key struct {
-		kind      Want
+		kind      debuginfo.Want
 		name      string
 		scope     uint32
 		signature uint64
@@ -196,13 +197,13 @@ func (f *File) Search(ctx context.Context, name string, want Want) (all []Found,
 	for m := range x.Find(p.name, kinds, p.scope, !p.rooted) {
 		k := key{kind: meanings(m.Entry, m.Name()) & want, name: m.Name(), scope: m.Scope}
 		switch k.kind {
-		case WantFunction:
+		case debuginfo.WantFunction:
 			ranges := f.codeRanges(m.Entry)
 			if len(ranges) == 0 || !f.matchesFunction(p, m.Entry) {
 				continue
 			}
 			k.signature = uint64(ranges[0].Low)
-		case WantVariable:
+		case debuginfo.WantVariable:
 			if m.Has(dwarf.AttrDeclaration) && !m.Has(dwarf.AttrConstValue) {
 				continue
 			}
@@ -214,7 +215,7 @@ func (f *File) Search(ctx context.Context, name string, want Want) (all []Found,
 		default:
 			k.signature = uint64(byteSize(m.Entry))
 		}
-		if k.kind != 0 && !seen[k] && (k.kind == WantFunction || f.pathOf(m.Entry).matches(p.scope, p.rooted, names.Same)) {
+		if k.kind != 0 && !seen[k] && (k.kind == debuginfo.WantFunction || f.pathOf(m.Entry).matches(p.scope, p.rooted, names.Same)) {
 			seen[k] = true
 			var found Found
 			f.add(&found, m.Entry, k.kind)
@@ -225,8 +226,8 @@ func (f *File) Search(ctx context.Context, name string, want Want) (all []Found,
 }
 
 // Knows reports whether the scope's own unit may declare a name, in any namespace. It indexes only that unit.
-func (s *Scope) Knows(name string, want Want) bool {
-	for range s.ownIndex().Find(name, want.kinds()|index.Using, nil, true) {
+func (s *Scope) Knows(name string, want debuginfo.Want) bool {
+	for range s.ownIndex().Find(name, kindsOf(want)|index.Using, nil, true) {
 		return true
 	}
 	return false
@@ -287,13 +288,13 @@ func (s *Scope) Directives(namespace string) (list []string) {
 
 // Names yields, in no order and with repeats, the names in a namespace, without template arguments.
 // They are valid only until the next is yielded.
-func (f *File) Names(ctx context.Context, scope string, want Want) iter.Seq[string] {
+func (f *File) Names(ctx context.Context, scope string, want debuginfo.Want) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		x, err := f.indexed(ctx)
 		if err != nil {
 			return
 		}
-		for m := range x.Distinct(want.kinds(), splitScope(scope)) {
+		for m := range x.Distinct(kindsOf(want), splitScope(scope)) {
 			if !yield(names.Base(m.Name())) {
 				return
 			}

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -92,7 +92,7 @@ func languageOf(e die.Entry) types.Language {
 // right from a function's first instruction, and statement rows mark statements exactly.
 func (u *unit) tracksVariables() bool {
 	full := u.die.Full()
-	producer := full.Root().Attr(dwarf.AttrProducer).String()
+	producer := producer(full)
 	if !strings.HasPrefix(producer, "GNU") {
 		return false
 	}
@@ -103,6 +103,23 @@ func (u *unit) tracksVariables() bool {
 	return last >= 0 && !strings.HasPrefix(producer[last:], " -O0") &&
 		(full.HasLocationLists() || !strings.Contains(producer, " -fno-var-tracking"))
 }
+
+// byClang reports whether clang made a unit. One that names no producer goes by the file's first that does.
+func (f *File) byClang(u *die.Unit) bool {
+	if name := producer(u); name != "" || f.data == nil {
+		return strings.Contains(name, "clang")
+	}
+	if f.firstProducer == nil {
+		f.firstProducer = new(string)
+		for u := range f.compileUnits() {
+			*f.firstProducer = producer(u.die.Full())
+			break
+		}
+	}
+	return strings.Contains(*f.firstProducer, "clang")
+}
+
+func producer(u *die.Unit) string { return u.Root().Attr(dwarf.AttrProducer).String() }
 
 // position reads a file, line and column from an entry or its origins.
 func (f *File) position(e die.Entry, file, line, column dwarf.Attr) Position {
@@ -121,7 +138,7 @@ func (f *File) declared(e die.Entry) Position {
 func (f *File) codeRanges(e die.Entry) (ranges []Range) {
 	for r := range e.Ranges() {
 		if r.Low < r.High && f.elf.IsCode(r.Low) {
-			ranges = append(ranges, Range{Addr(r.Low), Addr(r.High)})
+			ranges = append(ranges, Range{Low: Addr(r.Low), High: Addr(r.High)})
 		}
 	}
 	return ranges
@@ -148,7 +165,7 @@ func (s spans) sort() {
 
 func (s spans) find(pc Addr) (offset uint64, ok bool) {
 	for i := sort.Search(len(s), func(i int) bool { return s[i].Low > pc }) - 1; i >= 0 && s[i].reach > pc; i-- {
-		if s[i].contains(pc) {
+		if s[i].Contains(pc) {
 			return s[i].offset, true
 		}
 	}
@@ -168,7 +185,7 @@ func (f *File) unitAt(pc Addr) *unit {
 		m.listed = spans{}
 		for offset, r := range f.data.AddressRanges() {
 			if f.elf.IsCode(r.Low) {
-				m.listed = append(m.listed, span{Range: Range{Addr(r.Low), Addr(r.High)}, offset: offset})
+				m.listed = append(m.listed, span{Range: Range{Low: Addr(r.Low), High: Addr(r.High)}, offset: offset})
 			}
 		}
 		m.listed.sort()

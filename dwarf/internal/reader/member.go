@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"context"
@@ -9,7 +9,8 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -70,14 +71,10 @@ func (f *File) defines(e die.Entry, declared *Function) bool {
 	return declared.External && names.Same(fn.QualifiedName, declared.QualifiedName) && types.Identical(fn.Type(), declared.Type())
 }
 
-// DeclaredMethod describes a method's declaration, or returns nil if it did not come from a File.
+// DeclaredMethod describes the declaration of one of the file's methods.
 // A constructor or destructor gets the linkage name of its complete-object variant.
-func DeclaredMethod(m *types.Method) *Function {
-	o, ok := m.Origin.(*origin)
-	if !ok {
-		return nil
-	}
-	fn := o.file.function(o.entry)
+func (f *File) DeclaredMethod(m *types.Method) *Function {
+	fn := f.function(m.Origin.(*origin).entry)
 	if at := structorVariant().FindStringSubmatchIndex(fn.LinkageName); at != nil && fn.isStructor() {
 		fn.LinkageName = fn.LinkageName[:at[2]] + "1" + fn.LinkageName[at[3]:]
 	}
@@ -85,9 +82,9 @@ func DeclaredMethod(m *types.Method) *Function {
 }
 
 // CompleteStructor finds, by its demangled name, the symbol of a constructor's or destructor's complete-object variant.
-func (f *File) CompleteStructor(fn *Function) (Symbol, bool) {
+func (f *File) CompleteStructor(fn *Function) (debuginfo.Symbol, bool) {
 	if !fn.isStructor() {
-		return Symbol{}, false
+		return debuginfo.Symbol{}, false
 	}
 	signature := withoutTypedefs(fn.Type()).(*types.Func).Signature()
 	for _, s := range f.SymbolsNamed("::" + fn.QualifiedName + signature) {
@@ -95,7 +92,7 @@ func (f *File) CompleteStructor(fn *Function) (Symbol, bool) {
 			return s, true
 		}
 	}
-	return Symbol{}, false
+	return debuginfo.Symbol{}, false
 }
 
 // withoutTypedefs returns a type as mangling sees it.
@@ -116,10 +113,5 @@ func withoutTypedefs(t types.Type) types.Type {
 	return types.Qualify(bare, types.QualifiersOf(t))
 }
 
-// DeclaredStatic describes a static member's declaration, or returns nil if it did not come from a File.
-func DeclaredStatic(s *types.Static) *Variable {
-	if o, ok := s.Origin.(*origin); ok {
-		return o.file.global(o.entry)
-	}
-	return nil
-}
+// DeclaredStatic describes the declaration of one of the file's static members.
+func (f *File) DeclaredStatic(s *types.Static) *Variable { return f.global(s.Origin.(*origin).entry) }

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/macro"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -126,13 +127,13 @@ func (s *Scope) Enclosing() (list []string) {
 }
 
 // Local finds a name among the function's blocks, innermost first, then among its template parameters.
-func (s *Scope) Local(name string, want Want) (found Found) {
+func (s *Scope) Local(name string, want debuginfo.Want) (found Found) {
 	f := s.call.file
 	var early *Variable // in the block's range of addresses, but not yet declared
 	for b := s.inner; b != s.call.parent; b = b.parent {
 		for _, v := range b.expand().variables {
 			switch {
-			case v.Name != name || want&WantVariable == 0:
+			case v.Name != name || want&debuginfo.WantVariable == 0:
 			case s.precedes(v):
 				early = cmp.Or(early, v)
 			default: // A function's own locals follow its parameters, and hide them.
@@ -158,16 +159,8 @@ func (s *Scope) precedes(v *Variable) bool {
 	return !v.Parameter && s.Position.Line != 0 && s.Position.Line < decl.Line && sameFile(s.Position.File, decl.File)
 }
 
-// A Macro is a preprocessor definition.
-type Macro struct {
-	Name     string
-	Function bool     // it takes arguments
-	Params   []string // the last may be "..." or "name..."
-	Body     string
-}
-
 // Macro returns the definition in force at the scope's line.
-func (s *Scope) Macro(name string) (Macro, bool) {
+func (s *Scope) Macro(name string) (debuginfo.Macro, bool) {
 	if s.source == nil {
 		s.source = s.call.file.unit(s.home())
 	}
@@ -178,9 +171,9 @@ func (s *Scope) Macro(name string) (Macro, bool) {
 	}
 	text, ok := u.macros.Lookup(name, uint64(s.Position.Line), func(n uint64) bool { return sameFile(u.lineProgram().File(n), s.Position.File) })
 	if !ok {
-		return Macro{}, false
+		return debuginfo.Macro{}, false
 	}
-	m := Macro{Name: name}
+	m := debuginfo.Macro{Name: name}
 	rest := strings.Clone(text[len(name):])
 	if rest, m.Function = strings.CutPrefix(rest, "("); m.Function {
 		var params string

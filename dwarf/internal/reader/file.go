@@ -1,11 +1,6 @@
-// Package dwarf answers questions about one ELF file and its debug
-// information: symbols, lines, functions, variables, types, macros and call frames.
-//
-// The file is mapped, its debug files are found when first needed, and a unit
-// is decoded on first use. An Addr is a link-time address; callers add the load
-// bias. Malformed input yields errors, warnings or fewer answers, never a
-// panic. A File and all that it returns belong to one goroutine at a time.
-package dwarf
+// Package reader joins the decoders of the other packages here into the answers
+// that package dwarf gives, and documents: a File, with its functions, scopes and variables.
+package reader
 
 import (
 	"context"
@@ -21,16 +16,15 @@ import (
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
 	"github.com/dbg/dbg/dwarf/internal/object"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
 )
 
-// An Addr is an address as the linker assigned it.
-type Addr uint64
-
-// A Range is the addresses from Low up to, but without, High.
-type Range struct{ Low, High Addr }
-
-func (r Range) contains(pc Addr) bool { return r.Low <= pc && pc < r.High }
+type (
+	Addr     = debuginfo.Addr
+	Range    = debuginfo.Range
+	Position = types.Position
+)
 
 // Config is how a File finds things outside itself. It is read when needed, so
 // it may change after Open. Any field may be left zero.
@@ -70,6 +64,7 @@ type File struct {
 	frames          []*cfi.Table
 	index           *index.Index
 	addresses       addressMap
+	firstProducer   *string
 
 	units     map[*die.Unit]*unit
 	functions map[die.Entry]*Function

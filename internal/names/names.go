@@ -111,3 +111,10 @@ func CutParams(name string) (bare, params string) {
 	}
 	return name, ""
 }
+
+// CutScope cuts a qualified name at its last "::" outside brackets.
+func CutScope(qualified string) (scope, name string) {
+	parts := Split(qualified)
+	name = parts[len(parts)-1]
+	return strings.TrimSuffix(qualified[:len(qualified)-len(name)], "::"), name
+}

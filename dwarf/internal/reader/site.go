@@ -1,51 +1,28 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
 	"context"
 	"debug/dwarf"
 	"iter"
-	"regexp"
 	"slices"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
 	"github.com/dbg/dbg/dwarf/internal/line"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 )
-
-// A Site is an address for a breakpoint.
-type Site struct {
-	Address  Addr
-	Function string // the qualified name of the function, or of the inlined one that was asked for
-	Position Position
-	Inlined  bool
-	Indirect bool // Address is an IFUNC's resolver
-	// Depth is the index, in ScopesAt(Address), of the scope that was asked for.
-	// The inlined calls before it start at Address too, and have not been entered.
-	Depth int
-}
-
-// A SiteQuery selects functions, by Name or else by Regexp.
-type SiteQuery struct {
-	// Name is plain, qualified in part or whole, with template arguments or parameters, or mangled.
-	Name string
-	// Regexp is matched against qualified names.
-	Regexp       *regexp.Regexp
-	SkipPrologue bool
-	// SymbolsOnly spares indexing, and so misses inlined calls.
-	SymbolsOnly bool
-}
 
 type siteFinder struct {
 	file *File
-	SiteQuery
-	sites []Site
+	debuginfo.SiteQuery
+	sites []debuginfo.Site
 	taken map[Addr]bool // entries of functions
 }
 
 // FunctionSites finds the starts of functions and of their inlined calls, in address order.
-func (f *File) FunctionSites(ctx context.Context, q SiteQuery) ([]Site, error) {
+func (f *File) FunctionSites(ctx context.Context, q debuginfo.SiteQuery) ([]debuginfo.Site, error) {
 	s := siteFinder{file: f, SiteQuery: q, taken: map[Addr]bool{}}
 	if !q.SymbolsOnly {
 		x, err := f.indexFor(ctx, q)
@@ -57,15 +34,15 @@ func (f *File) FunctionSites(ctx context.Context, q SiteQuery) ([]Site, error) {
 		}
 	}
 	for symbol := range s.symbols() {
-		if symbol.Kind == SymbolCode || symbol.Kind == SymbolIndirect {
-			s.addEntry(symbol.Address, names.Demangle(symbol.Name, false), symbol.Kind == SymbolIndirect)
+		if symbol.Kind == debuginfo.SymbolCode || symbol.Kind == debuginfo.SymbolIndirect {
+			s.addEntry(symbol.Address, names.Demangle(symbol.Name, false), symbol.Kind == debuginfo.SymbolIndirect)
 		}
 	}
 	return sortSites(s.sites), nil
 }
 
 // indexFor returns an index that is enough for a query, which .debug_names may keep small.
-func (f *File) indexFor(ctx context.Context, q SiteQuery) (*index.Index, error) {
+func (f *File) indexFor(ctx context.Context, q debuginfo.SiteQuery) (*index.Index, error) {
 	if f.index == nil && q.Regexp == nil && f.debug() != nil {
 		if x := index.ForFunction(f.data, parsePattern(q.Name).name); x != nil {
 			return x, nil
@@ -74,16 +51,16 @@ func (f *File) indexFor(ctx context.Context, q SiteQuery) (*index.Index, error) 
 	return f.indexed(ctx)
 }
 
-func sortSites(sites []Site) []Site {
-	slices.SortStableFunc(sites, func(a, b Site) int { return cmp.Compare(a.Address, b.Address) })
-	return slices.CompactFunc(sites, func(a, b Site) bool { return a.Address == b.Address })
+func sortSites(sites []debuginfo.Site) []debuginfo.Site {
+	slices.SortStableFunc(sites, func(a, b debuginfo.Site) int { return cmp.Compare(a.Address, b.Address) })
+	return slices.CompactFunc(sites, func(a, b debuginfo.Site) bool { return a.Address == b.Address })
 }
 
-func (s *siteFinder) symbols() iter.Seq[Symbol] {
+func (s *siteFinder) symbols() iter.Seq[debuginfo.Symbol] {
 	if s.Regexp == nil {
 		return slices.Values(s.file.SymbolsNamed(s.Name))
 	}
-	return func(yield func(Symbol) bool) {
+	return func(yield func(debuginfo.Symbol) bool) {
 		for symbol := range s.file.Symbols("") {
 			if !s.taken[symbol.Address] && !isFragment(symbol.Name) && s.Regexp.MatchString(names.Demangle(symbol.Name, false)) && !yield(symbol) {
 				return
@@ -141,7 +118,7 @@ func (s *siteFinder) addEntry(entry Addr, name string, indirect bool) {
 		return
 	}
 	s.taken[entry] = true
-	site := Site{Address: entry, Function: name, Indirect: indirect}
+	site := debuginfo.Site{Address: entry, Function: name, Indirect: indirect}
 	if !indirect {
 		if s.SkipPrologue {
 			site.Address = s.file.SkipPrologue(entry)
@@ -205,7 +182,7 @@ func (s *siteFinder) addCopies(call *block) {
 		// A mark inside a nested call of the same function is that call's.
 		nested := pc != call.start && depth > 0 && slices.ContainsFunc(scopes[:depth], func(scope *Scope) bool { return scope.Function.Decl == decl })
 		if depth >= 0 && !nested {
-			s.sites = append(s.sites, Site{Address: pc, Function: call.function.QualifiedName, Position: scopes[depth].Position, Inlined: true, Depth: depth})
+			s.sites = append(s.sites, debuginfo.Site{Address: pc, Function: call.function.QualifiedName, Position: scopes[depth].Position, Inlined: true, Depth: depth})
 		}
 	}
 }

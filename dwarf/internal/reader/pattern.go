@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"bytes"
@@ -7,7 +7,8 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
-	"github.com/dbg/dbg/dwarf/internal/names"
+	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -105,33 +106,23 @@ func (f *File) matchesFunction(p pattern, e die.Entry) bool {
 		(p.params == "" || p.takes(f.function(e).Type().Signature()) || p.takes(paramsOf(e.LinkageName())))
 }
 
-// Cost says what it takes to search a file's debug information by name.
-type Cost uint8
-
-// The costs, in rising order.
-const (
-	Cheap     Cost = iota // it is small, missing or indexed already
-	Indexing              // it must be indexed
-	Inflating             // it must be inflated too
-)
-
 // SearchCost says what the first lookup by name would take.
-func (f *File) SearchCost() Cost {
+func (f *File) SearchCost() debuginfo.Cost {
 	const small = 256 << 10
 	switch {
 	case f.index != nil || f.debug() == nil || f.data.Info().Len() < small:
-		return Cheap
+		return debuginfo.Cheap
 	case f.data.Info().Compressed():
-		return Inflating
+		return debuginfo.Inflating
 	}
-	return Indexing
+	return debuginfo.Indexing
 }
 
 // Mentions reports whether a lookup of a name, qualified or not, could find
 // anything. It searches the string tables, which is far quicker than indexing.
 // A name short enough to be stored inline counts only if a symbol has it.
 func (f *File) Mentions(name string) bool {
-	if f.SearchCost() == Cheap || f.isSplit() {
+	if f.SearchCost() == debuginfo.Cheap || f.isSplit() {
 		return true
 	}
 	p := parsePattern(name)

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/op"
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 // An entry value is what the caller says that it passed. After a tail call the
@@ -55,7 +56,7 @@ func (f *File) resolve(origin die.Entry, sameFile bool) (Addr, bool) {
 		return f.function(origin).Entry()
 	}
 	s, ok := f.Symbol(cmp.Or(origin.LinkageName(), origin.Name()))
-	return s.Address, ok && s.Kind == SymbolCode
+	return s.Address, ok && s.Kind == debuginfo.SymbolCode
 }
 
 // callee returns the function of ev's file that a call in the caller's frame went to, or nil.
@@ -130,8 +131,8 @@ type vanishedFrame struct {
 }
 
 func (f vanishedFrame) PC() Addr                   { return f.pc }
-func (vanishedFrame) Register(int) ([]byte, error) { return nil, ErrUnavailable }
-func (vanishedFrame) CFA() (uint64, error)         { return 0, ErrUnavailable }
+func (vanishedFrame) Register(int) ([]byte, error) { return nil, debuginfo.ErrUnavailable }
+func (vanishedFrame) CFA() (uint64, error)         { return 0, debuginfo.ErrUnavailable }
 
 // entered returns the call that entered ev's function, with the context of its
 // arguments. The context is nil unless there is just one call that it can have been.
@@ -174,7 +175,7 @@ func (ev *evaluation) passed(standard, gnu dwarf.Attr, wanted func(argument die.
 			return caller.eval(argument, expr)
 		}
 	}
-	return op.Value{}, ErrUnavailable
+	return op.Value{}, debuginfo.ErrUnavailable
 }
 
 func (ev *evaluation) EntryValue(register int, deref bool) (op.Value, error) {

@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
-	"github.com/dbg/dbg/dwarf/internal/names"
 	"github.com/dbg/dbg/dwarf/internal/op"
+	"github.com/dbg/dbg/internal/names"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -147,7 +147,7 @@ func (f *File) newBlock(e die.Entry, parent *block, fn *Function) *block {
 }
 
 func (b *block) contains(pc Addr) bool {
-	return slices.ContainsFunc(b.ranges, func(r Range) bool { return r.contains(pc) })
+	return slices.ContainsFunc(b.ranges, func(r Range) bool { return r.Contains(pc) })
 }
 
 func (b *block) expand() *block {
@@ -250,7 +250,7 @@ func (b *block) admitEntries() {
 			continue
 		}
 		if b.contains(c.start) && b.childAt(c.start) == nil {
-			c.ranges = append(c.ranges, Range{c.start, c.start + 1})
+			c.ranges = append(c.ranges, Range{Low: c.start, High: c.start + 1})
 		} else {
 			c.start = c.ranges[0].Low
 		}

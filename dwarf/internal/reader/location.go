@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"cmp"
@@ -8,24 +8,14 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/op"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
 )
-
-// ErrUnavailable marks a value that the program no longer holds.
-var ErrUnavailable = op.ErrUnavailable
-
-// Machine is the state that DWARF expressions read.
-type Machine interface {
-	// Register returns the bytes of a register, by DWARF number, little-endian.
-	// It fails with an error that wraps ErrUnavailable if the frame did not save it.
-	Register(number int) ([]byte, error)
-	ReadMemory(p []byte, addr uint64) (int, error)
-}
 
 // A Frame is one activation of a function, as seen from one loaded file. Its
 // plain integers are load addresses.
 type Frame interface {
-	Machine
+	debuginfo.Machine
 	// PC is the address for lookups: in a caller, the return address less one.
 	PC() Addr
 	// Bias is what was added to the file's addresses when it was loaded.
@@ -37,70 +27,26 @@ type Frame interface {
 	Caller() (Frame, *File)
 }
 
-// A Location is the pieces of a value, lowest bits first.
-type Location struct{ Pieces []Piece }
-
-// PieceKind says where a piece is.
-type PieceKind = op.PieceKind
-
-// The kinds of piece.
-const (
-	Missing         = op.Missing         // optimized out
-	InMemory        = op.InMemory        // at Address, a load address
-	InRegister      = op.InRegister      // in Register
-	Computed        = op.Computed        // nowhere, but known to be Bytes
-	ImplicitPointer = op.ImplicitPointer // a pointer that does not exist, to Offset bytes into what Target finds
-)
-
-// A Piece is a run of a value's bits.
-type Piece struct {
-	Kind      PieceKind
-	BitSize   int64 // 0 in a sole piece that is the whole value
-	BitOffset int64 // where the bits start in the memory, register or bytes
-	Address   uint64
-	Register  int    // DWARF number
-	Bytes     []byte // little-endian; at least as long as the piece, or as the variable's type
-	Offset    int64
-	Target    func() (Location, error)
-}
-
-// A Formula says how to find a piece of a variable in any activation, without reading one.
-type Formula = op.Formula
-
-// FormulaKind says how a Formula is read.
-type FormulaKind = op.FormulaKind
-
-// The kinds of formula.
-const (
-	FormulaMissing       = op.FormulaMissing
-	FormulaAddress       = op.FormulaAddress       // in memory at Offset
-	FormulaAtRegister    = op.FormulaAtRegister    // in memory at Register + Offset
-	FormulaAtCFA         = op.FormulaAtCFA         // in memory at CFA + Offset
-	FormulaTLS           = op.FormulaTLS           // in memory at Offset in the file's TLS block
-	FormulaRegister      = op.FormulaRegister      // in Register
-	FormulaRegisterValue = op.FormulaRegisterValue // the value is Register + Offset
-	FormulaCFAValue      = op.FormulaCFAValue      // the value is CFA + Offset
-	FormulaConstant      = op.FormulaConstant      // the value is Bytes
-)
-
 // Locate says where the variable is. An optimized-out variable is no error: its piece is Missing.
-func (v *Variable) Locate(frame Frame) (Location, error) { return v.evaluation(frame).locate(v.entry) }
+func (v *Variable) Locate(frame Frame) (debuginfo.Location, error) {
+	return v.evaluation(frame).locate(v.entry)
+}
 
 // Formulas returns one formula for each piece of the variable at the frame's
 // PC, or an error that says why there is none. Of frame it uses only PC and Bias.
-func (v *Variable) Formulas(frame Frame) ([]Formula, error) {
+func (v *Variable) Formulas(frame Frame) ([]debuginfo.Formula, error) {
 	ev := v.evaluation(frame)
 	owner := v.entry.Owner(dwarf.AttrLocation)
 	if !owner.Valid() {
 		if data := ev.constant(v.entry); data != nil {
-			return []Formula{{Kind: FormulaConstant, Bytes: data}}, nil
+			return []debuginfo.Formula{{Kind: debuginfo.FormulaConstant, Bytes: data}}, nil
 		}
-		return []Formula{{}}, nil
+		return []debuginfo.Formula{{}}, nil
 	}
 	ev.unit = owner.Unit
 	formulas, err := op.Formulas(ev.expression(owner, dwarf.AttrLocation), ev.frameBase(), ev)
 	for i, f := range formulas {
-		if f.Kind == FormulaTLS {
+		if f.Kind == debuginfo.FormulaTLS {
 			formulas[i].Offset = int64(ev.tlsOffset(uint64(f.Offset)))
 		}
 	}
@@ -120,7 +66,7 @@ func (v *Variable) evaluation(frame Frame) *evaluation {
 	return &evaluation{Frame: frame, file: v.file, function: v.frame, unit: v.entry.Unit, budget: new(256)}
 }
 
-var errTooDeep = fmt.Errorf("%w (it depends on too many other values)", ErrUnavailable)
+var errTooDeep = fmt.Errorf("%w (it depends on too many other values)", debuginfo.ErrUnavailable)
 
 // within returns the context for an expression of another entry.
 func (ev *evaluation) within(e die.Entry) (*evaluation, error) {
@@ -160,7 +106,7 @@ func expressionAt(e die.Entry, attr dwarf.Attr, at Addr) (found []byte) {
 func (ev *evaluation) survivingLocation(e die.Entry) []byte {
 	expr := ev.expression(e, dwarf.AttrLocation)
 	if number, ok := op.RegisterOf(expr); ok && e.Tag() == dwarf.TagFormalParameter {
-		if _, err := ev.Register(number); errors.Is(err, ErrUnavailable) {
+		if _, err := ev.Register(number); errors.Is(err, debuginfo.ErrUnavailable) {
 			if after := expressionAt(e, dwarf.AttrLocation, ev.PC()+1); op.NeedsCaller(after) {
 				return after
 			}
@@ -184,42 +130,42 @@ func (ev *evaluation) constant(e die.Entry) []byte {
 	return nil
 }
 
-func (ev *evaluation) locate(e die.Entry) (Location, error) {
+func (ev *evaluation) locate(e die.Entry) (debuginfo.Location, error) {
 	owner := e.Owner(dwarf.AttrLocation)
 	if !owner.Valid() {
 		if data := ev.constant(e); data != nil {
-			return Location{[]Piece{{Kind: Computed, Bytes: data}}}, nil
+			return debuginfo.Location{Pieces: []debuginfo.Piece{{Kind: debuginfo.Computed, Bytes: data}}}, nil
 		}
-		return Location{[]Piece{{}}}, nil
+		return debuginfo.Location{Pieces: []debuginfo.Piece{{}}}, nil
 	}
 	ev, err := ev.within(owner)
 	if err != nil {
-		return Location{}, err
+		return debuginfo.Location{}, err
 	}
 	expr := ev.survivingLocation(owner)
 	parts, err := op.Locate(expr, ev)
-	if len(parts) == 1 && parts[0].Kind == InMemory && parts[0].Address == 0 && op.IsStatic(expr) && ev.file.ReadInitial(make([]byte, 1), 0, 0) == 0 {
-		return Location{[]Piece{{}}}, nil // The linker discarded the object.
+	if len(parts) == 1 && parts[0].Kind == debuginfo.InMemory && parts[0].Address == 0 && op.IsStatic(expr) && ev.file.ReadInitial(make([]byte, 1), 0, 0) == 0 {
+		return debuginfo.Location{Pieces: []debuginfo.Piece{{}}}, nil // The linker discarded the object.
 	}
-	pieces := make([]Piece, len(parts))
+	pieces := make([]debuginfo.Piece, len(parts))
 	for i, p := range parts {
-		pieces[i] = Piece{Kind: p.Kind, BitSize: p.BitSize, BitOffset: p.BitOffset, Address: p.Address, Register: p.Register, Offset: p.Offset}
+		pieces[i] = p.Piece
 		switch p.Kind {
-		case Computed:
+		case debuginfo.Computed:
 			size := int(min((p.BitOffset+p.BitSize+7)/8, maxConstant))
 			if size == 0 {
 				size = ev.sizeOf(e)
 			}
 			pieces[i].Bytes = append(p.Bytes, make([]byte, max(size-len(p.Bytes), 0))...)
-		case ImplicitPointer:
-			pieces[i].Target = func() (Location, error) {
+		case debuginfo.ImplicitPointer:
+			pieces[i].Target = func() (debuginfo.Location, error) {
 				fresh := *ev
 				fresh.budget = new(256)
-				return fresh.locate(ev.instance(ev.entryOf(p.Target)))
+				return fresh.locate(ev.instance(ev.entryOf(p.Variable)))
 			}
 		}
 	}
-	return Location{pieces}, err
+	return debuginfo.Location{Pieces: pieces}, err
 }
 
 // instance returns the entry that gives an abstract variable its location in this frame, or else e.
@@ -249,7 +195,7 @@ func (ev *evaluation) integer(e die.Entry) (op.Value, error) {
 	e = ev.instance(e)
 	loc, err := ev.locate(e)
 	if err != nil || len(loc.Pieces) != 1 {
-		return op.Value{}, cmp.Or(err, ErrUnavailable)
+		return op.Value{}, cmp.Or(err, debuginfo.ErrUnavailable)
 	}
 	t := op.Type{Size: 8}
 	if b := types.IntegerOf(ev.file.types.of(e)); b != nil {
@@ -257,13 +203,13 @@ func (ev *evaluation) integer(e die.Entry) (op.Value, error) {
 	}
 	p := loc.Pieces[0]
 	switch p.Kind {
-	case InMemory:
+	case debuginfo.InMemory:
 		p.Bytes = make([]byte, t.Size)
 		_, err = ev.ReadMemory(p.Bytes, p.Address)
-	case InRegister:
+	case debuginfo.InRegister:
 		p.Bytes, err = ev.Register(p.Register)
-	case Missing, ImplicitPointer:
-		err = ErrUnavailable
+	case debuginfo.Missing, debuginfo.ImplicitPointer:
+		err = debuginfo.ErrUnavailable
 	}
 	return op.Generic(op.FromBytes(t, p.Bytes).Uint()), err
 }
@@ -287,7 +233,7 @@ func (ev *evaluation) length(subrange die.Entry) (int64, error) {
 func (ev *evaluation) eval(owner die.Entry, expr []byte) (op.Value, error) {
 	inner, err := ev.within(owner)
 	if err != nil || len(expr) == 0 {
-		return op.Value{}, cmp.Or(err, ErrUnavailable)
+		return op.Value{}, cmp.Or(err, debuginfo.ErrUnavailable)
 	}
 	return op.Eval(expr, inner)
 }
@@ -321,7 +267,7 @@ func (ev *evaluation) BaseType(ref op.Ref) (op.Type, error) {
 	e := ev.entryOf(ref)
 	size, encoding := e.Attr(dwarf.AttrByteSize).Uint(), e.Attr(dwarf.AttrEncoding).Uint()
 	if e.Tag() != dwarf.TagBaseType || size == 0 || size > 16 {
-		return op.Type{}, fmt.Errorf("%w (its location uses a type that dbg cannot compute with)", ErrUnavailable)
+		return op.Type{}, fmt.Errorf("%w (its location uses a type that dbg cannot compute with)", debuginfo.ErrUnavailable)
 	}
 	return op.Type{Size: uint8(size), Signed: encoding == encodingSigned || encoding == encodingSignedChar, Float: encoding == encodingFloat}, nil
 }

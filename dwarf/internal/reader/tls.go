@@ -1,8 +1,10 @@
-package dwarf
+package reader
 
 import (
 	"debug/elf"
 	"slices"
+
+	"github.com/dbg/dbg/internal/debuginfo"
 )
 
 func (ev *evaluation) TLSAddress(n uint64) (uint64, error) {
@@ -19,7 +21,7 @@ func (ev *evaluation) tlsOffset(n uint64) uint64 {
 	}
 	if n < segments[i].Memsz { // In a large block it could be either.
 		for s := range ev.file.Symbols("") {
-			if s.Kind == SymbolTLS && uint64(s.Address) == n {
+			if s.Kind == debuginfo.SymbolTLS && uint64(s.Address) == n {
 				return n
 			}
 		}

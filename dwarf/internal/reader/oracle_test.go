@@ -1,4 +1,4 @@
-package dwarf
+package reader
 
 import (
 	"bytes"
@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/testenv"
 )
 
@@ -176,10 +177,10 @@ func TestUnwindEqualsReadelf(t *testing.T) {
 	}
 }
 
-func sameRow(row UnwindRow, cfa string, cells []string) bool {
+func sameRow(row debuginfo.UnwindRow, cfa string, cells []string) bool {
 	saved := map[string]int{}
 	for _, r := range row.Registers {
-		if r.Kind == RuleOffset {
+		if r.Kind == debuginfo.RuleOffset {
 			saved[fmt.Sprintf("c%+d", r.Offset)]++
 		}
 	}
@@ -193,7 +194,7 @@ func sameRow(row UnwindRow, cfa string, cells []string) bool {
 			return false
 		}
 	}
-	return cfa == "exp" && row.CFA.Kind == RuleValExpression || strings.HasSuffix(cfa, fmt.Sprintf("%+d", row.CFA.Offset))
+	return cfa == "exp" && row.CFA.Kind == debuginfo.RuleValExpression || strings.HasSuffix(cfa, fmt.Sprintf("%+d", row.CFA.Offset))
 }
 
 // TestStubsEqualObjdump checks that each PLT entry that objdump names has the same name here.
@@ -213,7 +214,7 @@ func TestStubsEqualObjdump(t *testing.T) {
 				continue
 			}
 			stubs++
-			if s, _ := f.SymbolAt(addr + 4); s.Name+"@plt>:" != label || s.Address != addr || s.Kind != SymbolStub {
+			if s, _ := f.SymbolAt(addr + 4); s.Name+"@plt>:" != label || s.Address != addr || s.Kind != debuginfo.SymbolStub {
 				t.Errorf("%s: got %+v for %s", compiler, s, text)
 			}
 		}
@@ -229,7 +230,7 @@ func BenchmarkIndex(b *testing.B) {
 		if err != nil {
 			b.Fatal(err)
 		}
-		if found, err := f.Lookup(b.Context(), nil, "", "PyList_Type", WantVariable); err != nil || found.Empty() {
+		if found, err := f.Lookup(b.Context(), nil, "", "PyList_Type", debuginfo.WantVariable); err != nil || found.Empty() {
 			b.Fatal("PyList_Type was not found", err)
 		}
 		f.Close()
