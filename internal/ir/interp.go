@@ -83,6 +83,9 @@ func (in *Interp) Call(ctx context.Context, f *Func, args ...Bits) (Bits, error)
 	return in.run(f, args, 0)
 }
 
+// Steps returns how many instructions the last Call ran.
+func (in *Interp) Steps() int64 { return in.steps }
+
 func (in *Interp) run(f *Func, args []Bits, varargs uint64) (Bits, error) {
 	fr := frame{Interp: in, regs: make([]Bits, f.numValues), varargs: varargs}
 	for i, p := range f.Params {

@@ -61,6 +61,12 @@ func (in *Interp) Alloc(size int64, align int) (uint64, error) {
 	return heapBase + offset, nil
 }
 
+// Size returns how many bytes of private memory the Interp holds.
+func (in *Interp) Size() int64 { return int64(cap(in.stack) + cap(in.heap)) }
+
+// Finish lets go of the code that was run. What remains is private memory, in front of target.
+func (in *Interp) Finish(target Memory) { *in = Interp{Memory: target, stack: in.stack, heap: in.heap} }
+
 // Address returns where sym is, placing a definition in private memory on first use.
 func (in *Interp) Address(sym *Symbol) (uint64, error) {
 	switch {

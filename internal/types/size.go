@@ -217,6 +217,7 @@ func (f *flattener) addRecord(r *Record, offset int64) {
 	if b == nil {
 		return
 	}
+	f.shape.Clang = f.shape.Clang || b.Clang
 	f.shape.HasUnion = f.shape.HasUnion || r.Tag == Union
 	for _, base := range b.Bases {
 		if !base.Virtual {
