@@ -22,7 +22,7 @@ type BreakOptions struct {
 	Log   string
 	OnLog func(message string)
 	// OnHit, if set, decides whether each hit stops. It may inspect the program
-	// and evaluate expressions, but not resume it.
+	// and evaluate expressions, but not resume it. If it panics, the program stops and the call that ran it fails.
 	OnHit func(stop *Stop) bool
 }
 
@@ -33,20 +33,23 @@ type Breakpoint struct {
 	b *session.Breakpoint
 }
 
-// Break sets a breakpoint at FUNCTION, FILE:LINE or 0xADDRESS. A location that
+// Break sets a breakpoint at FUNCTION, FILE:LINE, FILE:LINE:COLUMN, 0xADDRESS or /SOURCE-REGEX/. A location that
 // is not found is no error, as a library may bring it: see Addresses.
 func (d *Session) Break(ctx context.Context, location string, opts BreakOptions) (*Breakpoint, error) {
-	if d.closed {
-		return nil, ErrClosed
-	}
 	stopOptions := session.StopOptions{
 		Condition: opts.Condition, Ignore: opts.Ignore, OneShot: opts.OneShot, Log: opts.Log,
 		Thread: process.ThreadFilter{Index: opts.Thread},
 	}
 	if opts.OnHit != nil {
-		stopOptions.Callback = func(_ context.Context, stop *process.Stop) (bool, error) { return opts.OnHit(d.newStop(stop)), nil }
+		stopOptions.Callback = func(_ context.Context, stop *process.Stop) (bool, error) {
+			hit, stops := d.newStop(stop), true
+			d.callBack("OnHit", func() { stops = opts.OnHit(hit) })
+			return stops, nil
+		}
 	}
-	b, err := d.s.SetBreakpoint(ctx, session.ParseLocation(location), stopOptions)
+	b, err := get(d, func() (*session.Breakpoint, error) {
+		return d.s.SetBreakpoint(ctx, session.ParseLocation(location), stopOptions)
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -97,9 +100,6 @@ type Watchpoint struct {
 
 // Watch sets a watchpoint on the object that an expression names in the selected frame.
 func (d *Session) Watch(ctx context.Context, object string, opts WatchOptions) (*Watchpoint, error) {
-	if d.closed {
-		return nil, ErrClosed
-	}
 	spec := session.WatchSpec{Expression: object}
 	switch {
 	case opts.Read && opts.Write:
@@ -109,7 +109,9 @@ func (d *Session) Watch(ctx context.Context, object string, opts WatchOptions) (
 	case opts.Write:
 		spec.Kind = process.WatchWrite
 	}
-	w, err := d.s.SetWatchpoint(ctx, spec, session.StopOptions{Condition: opts.Condition})
+	w, err := get(d, func() (*session.Watchpoint, error) {
+		return d.s.SetWatchpoint(ctx, spec, session.StopOptions{Condition: opts.Condition})
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -6,13 +6,21 @@
 // interrupts it, which gives a Stop and no error. A Session, and all that it
 // hands out, is for one goroutine at a time; any number of sessions may run at
 // once, beside the host program's own child processes.
+//
+// Nothing here panics. A bug of dbg's own fails its call with an error that
+// starts with "internal error" and says what to report, and the session goes on.
 package dbg
 
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"runtime/debug"
+	"sync/atomic"
 
+	"github.com/dbg/dbg/internal/fault"
+	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/session"
 )
 
@@ -22,6 +30,8 @@ type Session struct {
 	closed bool
 	// logs takes the messages of logpoints.
 	logs map[*session.Breakpoint]func(string)
+	// callbackErr is the first panic of a callback during the present call.
+	callbackErr atomic.Pointer[error]
 }
 
 // Options are for a whole session.
@@ -37,13 +47,13 @@ func New(path string, opts Options) (*Session, error) {
 	d.s = session.New(session.Config{Notify: func(e session.Event) {
 		switch {
 		case e.Kind == session.Warning && opts.Warn != nil:
-			opts.Warn(e.Text)
+			d.callBack("Warn", func() { opts.Warn(e.Text) })
 		case e.Kind == session.LogMessage && d.logs[e.Breakpoint] != nil:
-			d.logs[e.Breakpoint](e.Text)
+			d.callBack("OnLog", func() { d.logs[e.Breakpoint](e.Text) })
 		}
 	}})
 	if path != "" {
-		if _, err := d.s.Load(context.Background(), path); err != nil {
+		if _, err := get(d, func() (*program.Module, error) { return d.s.Load(context.Background(), path) }); err != nil {
 			return nil, errors.Join(err, d.Close())
 		}
 	}
@@ -53,22 +63,54 @@ func New(path string, opts Options) (*Session, error) {
 // ErrClosed is the error for using a session, or anything from it, after Close.
 var ErrClosed = errors.New("the session is closed")
 
+// ErrNoProcess is the error for a call that needs a process, before there is one or after it has ended.
+var ErrNoProcess = session.ErrNoProcess
+
 // Close kills a program that was launched, lets go of one that was attached
 // to, and frees everything. It may be called again.
 func (d *Session) Close() error {
 	if d.closed {
 		return nil
 	}
+	if d.s.InHit() {
+		return session.ErrInHit
+	}
 	d.closed = true
-	return d.s.Close()
+	return fault.Guard(d.s.Close)
 }
 
-// do runs work unless the session is closed.
+// do runs work unless the session is closed. A bug of dbg's own becomes its error.
 func (d *Session) do(work func() error) error {
 	if d.closed {
 		return ErrClosed
 	}
-	return work()
+	err := fault.Guard(work)
+	if d.s.InHit() {
+		return err
+	}
+	if failed := d.callbackErr.Swap(nil); failed != nil {
+		return errors.Join(*failed, err)
+	}
+	return err
+}
+
+// callBack runs the host's code. Its panic must not leave the program half-stopped, so that fails the call instead.
+func (d *Session) callBack(name string, f func()) {
+	defer func() {
+		if problem := recover(); problem != nil {
+			d.callbackErr.CompareAndSwap(nil, new(fmt.Errorf("%s panicked: %v\n%s", name, problem, debug.Stack())))
+		}
+	}()
+	f()
+}
+
+// get is do for work that has a result.
+func get[T any](d *Session, work func() (T, error)) (result T, err error) {
+	err = d.do(func() (err error) {
+		result, err = work()
+		return err
+	})
+	return result, err
 }
 
 // Set changes a setting, as the command "settings set" does.

@@ -25,18 +25,17 @@ func (d *Session) newThread(t *process.Thread) *Thread {
 
 // Threads lists the live threads.
 func (d *Session) Threads() ([]*Thread, error) {
-	if d.closed {
-		return nil, ErrClosed
-	}
-	if d.s.Process() == nil {
-		return nil, session.ErrNoProcess
-	}
-	threads, err := d.s.Process().Threads()
-	list := make([]*Thread, len(threads))
-	for i, t := range threads {
-		list[i] = d.newThread(t)
-	}
-	return list, err
+	return get(d, func() ([]*Thread, error) {
+		if d.s.Process() == nil {
+			return nil, ErrNoProcess
+		}
+		threads, err := d.s.Process().Threads()
+		list := make([]*Thread, len(threads))
+		for i, t := range threads {
+			list[i] = d.newThread(t)
+		}
+		return list, err
+	})
 }
 
 func (t *Thread) check() error {
@@ -64,6 +63,10 @@ func (t *Thread) Frames() ([]*Frame, error) {
 	if err := t.check(); err != nil {
 		return nil, err
 	}
+	return get(t.d, t.frames)
+}
+
+func (t *Thread) frames() ([]*Frame, error) {
 	frames, err := t.t.Frames(0)
 	list := make([]*Frame, len(frames))
 	for i, f := range frames {
@@ -81,14 +84,13 @@ func (t *Thread) Frames() ([]*Frame, error) {
 
 // Frames returns the stack of the selected thread.
 func (d *Session) Frames() ([]*Frame, error) {
-	if d.closed {
-		return nil, ErrClosed
-	}
-	t, err := d.s.Thread()
-	if err != nil {
-		return nil, err
-	}
-	return d.newThread(t).Frames()
+	return get(d, func() ([]*Frame, error) {
+		t, err := d.s.Thread()
+		if err != nil {
+			return nil, err
+		}
+		return d.newThread(t).Frames()
+	})
 }
 
 // A Frame is one call on a stack; an inlined call has one too. Its methods
@@ -147,11 +149,12 @@ func (f *Frame) variables(locals session.VariableKinds) ([]Value, error) {
 	if err := f.check(); err != nil {
 		return nil, err
 	}
-	var list []Value
-	for _, v := range session.Variables(f.f, session.Arguments|locals) {
-		list = append(list, f.d.frozen(v.Value, nil))
-	}
-	return list, nil
+	return get(f.d, func() (list []Value, _ error) {
+		for _, v := range session.Variables(f.f, session.Arguments|locals) {
+			list = append(list, f.d.frozen(v.Value, nil))
+		}
+		return list, nil
+	})
 }
 
 // Register returns the little-endian bytes of a register, such as "rax" or "pc".
@@ -159,10 +162,12 @@ func (f *Frame) Register(name string) ([]byte, error) {
 	if err := f.check(); err != nil {
 		return nil, err
 	}
-	r, err := f.f.Register(name)
-	if err != nil {
-		return nil, err
-	}
-	data, err := r.Read()
-	return slices.Clone(data), err
+	return get(f.d, func() ([]byte, error) {
+		r, err := f.f.Register(name)
+		if err != nil {
+			return nil, err
+		}
+		data, err := r.Read()
+		return slices.Clone(data), err
+	})
 }

@@ -62,14 +62,13 @@ func (d *Session) newStop(stop *process.Stop) *Stop {
 }
 
 func (d *Session) run(plan func() (*process.Stop, error)) (*Stop, error) {
-	if d.closed {
-		return nil, ErrClosed
-	}
-	stop, err := plan()
-	if err != nil {
-		return nil, err
-	}
-	return d.newStop(stop), nil
+	return get(d, func() (*Stop, error) {
+		stop, err := plan()
+		if err != nil {
+			return nil, err
+		}
+		return d.newStop(stop), nil
+	})
 }
 
 // Resume runs the program until it stops or ends.

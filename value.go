@@ -9,7 +9,9 @@ import (
 	"strconv"
 
 	"github.com/dbg/dbg/expr"
+	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/value"
 )
 
@@ -27,14 +29,17 @@ type Value struct {
 // Eval evaluates C or C++ expressions or statements in the selected frame, and
 // returns the value of the last. If there is none, the Value is not valid.
 func (d *Session) Eval(ctx context.Context, text string) (Value, error) {
-	if d.closed {
-		return Value{}, ErrClosed
+	result, err := get(d, func() (Value, error) {
+		v, err := d.s.Evaluate(ctx, text, d.s.ExprOptions())
+		if err == nil && v.Type != nil {
+			err = session.CheckReadable(v)
+		}
+		return d.frozen(v, err), err
+	})
+	if err != nil {
+		return Value{err: err}, err
 	}
-	v, err := d.s.Evaluate(ctx, text, d.s.ExprOptions())
-	if err == nil && v.Type != nil {
-		err = session.CheckReadable(v)
-	}
-	return d.frozen(v, err), err
+	return result, nil
 }
 
 // Define compiles functions, variables and types into the program, for later expressions.
@@ -68,6 +73,14 @@ func (v Value) Err() error {
 	return v.v.Err()
 }
 
+// inspect runs work on a value that has no error.
+func inspect[T any](v Value, work func() (T, error)) (result T, err error) {
+	if err := v.Err(); err != nil {
+		return result, err
+	}
+	return get(v.d, work)
+}
+
 // Name returns the name of the variable, member or element.
 func (v Value) Name() string { return v.v.Name }
 
@@ -81,28 +94,21 @@ func (v Value) Type() string {
 
 // String shows the value on one line, as the debugger would.
 func (v Value) String() string {
-	if err := v.Err(); err != nil {
-		return "<" + err.Error() + ">"
+	text, err := inspect(v, func() (string, error) { return v.d.s.Show(v.v), nil })
+	if err != nil {
+		text = "<" + err.Error() + ">"
 	}
-	return v.d.s.Show(v.v)
+	return textio.Visible(text)
 }
 
 // Address returns where the value lies in the program's memory, if it does.
 func (v Value) Address() (uint64, bool) { return v.v.Home() }
 
 // Bytes returns the value's bytes.
-func (v Value) Bytes() ([]byte, error) {
-	if err := v.Err(); err != nil {
-		return nil, err
-	}
-	return v.v.Bytes()
-}
+func (v Value) Bytes() ([]byte, error) { return inspect(v, v.v.Bytes) }
 
 func plainAs[T any](v Value, kind string) (result T, err error) {
-	if err := v.Err(); err != nil {
-		return result, err
-	}
-	plain, err := v.d.s.Plain(v.v)
+	plain, err := inspect(v, func() (any, error) { return v.d.s.Plain(v.v) })
 	result, ok := plain.(T)
 	if err == nil && !ok {
 		err = fmt.Errorf("a value of type '%s' is not %s", v.v.Type, kind)
@@ -143,10 +149,11 @@ func (v Value) Bool() (bool, error) {
 func (v Value) Text() (string, error) { return plainAs[string](v, "a string") }
 
 func (v Value) part(step string) Value {
-	if err := v.Err(); err != nil {
+	part, err := inspect(v, func() (Value, error) { return v.d.frozen(v.d.s.Part(v.v, step)), nil })
+	if err != nil {
 		return Value{err: err}
 	}
-	return v.d.frozen(v.d.s.Part(v.v, step))
+	return part
 }
 
 // Field returns a member of a struct or class, or of the one that v points to.
@@ -158,25 +165,36 @@ func (v Value) Index(i int) Value { return v.part("[" + strconv.Itoa(i) + "]") }
 // Deref returns what a pointer, smart pointer, iterator or optional leads to.
 func (v Value) Deref() Value { return v.part("*") }
 
+func (v Value) view() (formatters.View, error) {
+	return inspect(v, func() (formatters.View, error) { return v.d.s.Formatter().Inspect(v.v, v.d.s.FormatOptions()), nil })
+}
+
 // Len returns the number of children.
 func (v Value) Len() int {
-	if v.Err() != nil {
-		return 0
-	}
-	return v.d.s.Formatter().Inspect(v.v, v.d.s.FormatOptions()).Len
+	view, _ := v.view()
+	return view.Len
 }
 
 // Children yields the members of a struct, or the elements of an array or container.
 func (v Value) Children() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		if v.Err() != nil {
+		view, err := v.view()
+		if err != nil {
 			return
 		}
-		view := v.d.s.Formatter().Inspect(v.v, v.d.s.FormatOptions())
-		for child := range view.Children(0) {
-			if !yield(v.d.frozen(child, nil)) {
-				return
+		// Pulling keeps the caller's own code out of the guard.
+		next, stop := iter.Pull(view.Children(0))
+		defer stop()
+		for more := true; more; {
+			child, err := inspect(v, func() (Value, error) {
+				var child value.Value
+				child, more = next()
+				return v.d.frozen(child, nil), nil
+			})
+			if err != nil {
+				yield(Value{err: err})
 			}
+			more = more && err == nil && yield(child)
 		}
 	}
 }

@@ -45,7 +45,7 @@ var layers = []struct {
 	{folder: "internal/types"},
 	{folder: "internal/abi"},
 	{folder: "internal/softfloat"},
-	{folder: "internal/text"},
+	{folder: "internal/textio"},
 	{folder: "internal/fault"},
 	{folder: "internal/testenv"},
 }

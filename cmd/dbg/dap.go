@@ -39,7 +39,7 @@ func runDAP(args []string) int {
 		return in
 	})
 	if err := errors.Join(err, scripts.Close()); err != nil {
-		fmt.Fprintln(os.Stderr, "error:", err)
+		complain(os.Stderr, err)
 		return exitFailed
 	}
 	return 0

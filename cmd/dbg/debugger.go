@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -52,7 +51,7 @@ func runDebugger(o *options) int {
 		in.Read(ctx, os.Stdin)
 	}
 	if err := errors.Join(scripting.Close(), in.Close()); err != nil {
-		fmt.Fprintln(opts.Stderr, "error:", err)
+		complain(opts.Stderr, err)
 		return exitFailed
 	}
 	if ended, bySignal := context.Cause(ctx).(endedBy); bySignal {
@@ -96,7 +95,7 @@ func handleSignals(in *command.Interpreter, term *terminal.Terminal) context.Con
 
 // runStartup runs what the flags ask for. It reports false if a failure has ended a batch run.
 func runStartup(ctx context.Context, in *command.Interpreter, o *options) bool {
-	if home, err := os.UserHomeDir(); err == nil && !o.noInit {
+	if home, err := os.UserHomeDir(); err == nil && filepath.IsAbs(home) && !o.noInit {
 		path := filepath.Join(home, ".dbginit")
 		if _, err := os.Stat(path); err == nil {
 			in.Source(ctx, path, command.SourceOptions{})

@@ -6,9 +6,11 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 
-	"github.com/dbg/dbg/internal/command"
+	"github.com/dbg/dbg/internal/fault"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // Exit statuses.
@@ -52,14 +54,17 @@ func run(args []string) int {
 	o, err := parseOptions(args)
 	switch {
 	case err != nil:
-		fmt.Fprintf(os.Stderr, "error: %v\nTry 'dbg --help'.\n", err)
+		complain(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, "Try 'dbg --help'.")
 		return exitUsage
 	case o.help:
 		printUsage(os.Stdout)
 		return 0
 	case o.version:
-		fmt.Println("dbg version", command.Version())
+		fmt.Println("dbg version", fault.Version())
 		return 0
 	}
 	return runDebugger(o)
 }
+
+func complain(w io.Writer, err error) { fmt.Fprintln(w, "error:", textio.Visible(err.Error())) }

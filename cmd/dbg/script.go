@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"runtime/debug"
 	"strings"
 	"syscall"
 
@@ -16,11 +15,12 @@ import (
 	"github.com/dbg/dbg/internal/command"
 	"github.com/dbg/dbg/internal/script"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // newScripting returns the Starlark interpreter of the prompt or, with a nil prompt, of "dbg script".
 func newScripting(prompt *command.Interpreter, args ...string) *script.Interpreter {
-	config := script.Config{Output: os.Stdout, Args: args}
+	config := script.Config{Output: textio.VisibleWriter(os.Stdout), Args: args}
 	if prompt != nil {
 		config.Prompt, config.Output = prompt, prompt.Writer()
 	}
@@ -50,7 +50,8 @@ func runScript(args []string) int {
 	if errors.Is(err, pflag.ErrHelp) {
 		return 0
 	} else if err != nil {
-		fmt.Fprintf(os.Stderr, "error: %v\nTry 'dbg script --help'.\n", err)
+		complain(os.Stderr, err)
+		fmt.Fprintln(os.Stderr, "Try 'dbg script --help'.")
 		return exitUsage
 	}
 
@@ -58,10 +59,10 @@ func runScript(args []string) int {
 	defer stop()
 	report, err := runHarness(ctx, flags.Arg(0), flags.Args()[1:], selected)
 	if *junit != "" && report != nil {
-		err = errors.Join(err, writeJUnit(*junit, report))
+		err = errors.Join(err, textio.WriteFile(*junit, 0o666, report.WriteJUnit))
 	}
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "error:", err)
+		complain(os.Stderr, err)
 	}
 	if err != nil || report.Failures > 0 {
 		return exitFailed
@@ -88,22 +89,8 @@ func separateScriptArgs(flags *pflag.FlagSet, args []string) []string {
 	return append(append(own, "--"), rest...)
 }
 
-func runHarness(ctx context.Context, path string, args []string, selected *regexp.Regexp) (report *script.Report, err error) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+func runHarness(ctx context.Context, path string, args []string, selected *regexp.Regexp) (*script.Report, error) {
 	in := newScripting(nil, args...)
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = fmt.Errorf("internal error: %v; please report it with this:\n%s", failure, debug.Stack())
-		}
-		err = errors.Join(err, in.Close())
-	}()
-	return in.Run(ctx, path, selected.MatchString)
-}
-
-func writeJUnit(path string, report *script.Report) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(report.WriteJUnit(file), file.Close())
+	report, err := in.Run(ctx, path, selected.MatchString)
+	return report, errors.Join(err, in.Close())
 }

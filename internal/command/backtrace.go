@@ -2,6 +2,7 @@ package command
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/dbg/dbg/internal/session"
@@ -76,7 +77,7 @@ func backtrace(c *call) (result, error) {
 func (c *call) chosenFrames(t *process.Thread) ([]*process.Frame, error) {
 	start, count, limit := c.Int("start", 0), c.Int("count", 0), 0
 	if start >= 0 && count > 0 {
-		limit = start + count
+		limit = min(start, math.MaxInt32) + min(count, math.MaxInt32)
 	}
 	frames, err := t.Frames(limit)
 	if start < 0 {

@@ -37,10 +37,10 @@ func breakpointCommand() *command {
 				textOption('b', "basename", "FUNCTION", "The same as --name."),
 				textOption('r', "func-regex", "REGEX", "At the functions whose names match."),
 				countOption('l', "line", "At this line of --file, or of the current file."),
-				textOption('y', "joint-specifier", "FILE:LINE", "At this file and line."),
+				textOption('y', "joint-specifier", "FILE:LINE[:COLUMN]", "At this place in the source."),
 				textOption('p', "source-pattern-regexp", "REGEX", "At the lines of --file, or of the current file, that match."),
 				textOption('X', "source-regexp-function", "FUNCTION", "Only those of the lines that are in this function. May be repeated."),
-				countOption('u', "column", "Accepted for lldb's sake: the breakpoint is at the start of the line."),
+				countOption('u', "column", "At the line's first code from this column on."),
 				textOption('a', "address", "ADDRESS", "At this address; with one --shlib, an address in that file."),
 				textOption('E', "language-exception", "LANGUAGE", "At exceptions. The language is c++."),
 				boolOption('w', "on-throw", "Stop where one is thrown. Default: true."),
@@ -81,7 +81,7 @@ func breakpointCommand() *command {
 func (c *call) breakpointSpec() (spec session.Spec, err error) {
 	spec = session.Spec{
 		Names: slices.Concat(c.All("name"), c.All("fullname"), c.All("method"), c.All("basename")),
-		Files: c.All("file"), Modules: c.All("shlib"), Line: c.Int("line", 0),
+		Files: c.All("file"), Modules: c.All("shlib"), Line: c.Int("line", 0), Column: c.Int("column", 0),
 		FunctionRegex: c.Text("func-regex"), SourceRegex: c.Text("source-pattern-regexp"),
 		SkipPrologue: c.optionalBool("skip-prologue"), MoveToNearestCode: c.optionalBool("move-to-nearest-code"),
 	}
@@ -107,13 +107,11 @@ func (c *call) breakpointSpec() (spec session.Spec, err error) {
 		spec.Address, err = c.address(c.Text("address"))
 		return spec, err
 	case by == "joint-specifier":
-		file, line, ok := cutFileLine(c.Text(by))
+		at, ok := session.ParsePosition(c.Text(by))
 		if !ok {
 			return spec, fmt.Errorf("'%s' is not FILE:LINE", c.Text(by))
 		}
-		spec.Files = []string{file}
-		spec.Line, err = number(line, "a line number")
-		return spec, err
+		spec.Files, spec.Line, spec.Column = []string{expandHome(at.File)}, at.Line, cmp.Or(at.Column, spec.Column)
 	case by == "language-exception":
 		if language := c.Text(by); !strings.HasPrefix(strings.ToLower(language), "c++") {
 			return spec, fmt.Errorf("only c++ has exceptions to stop at, not '%s'", language)
@@ -171,11 +169,32 @@ func setBreakpoint(c *call) (result, error) {
 }
 
 func modifyBreakpoints(c *call) (result, error) {
-	breakpoints, err := c.wholeBreakpoints(c.Words)
+	ids := c.Words
+	if len(ids) > 0 && c.HasOnly("condition", "enable", "disable") {
+		refs, err := c.findBreakpoints(ids)
+		for _, ref := range refs {
+			err = cmp.Or(err, c.modify(ref))
+		}
+		return nil, err
+	}
+	breakpoints, err := c.wholeBreakpoints(ids)
 	for _, b := range breakpoints {
-		err = cmp.Or(err, c.session.ModifyBreakpoint(c.ctx, b, c.stopOptions(b.Options())))
+		err = cmp.Or(err, c.modify(breakpointRef{b, nil}))
 	}
 	return nil, err
+}
+
+func (c *call) modify(ref breakpointRef) (err error) {
+	if ref.location == nil {
+		return c.session.ModifyBreakpoint(c.ctx, ref.Breakpoint, c.stopOptions(ref.Options()))
+	}
+	if c.Has("condition") {
+		err = c.session.SetLocationCondition(c.ctx, ref.location, c.Text("condition"))
+	}
+	if err == nil && (c.Has("enable") || c.Has("disable")) {
+		err = c.enable(ref, !c.Has("disable"))
+	}
+	return err
 }
 
 func (c *call) enable(ref breakpointRef, enabled bool) error {
@@ -237,7 +256,7 @@ func clearBreakpoints(c *call) (result, error) {
 	var ids []string
 	for _, b := range c.session.Breakpoints() {
 		if b.Spec.Line == line && slices.Contains(b.Spec.Files, file) || slices.ContainsFunc(b.Locations, func(l *session.Location) bool {
-			return l.Site().Position.Line == line && endsInPath(l.Site().Position.File, file)
+			return l.Site().Position.Line == line && session.PathEndsIn(l.Site().Position.File, file)
 		}) {
 			ids = append(ids, strconv.Itoa(b.ID))
 		}

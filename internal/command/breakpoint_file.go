@@ -6,25 +6,40 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 const (
 	breakpointFileFormat = "dbg-breakpoints"
 	// breakpointFileVersion goes up when a field changes its meaning. Every earlier version must stay readable.
 	breakpointFileVersion = 1
+	maxBreakpointFile     = 64 << 20
 )
 
+// A breakpointFile keeps its entries as they were written, so that adding to it changes none.
 type breakpointFile struct {
 	Format      string            `json:"format"`
 	Version     int               `json:"version"`
-	Breakpoints []savedBreakpoint `json:"breakpoints"`
+	Breakpoints []json.RawMessage `json:"breakpoints"`
 }
 
 type savedBreakpoint struct {
 	Spec    breakpointSpec `json:"spec"`
 	Options hitOptions     `json:"options"`
 	Names   []string       `json:"names,omitempty"`
+}
+
+func decodeBreakpoint(entry json.RawMessage) (saved savedBreakpoint, err error) {
+	decoder := json.NewDecoder(bytes.NewReader(entry))
+	// Without a field that was mistyped, or that a later dbg wrote, it would be another breakpoint.
+	decoder.DisallowUnknownFields()
+	err = decoder.Decode(&saved)
+	return saved, err
 }
 
 func writeBreakpointsCommand() *command {
@@ -41,22 +56,45 @@ func readBreakpointsCommand() *command {
 		}}
 }
 
-func loadBreakpointFile(path string) ([]savedBreakpoint, error) {
-	data, err := readFile(path)
+// loadBreakpointFile returns, with the error for a file that is damaged, the entries that come before the damage.
+func loadBreakpointFile(path string) ([]json.RawMessage, error) {
+	text, err := textio.ReadFile(path, maxBreakpointFile)
 	if err != nil {
 		return nil, err
 	}
 	var file breakpointFile
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), &file)
+	damage := json.Unmarshal([]byte(text), &file)
+	if damage != nil {
+		file = salvageBreakpoints(text)
+	}
 	switch {
-	case file.Format == breakpointFileFormat && file.Version > breakpointFileVersion:
-		return nil, fmt.Errorf("'%s' has version %d of the format, and this dbg reads up to %d", path, file.Version, breakpointFileVersion)
-	case err != nil:
-		return nil, fmt.Errorf("'%s' is not a file of dbg's breakpoints: %w", path, err)
 	case file.Format != breakpointFileFormat:
 		return nil, fmt.Errorf("'%s' is not a file of dbg's breakpoints", path)
+	case file.Version > breakpointFileVersion:
+		return nil, fmt.Errorf("'%s' has version %d of the format, and this dbg reads up to %d", path, file.Version, breakpointFileVersion)
+	case damage != nil:
+		return file.Breakpoints, fmt.Errorf("'%s' is damaged after %s: %w", path, plural(len(file.Breakpoints), "breakpoint"), damage)
 	}
 	return file.Breakpoints, nil
+}
+
+// salvageBreakpoints decodes as much of a file as is whole.
+func salvageBreakpoints(text string) (file breakpointFile) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		switch token {
+		case "format":
+			decoder.Decode(&file.Format)
+		case "version":
+			decoder.Decode(&file.Version)
+		case json.Delim('['):
+			for entry := json.RawMessage(nil); decoder.Decode(&entry) == nil; entry = nil {
+				file.Breakpoints = append(file.Breakpoints, entry)
+			}
+			return file
+		}
+	}
+	return file
 }
 
 func writeBreakpoints(c *call) (result, error) {
@@ -68,7 +106,7 @@ func writeBreakpoints(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := breakpointFile{breakpointFileFormat, breakpointFileVersion, []savedBreakpoint{}}
+	file := breakpointFile{breakpointFileFormat, breakpointFileVersion, []json.RawMessage{}}
 	if c.Has("append") {
 		if file.Breakpoints, err = loadBreakpointFile(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
@@ -77,18 +115,23 @@ func writeBreakpoints(c *call) (result, error) {
 	refs = slices.CompactFunc(refs, func(a, b breakpointRef) bool { return a.ID == b.ID })
 	for _, ref := range refs {
 		saved := savedBreakpoint{specOf(ref.Spec), hitOptionsOf(ref.Options()), ref.Names}
-		// A load address means nothing to the next run, but its place in a module does.
-		if saved.Spec.Address != 0 && len(ref.Locations) == 1 {
-			if site := ref.Locations[0].Site(); site.Module != nil && !site.Module.Synthetic {
-				saved.Spec.Address, saved.Spec.Modules = address(site.Address-site.Module.Bias()), []string{site.Module.Name}
-			}
+		// The module may lie elsewhere next time, and its build ID says whether the address still holds.
+		if saved.Spec.Address != 0 && len(saved.Spec.Modules) == 1 {
+			saved.Spec.Modules = []string{filepath.Base(saved.Spec.Modules[0])}
 		}
-		file.Breakpoints = append(file.Breakpoints, saved)
+		if slices.ContainsFunc(ref.Locations, func(l *session.Location) bool { return l.Disabled || l.Condition() != "" }) {
+			c.in.warn("the conditions and states of breakpoint %d's single locations are not saved", ref.ID)
+		}
+		entry, err := marshal(saved)
+		if err != nil {
+			return nil, err
+		}
+		file.Breakpoints = append(file.Breakpoints, entry)
 	}
 	compact, err := marshal(file)
 	var text bytes.Buffer
 	if err = errors.Join(err, json.Indent(&text, compact, "", "  ")); err == nil {
-		err = writeFile(path, text.Bytes())
+		err = textio.WriteBytes(path, text.Bytes())
 	}
 	if err != nil {
 		return nil, err
@@ -115,13 +158,21 @@ func readBreakpoints(c *call) (result, error) {
 	if _, err := c.exactlyOne("file"); err != nil {
 		return nil, err
 	}
-	all, err := loadBreakpointFile(expandHome(c.Text("file")))
-	if err != nil {
-		return nil, err
+	entries, damage := loadBreakpointFile(expandHome(c.Text("file")))
+	if len(entries) == 0 && damage != nil {
+		return nil, damage
 	}
 	r, wanted := &newBreakpoints{[]*newBreakpoint{}}, c.All("breakpoint-name")
 	var errs []error
-	for _, saved := range all {
+	for i, entry := range entries {
+		if err := c.ctx.Err(); err != nil {
+			return r, err
+		}
+		saved, err := decodeBreakpoint(entry)
+		if err != nil {
+			errs = append(errs, fmt.Errorf("entry %d is not set: %w", i+1, err))
+			continue
+		}
 		if len(wanted) > 0 && !slices.ContainsFunc(saved.Names, func(name string) bool { return slices.Contains(wanted, name) }) {
 			continue
 		}
@@ -133,5 +184,5 @@ func readBreakpoints(c *call) (result, error) {
 		b.Names = saved.Names
 		r.Breakpoints = append(r.Breakpoints, &newBreakpoint{breakpointInfo: c.describeBreakpoint(b)})
 	}
-	return r, errors.Join(errs...)
+	return r, errors.Join(append(errs, damage)...)
 }

@@ -81,7 +81,7 @@ func (c *call) wholeBreakpoints(ids []string) ([]*session.Breakpoint, error) {
 	var whole []*session.Breakpoint
 	for _, ref := range refs {
 		if ref.location != nil && len(ref.Locations) > 1 {
-			return nil, fmt.Errorf("a location such as %s can only be enabled or disabled; its options are those of breakpoint %d", ref.location, ref.ID)
+			return nil, fmt.Errorf("a location such as %s can be enabled, disabled and given a condition; its other options are those of breakpoint %d", ref.location, ref.ID)
 		}
 		whole = append(whole, ref.Breakpoint)
 	}

@@ -16,8 +16,10 @@ type breakpointSpec struct {
 	Functions         []string `json:"functions,omitempty"`
 	FunctionRegex     string   `json:"function_regex,omitempty"`
 	Line              int      `json:"line,omitempty"`
+	Column            int      `json:"column,omitempty"`
 	SourceRegex       string   `json:"source_regex,omitempty"`
 	Address           address  `json:"address,omitempty"`
+	BuildID           string   `json:"build_id,omitempty"`
 	OnThrow           bool     `json:"on_throw,omitempty"`
 	OnCatch           bool     `json:"on_catch,omitempty"`
 	Files             []string `json:"files,omitempty"`
@@ -27,13 +29,13 @@ type breakpointSpec struct {
 }
 
 func specOf(s session.Spec) breakpointSpec {
-	return breakpointSpec{s.Names, s.FunctionRegex, s.Line, s.SourceRegex, address(s.Address), s.OnThrow, s.OnCatch,
+	return breakpointSpec{s.Names, s.FunctionRegex, s.Line, s.Column, s.SourceRegex, address(s.Address), s.BuildID, s.OnThrow, s.OnCatch,
 		s.Files, s.Modules, s.SkipPrologue, s.MoveToNearestCode}
 }
 
 func (s breakpointSpec) forSession() session.Spec {
-	return session.Spec{Names: s.Functions, FunctionRegex: s.FunctionRegex, Line: s.Line, SourceRegex: s.SourceRegex,
-		Address: uint64(s.Address), OnThrow: s.OnThrow, OnCatch: s.OnCatch, Files: s.Files, Modules: s.Modules,
+	return session.Spec{Names: s.Functions, FunctionRegex: s.FunctionRegex, Line: s.Line, Column: s.Column, SourceRegex: s.SourceRegex,
+		Address: uint64(s.Address), BuildID: s.BuildID, OnThrow: s.OnThrow, OnCatch: s.OnCatch, Files: s.Files, Modules: s.Modules,
 		SkipPrologue: s.SkipPrologue, MoveToNearestCode: s.MoveToNearestCode}
 }
 
@@ -51,7 +53,9 @@ func (s breakpointSpec) String() string {
 	case s.FunctionRegex != "":
 		text = fmt.Sprintf("regex = '%s'", s.FunctionRegex)
 	case s.Line != 0:
-		text = fmt.Sprintf("file = '%s', line = %d", strings.Join(s.Files, "', '"), s.Line)
+		if text = fmt.Sprintf("file = '%s', line = %d", strings.Join(s.Files, "', '"), s.Line); s.Column != 0 {
+			text += fmt.Sprint(", column = ", s.Column)
+		}
 	case s.OnThrow || s.OnCatch:
 		text = fmt.Sprintf("Exception breakpoint (catch: %s throw: %s)", either(s.OnCatch, "on", "off"), either(s.OnThrow, "on", "off"))
 	default:
@@ -121,7 +125,9 @@ type locationInfo struct {
 	Enabled  bool `json:"enabled"`
 	Resolved bool `json:"resolved"`
 	Hits     int  `json:"hits"`
-	// EvaluatedIn is "program" or "debugger", if there is a condition or a log text. Reason explains the latter.
+	// Condition is the location's own, which takes the place of the breakpoint's.
+	Condition string `json:"condition,omitempty"`
+	// EvaluatedIn is "program" or "debugger", if some hits are to go by without a stop. Reason explains the latter.
 	EvaluatedIn string `json:"evaluated_in,omitempty"`
 	Reason      string `json:"reason,omitempty"`
 	Error       string `json:"error,omitempty"`
@@ -133,8 +139,8 @@ func (c *call) describeBreakpoint(b *session.Breakpoint) breakpointInfo {
 	for i, l := range b.Locations {
 		site := l.Site()
 		location := locationInfo{ID: l.String(), Address: address(site.Address), place: placeOfSite(c.session.Program(), site),
-			Enabled: !l.Disabled, Resolved: l.Armed(), Hits: l.Hits()}
-		if info.Options.Condition != "" || info.Options.Log != "" {
+			Enabled: !l.Disabled, Resolved: l.Armed(), Hits: l.Hits(), Condition: l.Condition()}
+		if l.Filters() {
 			location.EvaluatedIn = "program"
 			if err := c.session.Placement(c.ctx, l); err != nil {
 				location.EvaluatedIn, location.Reason = "debugger", describeError(err).Message
@@ -287,6 +293,9 @@ func (b *breakpointInfo) printDetails(p *printer) {
 			p.text(" Options: disabled")
 		}
 		p.endLine()
+		if l.Condition != "" {
+			p.line("    Condition: " + l.Condition)
+		}
 		if l.Reason != "" {
 			p.linef("    evaluated in: %s (%s)", l.EvaluatedIn, l.Reason)
 		} else if l.EvaluatedIn != "" {

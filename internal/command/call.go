@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -162,4 +163,14 @@ func (c *call) atMostOne(options ...string) (string, error) {
 		given = name
 	}
 	return given, nil
+}
+
+// expandHome gives "~" its usual meaning at the start of a path.
+func expandHome(path string) string {
+	if path == "~" || strings.HasPrefix(path, "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + path[1:]
+		}
+	}
+	return path
 }

@@ -137,30 +137,6 @@ func TestComplete(t *testing.T) {
 	}
 }
 
-func TestAppendVisible(t *testing.T) {
-	for text, want := range map[string]string{
-		"größe\t1\n":      "größe\t1\n",
-		"\x1b[2J\r\x7f":   `\x1b[2J\x0d\x7f`,
-		"\u009b\u202e":    `\u009b\u202e`,
-		"caf\xe9 \ufffd!": `caf\xe9 ` + "\ufffd!",
-	} {
-		if got := string(appendVisible(nil, text, true)); got != want {
-			t.Errorf("appendVisible(%q) = %q, want %q", text, got, want)
-		}
-	}
-}
-
-func TestOutputIsCutBetweenCharacters(t *testing.T) {
-	var pieces []string
-	s := programOutput{deliver: func(_, text string) { pieces = append(pieces, text) }}.stream("stdout")
-	for _, part := range []string{"a\xe2", "\x82", "\xacb\xff", "é"} {
-		s.Write([]byte(part))
-	}
-	if want := []string{"a", "€b\xff", "é"}; !slices.Equal(pieces, want) {
-		t.Errorf("got %q, want %q", pieces, want)
-	}
-}
-
 // reachesOut reports whether a line could touch a file, a socket or another process.
 func reachesOut(root *command, line string) bool {
 	c, rest, _, err := root.resolve(line)

@@ -1,9 +1,6 @@
 package command
 
 import (
-	"bufio"
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,58 +9,30 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-)
 
-// maxNesting bounds command files and hooks that run each other.
-const maxNesting = 64
+	"github.com/dbg/dbg/internal/textio"
+)
 
 // A script is a source of command lines. A command that takes more lines, such as
 // "breakpoint command add", reads them from the same script.
 type script struct {
-	dir  string // the folder of a file; "" for other input
-	next func() (line string, err error)
+	path   string // "" if it is not a file
+	read   func() (line string, err error)
+	line   int // the number of the last that was read
+	echoed bool
 }
 
-// lineReader returns a function that gives r's lines without their endings or a
-// byte-order mark, and io.EOF after the last.
-func lineReader(r io.Reader) func() (string, error) {
-	lines, first := bufio.NewScanner(r), true
-	lines.Buffer(make([]byte, bufferSize), maxInput)
-	lines.Split(anyLineEnding())
-	return func() (string, error) {
-		if !lines.Scan() {
-			if lines.Err() == bufio.ErrTooLong {
-				return "", fmt.Errorf("a line is longer than %d MiB", maxInput>>20)
-			}
-			return "", cmp.Or(lines.Err(), io.EOF)
-		}
-		line := lines.Text()
-		if strings.IndexByte(line, 0) >= 0 {
-			return "", errors.New("the input is binary or UTF-16; commands must be UTF-8 text")
-		}
-		if first {
-			line, first = strings.TrimPrefix(line, "\ufeff"), false
-		}
-		return line, nil
-	}
+func (s *script) next() (string, error) {
+	s.line++
+	return s.read()
 }
 
-// anyLineEnding splits at LF, CRLF or CR, and never waits to see what follows a CR.
-func anyLineEnding() bufio.SplitFunc {
-	afterCR := false
-	return func(data []byte, atEOF bool) (advance int, line []byte, err error) {
-		if afterCR && bytes.HasPrefix(data, []byte("\n")) {
-			advance, data = 1, data[1:]
-		}
-		if end := bytes.IndexAny(data, "\r\n"); end >= 0 {
-			afterCR = data[end] == '\r'
-			return advance + end + 1, data[:end], nil
-		}
-		if atEOF && len(data) > 0 {
-			return advance + len(data), data, nil
-		}
-		return 0, nil, nil
+// whereabouts names the line that is running, if the user cannot see which it is.
+func (s *script) whereabouts() string {
+	if s == nil || s.echoed || s.path == "" {
+		return ""
 	}
+	return fmt.Sprintf("  at line %d of %s", s.line, s.path)
 }
 
 // SourceOptions say how a series of commands is run.
@@ -90,10 +59,10 @@ func (in *Interpreter) source(ctx context.Context, path string, opts SourceOptio
 	f, err := os.Open(path)
 	if err == nil {
 		defer f.Close()
-		err = in.runScript(ctx, &script{dir: filepath.Dir(path), next: lineReader(f)}, opts)
+		err = in.runScript(ctx, &script{path: path, read: textio.Lines(f), echoed: opts.Echo}, opts)
 	}
 	if err != nil && err != errReported && err != context.Canceled {
-		return fmt.Errorf("cannot read commands from '%s': %w", path, withoutPath(err))
+		return textio.FileError("read commands from", path, err)
 	}
 	return err
 }
@@ -116,7 +85,7 @@ func (in *Interpreter) runScript(ctx context.Context, s *script, opts SourceOpti
 			in.Echo(line)
 		}
 		switch ok := in.Execute(ctx, line); {
-		case !ok && opts.StopOnError:
+		case !ok && opts.StopOnError || in.nesting.overflowed:
 			return errReported
 		// An interrupt that stopped the program has done its job. Any other is meant for the script.
 		case in.interrupted.Swap(false) && in.stops == stops && opts.StopOnError:
@@ -141,15 +110,16 @@ func (c *call) readLines(intro string, terminators []string, complete func(strin
 		return in.console.ReadLines(terminators, complete)
 	}
 	var lines []string
-	for {
+	for size := 0; size <= textio.MaxLine; {
 		line, err := in.script.next()
 		if err == io.EOF || err == nil && slices.Contains(terminators, strings.TrimSpace(line)) {
 			return lines, nil
 		} else if err != nil {
 			return nil, err
 		}
-		lines = append(lines, line)
+		lines, size = append(lines, line), size+len(line)+1
 	}
+	return nil, fmt.Errorf("the lines after '%s' are longer than %d MiB; is their end missing?", c.command.path, textio.MaxLine>>20)
 }
 
 // The terminators of code, and of a list of commands in lldb's way or gdb's.
@@ -177,15 +147,16 @@ func (c *call) commandList() ([]string, error) {
 func sourceCommand(c *call) (result, error) {
 	path := expandHome(c.Words[0])
 	if c.Has("relative-to-command-file") && c.in.script != nil && !filepath.IsAbs(path) {
-		path = filepath.Join(c.in.script.dir, path)
+		path = filepath.Join(filepath.Dir(c.in.script.path), path)
 	}
-	if c.Bool("silent-run", false) && !c.in.json {
+	silent := c.Bool("silent-run", false)
+	if silent && !c.in.json {
 		out := c.in.out
 		c.in.out = &printer{sink: newSink(io.Discard, io.Discard)}
 		defer func() { c.in.out = out }()
 	}
 	return nil, c.in.source(c.ctx, path, SourceOptions{
-		Echo:         true,
+		Echo:         !silent,
 		StopOnError:  c.Bool("stop-on-error", true),
 		StopOnResume: c.Bool("stop-on-continue", false),
 	})

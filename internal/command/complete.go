@@ -4,11 +4,12 @@ import (
 	"context"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/fault"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // maxCompletions is more than anyone reads, and bounds the work in a large program.
@@ -42,21 +43,15 @@ var valueCompleters = map[string]completer{
 
 // Complete returns the texts that could replace line[start:], where line is what stands before the cursor.
 func (in *Interpreter) Complete(ctx context.Context, line string) (start int, candidates []string) {
-	// Completion reads untrusted debug information too, and must not take the prompt down.
-	defer func() {
-		if recover() != nil {
-			start, candidates = len(line), nil
-		}
-	}()
 	ctx, done := in.interruptible(ctx)
 	defer done()
 	defer in.session.Program().CancelWith(ctx)()
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	start, candidates = in.complete(ctx, line)
+	// There is no room for an error in the middle of a line. A command that meets the same bug will report it.
+	if fault.Guard(func() error { start, candidates = in.complete(ctx, line); return nil }) != nil {
+		return len(line), nil
+	}
 	slices.Sort(candidates)
-	return start, slices.DeleteFunc(slices.Compact(candidates), func(s string) bool {
-		return string(appendVisible(nil, s, false)) != s
-	})
+	return start, slices.DeleteFunc(slices.Compact(candidates), func(s string) bool { return !textio.IsVisible(s) })
 }
 
 func (in *Interpreter) complete(ctx context.Context, line string) (int, []string) {

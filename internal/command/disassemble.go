@@ -55,9 +55,6 @@ func (in *Interpreter) disassemble(r program.Range, count int) (*disassembly, er
 	if len(decoded) == 0 {
 		return nil, err
 	}
-	if count > 0 {
-		decoded = decoded[:min(count, len(decoded))]
-	}
 	d, prog := &disassembly{}, in.session.Program()
 	if f, err := in.session.Frame(); err == nil {
 		d.pc = address(f.PC)
@@ -132,8 +129,8 @@ func (c *call) addSource(instructions []instruction) {
 			continue
 		}
 		last, inst.source = inst.position, fmt.Sprintf("** %-4d", inst.Line)
-		if source, err := c.session.Source(inst.File, c.session.Program().ModuleAt(uint64(inst.Address))); err == nil && inst.Line <= len(source.Lines) {
-			inst.source += "\t" + source.Lines[inst.Line-1]
+		if source, err := c.session.Source(inst.File, c.session.Program().ModuleAt(uint64(inst.Address))); err == nil && inst.Line <= source.Len() {
+			inst.source += "\t" + source.Line(inst.Line)
 		}
 	}
 }

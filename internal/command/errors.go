@@ -3,10 +3,9 @@ package command
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"runtime/debug"
 	"strings"
+
+	"github.com/dbg/dbg/internal/fault"
 )
 
 // errorRecord is an error as the user sees it.
@@ -22,9 +21,18 @@ func describeError(err error) *errorRecord {
 	if errors.Is(err, context.Canceled) {
 		text = strings.Replace(text, context.Canceled.Error(), "interrupted", 1)
 	}
-	_, internal := errors.AsType[*internalError](err)
+	_, internal := errors.AsType[*fault.Error](err)
 	message, detail, _ := strings.Cut(text, "\n")
-	return &errorRecord{message, detail, internal}
+	return &errorRecord{abridge(message), detail, internal}
+}
+
+// abridge drops the middle of a message that quotes a huge input.
+func abridge(message string) string {
+	const kept = 2000
+	if len(message) <= 3*kept {
+		return message
+	}
+	return strings.ToValidUTF8(message[:kept]+" ... "+message[len(message)-kept:], "")
 }
 
 // split undoes errors.Join, so that each error gets a line that starts with "error:".
@@ -45,30 +53,4 @@ func (e *errorRecord) print(p *printer) {
 	if e.Detail != "" {
 		p.line(e.Detail)
 	}
-}
-
-// An internalError is a panic, caught at the end of the command that caused it.
-type internalError struct {
-	problem any
-	stack   string
-}
-
-// newInternalError must be called from the deferred function that recovered, while the stack is still there.
-func newInternalError(problem any) error {
-	// A null pointer is ours. Any other faulting address is in a mapped file.
-	if fault, ok := problem.(interface{ Addr() uintptr }); ok && fault.Addr() >= uintptr(os.Getpagesize()) {
-		return errors.New("a file of the program's was cut short or rewritten while dbg had it open; load it again with 'target create'")
-	}
-	stack := string(debug.Stack())
-	if _, below, ok := strings.Cut(stack, "\npanic("); ok {
-		stack = "panic(" + below
-	}
-	lines := strings.Split(strings.TrimSpace(stack), "\n")
-	const panicLines, mostLines = 2, 40
-	return &internalError{problem, strings.Join(lines[min(panicLines, len(lines)):min(mostLines, len(lines))], "\n    ")}
-}
-
-func (e *internalError) Error() string {
-	return fmt.Sprintf("internal error: %v\nThis is a bug in dbg %s, and the session goes on. Please report it, with the command, "+
-		"how the program was built, and these lines:\n    %s", e.problem, Version(), e.stack)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // programResumed is called just before the program runs, which may write to the same place as dbg.
@@ -28,7 +29,7 @@ func (in *Interpreter) programResumed() {
 // showLogMessage may be called from another goroutine while the program runs, so it leaves the printer alone.
 func (in *Interpreter) showLogMessage(e session.Event) {
 	if !in.json {
-		in.sink.Write(append(appendVisible(make([]byte, 0, len(e.Text)+1), e.Text, true), '\n'))
+		in.sink.Write(append(textio.AppendVisible(make([]byte, 0, len(e.Text)+1), e.Text, true), '\n'))
 		return
 	}
 	f := fields{"text": e.Text}
@@ -66,7 +67,7 @@ func (in *Interpreter) showEvent(e session.Event) {
 		}
 		text := ""
 		if p := e.Progress; p.Done < p.Total {
-			text = fmt.Sprintf("Indexing %s: %d%% (Ctrl-C cancels)", appendVisible(nil, p.Module, false), 100*p.Done/p.Total)
+			text = fmt.Sprintf("Indexing %s: %d%% (Ctrl-C cancels)", textio.AppendVisible(nil, p.Module, false), 100*p.Done/p.Total)
 		}
 		in.Flush()
 		in.console.Progress(text)

@@ -61,6 +61,9 @@ func (c *call) exprOptions() (opts expr.Options, err error) {
 // exprSource returns the text to compile: from the command line, a file or the lines that follow.
 func (c *call) exprSource() (expr.Source, error) {
 	source := expr.Source{Text: c.operand, TopLevel: c.Has("top-level"), IncludeDirs: c.All("include-dir")}
+	for i, dir := range source.IncludeDirs {
+		source.IncludeDirs[i] = expandHome(dir)
+	}
 	switch {
 	case c.Has("file") && (!source.TopLevel || c.operand != ""):
 		return source, errors.New("--file goes with --top-level, and with no other text")
@@ -113,7 +116,7 @@ func expression(c *call) (result, error) {
 		return nil, err
 	}
 	if !c.Bool("persistent-result", true) {
-		v, err = v.Named(source.Text), unreadable(v)
+		v, err = v.Named(source.Text), session.CheckReadable(v)
 	} else {
 		v, err = c.session.Record(v)
 	}

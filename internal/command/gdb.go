@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/session"
 )
 
 // gdbSpellings are the commands that gdb's users type by habit. Each hands over to one of ours, and prints its shape.
@@ -169,11 +170,11 @@ func forAllPoints(verb string) func(*call) (result, error) {
 }
 
 func gdbClear(c *call) (result, error) {
-	file, line, ok := cutFileLine(c.Words[0])
+	at, ok := session.ParsePosition(c.Words[0])
 	if !ok {
 		return nil, c.command.usageError()
 	}
-	return c.forward("breakpoint clear " + cmdline.Join("--file", file, "--line", line))
+	return c.forward("breakpoint clear " + cmdline.Join("--file", at.File, "--line", strconv.Itoa(at.Line)))
 }
 
 func gdbCondition(c *call) (result, error) {
@@ -185,8 +186,8 @@ func gdbCondition(c *call) (result, error) {
 }
 
 func gdbUntil(c *call) (result, error) {
-	if _, line, ok := cutFileLine(c.Words[0]); ok {
-		return c.forward("thread until " + line)
+	if at, ok := session.ParsePosition(c.Words[0]); ok {
+		return c.forward("thread until " + strconv.Itoa(at.Line))
 	}
 	if address, ok := strings.CutPrefix(c.Words[0], "*"); ok {
 		return c.forward("thread until --address " + cmdline.Join(address))

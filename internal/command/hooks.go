@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/session"
 	"github.com/dbg/dbg/process"
 )
 
@@ -23,6 +24,8 @@ type stopHooks struct {
 	draining bool
 	last     *processState // the latest stop
 }
+
+const maxQueued = 10_000
 
 type stopHook struct {
 	ID           int      `json:"id"`
@@ -86,7 +89,11 @@ func (in *Interpreter) runStopHooks(ctx context.Context, stop *process.Stop) {
 	}
 	h.draining = true
 	defer func() { h.draining, h.queue = false, nil }()
-	for len(h.queue) > 0 && !in.quitting {
+	for len(h.queue) > 0 && !in.quitting && !in.nesting.overflowed {
+		if len(h.queue) > maxQueued {
+			in.report("", "", nil, fmt.Errorf("more than %d commands of stop hooks are waiting; does each stop cause several more?", maxQueued))
+			return
+		}
 		line := h.queue[0]
 		h.queue = h.queue[1:]
 		// After Ctrl-C the displays are still wanted, and nothing that resumes is.
@@ -106,13 +113,8 @@ func (h *stopHook) applies(at *threadView) bool {
 	return h.matches(at.Thread) &&
 		(h.Function == "" || f.Function == h.Function || strings.HasSuffix(f.Function, "::"+h.Function)) &&
 		(h.Module == "" || f.Module == path.Base(h.Module)) &&
-		(h.File == "" || endsInPath(f.File, h.File)) &&
+		(h.File == "" || session.PathEndsIn(f.File, h.File)) &&
 		f.Line >= h.FirstLine && (h.LastLine == 0 || f.Line <= h.LastLine)
-}
-
-// endsInPath reports whether tail is the last elements of whole.
-func endsInPath(whole, tail string) bool {
-	return whole == tail || strings.HasSuffix(whole, "/"+path.Clean(tail))
 }
 
 func stopHookCommand() *command {

@@ -8,18 +8,20 @@
 package command
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/process"
 )
 
@@ -72,7 +74,8 @@ type Interpreter struct {
 
 	script       *script // where the running command came from; nil at the prompt
 	depth        int     // how many commands are running, one inside the other
-	hooksRunning int     // breakpoint commands and stop hooks among them
+	nesting      nesting
+	hooksRunning int // breakpoint commands and stop hooks among them
 	cancel       atomic.Pointer[context.CancelFunc]
 	interrupted  atomic.Bool // since a script last looked
 	running      runState
@@ -115,7 +118,7 @@ func (in *Interpreter) Session() *session.Session { return in.session }
 
 // Close ends the session: a launched program is killed, and an attached one let go.
 func (in *Interpreter) Close() error {
-	err := in.session.Close()
+	err := fault.Guard(in.session.Close)
 	in.stopPacketLog()
 	in.Flush()
 	return err
@@ -129,7 +132,7 @@ func (in *Interpreter) Flush() { in.sink.flush() }
 
 // Prompt returns the text that goes in front of a command.
 func (in *Interpreter) Prompt() string {
-	return string(appendVisible(nil, in.session.Settings().Prompt, false))
+	return string(textio.AppendVisible(nil, in.session.Settings().Prompt, false))
 }
 
 // Quitting reports whether a command has asked dbg to exit.
@@ -190,28 +193,26 @@ func (in *Interpreter) execute(ctx context.Context, line string, showError bool)
 		defer done()
 	}
 	defer in.session.Program().CancelWith(ctx)()
-	// Files are mapped, so one that is cut short under us faults. That too must end only this command.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	depth := in.depth
-	defer func() {
+	// Values are read as they are printed, so that is guarded too.
+	bug := fault.Guard(func() error {
+		in.depth++
+		r, path, failure := in.dispatch(ctx, line)
 		in.depth = depth
-		if problem := recover(); problem != nil {
-			in.out.buf = in.out.buf[:strings.LastIndexByte(string(in.out.buf), '\n')+1]
-			if err = newInternalError(problem); showError {
-				in.report(line, "", nil, err)
-			}
+		if err = failure; !showError {
+			failure = nil
 		}
-	}()
-
-	in.depth++
-	r, path, err := in.dispatch(ctx, line)
-	in.depth--
-	if showError {
-		in.report(line, path, r, err)
-	} else {
-		in.report(line, path, r, nil)
+		in.report(line, path, r, failure)
+		return nil
+	})
+	if bug == nil {
+		return err
 	}
-	return err
+	in.depth, in.out.buf = depth, in.out.buf[:bytes.LastIndexByte(in.out.buf, '\n')+1]
+	if showError {
+		in.report(line, "", nil, bug)
+	}
+	return bug
 }
 
 // ExecuteTyped runs a line from the prompt, where an empty one repeats a step and "!N" recalls an earlier one.
@@ -241,8 +242,9 @@ func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
 
 // dispatch runs one line, and returns its outcome with the full name of the command that gave it.
 func (in *Interpreter) dispatch(ctx context.Context, line string) (r result, path string, err error) {
-	if in.depth > maxNesting {
-		return nil, "", fmt.Errorf("commands are nested more than %d deep; does a command file run itself?", maxNesting)
+	defer in.nesting.leave()
+	if err := in.nesting.enter(); err != nil {
+		return nil, "", err
 	}
 	cmd, rest, suffix, err := in.table.resolve(line)
 	if err != nil {
@@ -268,4 +270,30 @@ func builtinCommands() []*command {
 		memoryCommand(), processCommand(), registerCommand(), settingsCommand(), sourceListCommand(), targetCommand(),
 		threadCommand(), typeCommand(), watchpointCommand(),
 	})
+}
+
+// maxNesting bounds the commands that run each other: through files, hooks, scripts and shorthands.
+const maxNesting = 128
+
+// nesting counts them. Once there are too many, all give up, or a file that runs itself twice would take for ever.
+type nesting struct {
+	depth      int
+	overflowed bool
+}
+
+func (n *nesting) enter() error {
+	switch n.depth++; {
+	case n.overflowed:
+		return errReported
+	case n.depth > maxNesting:
+		n.overflowed = true
+		return fmt.Errorf("commands are nested more than %d deep; does a file, an alias or a breakpoint's command run itself?", maxNesting)
+	}
+	return nil
+}
+
+func (n *nesting) leave() {
+	if n.depth--; n.depth == 0 {
+		n.overflowed = false
+	}
 }

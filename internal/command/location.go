@@ -1,14 +1,17 @@
 package command
 
 import (
+	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/session"
 )
 
-const locationHelp = "A location is FUNCTION, FILE:LINE, FILE:FUNCTION, LINE (in the current file), +N or -N (lines from the current one), " +
+const locationHelp = "A location is FUNCTION, FILE:LINE, FILE:LINE:COLUMN, FILE:FUNCTION, LINE (in the current file), +N or -N (lines from the current one), " +
 	"0xADDRESS, *EXPRESSION, &FUNCTION (before its prologue), MODULE`FUNCTION, or /REGEX/ (lines of the current file)."
 
 func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") == "" }
@@ -26,17 +29,6 @@ func unquote(text string) string {
 		return words[0].Text
 	}
 	return text
-}
-
-// cutFileLine splits "FILE:LINE". A column after it, as pasted from a backtrace or a compiler's message, is dropped.
-func cutFileLine(location string) (file, line string, ok bool) {
-	for file = location; ; {
-		colon := strings.LastIndexByte(file, ':')
-		if colon <= 0 || !isDigits(strings.TrimSpace(file[colon+1:])) {
-			return unquote(strings.TrimSpace(file)), line, line != ""
-		}
-		file, line = file[:colon], strings.TrimSpace(file[colon+1:])
-	}
 }
 
 // locationOptions turns a location into the options of "breakpoint set".
@@ -59,17 +51,32 @@ func (c *call) locationOptions(text string) ([]string, error) {
 	case text[0] == '&':
 		return []string{"--name", text[1:], "--skip-prologue", "false"}, nil
 	}
-	text = unquote(text)
-	if file, line, ok := cutFileLine(text); ok {
-		return []string{"--file", file, "--line", line}, nil
+	spec := session.ParseLocation(unquote(text))
+	var options []string
+	add := func(name string, values ...string) {
+		for _, v := range values {
+			if v != "0" {
+				options = append(options, name, v)
+			}
+		}
 	}
-	if module, name, ok := strings.Cut(text, "`"); ok {
-		return []string{"--shlib", module, "--name", name}, nil
+	add("--file", spec.Files...)
+	add("--shlib", spec.Modules...)
+	add("--name", spec.Names...)
+	add("--line", strconv.Itoa(spec.Line))
+	add("--column", strconv.Itoa(spec.Column))
+	if len(options) == 0 {
+		return nil, fmt.Errorf("'%s' is not a location", text)
 	}
-	if file, name, ok := strings.Cut(text, ":"); ok && strings.Contains(file, ".") && !strings.HasPrefix(name, ":") {
-		return []string{"--file", file, "--name", name}, nil
+	return options, nil
+}
+
+// withoutColumn is for the commands that go by whole lines.
+func withoutColumn(options []string) []string {
+	if at := slices.Index(options, "--column"); at >= 0 {
+		return options[:at]
 	}
-	return []string{"--name", text}, nil
+	return options
 }
 
 func completeFunction(c *completion) (int, []string) {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"strings"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 func logCommand() *command {
@@ -31,7 +33,7 @@ func (t packetTrace) Write(b []byte) (int, error) {
 	if t.json {
 		t.in.writeJSON(eventRecord{"event", "packet", &textResult{string(b)}})
 	} else {
-		t.in.sink.Write(appendVisible(nil, string(b), true))
+		t.in.sink.Write(textio.AppendVisible(nil, string(b), true))
 	}
 	return len(b), nil
 }
@@ -51,7 +53,7 @@ func enableLog(c *call) (result, error) {
 	}
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|mode, 0o666)
 	if err != nil {
-		return nil, fmt.Errorf("cannot write '%s': %w", path, withoutPath(err))
+		return nil, textio.FileError("write", path, err)
 	}
 	c.session.LogPackets(f)
 	c.in.packetLog = f

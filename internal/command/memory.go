@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -12,6 +13,8 @@ import (
 
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/target"
+	"github.com/dbg/dbg/internal/textio"
+	"github.com/dbg/dbg/internal/value"
 )
 
 func memoryCommand() *command {
@@ -125,7 +128,7 @@ func writeMemory(c *call) (result, error) {
 	if path := expandHome(c.Text("infile")); (path != "") == (len(c.Words) > 1) {
 		return nil, errors.New("'memory write' needs either values or --infile")
 	} else if path != "" {
-		if data, err = readFile(path); err != nil {
+		if data, err = textio.ReadBytes(path, value.MaxBytes); err != nil {
 			return nil, err
 		}
 		data = data[min(c.Int("offset", 0), len(data)):]
@@ -144,6 +147,8 @@ func writeMemory(c *call) (result, error) {
 	}
 	return say(fields{"address": address(addr), "size": len(data)}, "%d bytes were written to %#x", len(data), addr), nil
 }
+
+const maxMatches = 1 << 16
 
 type memoryMatches struct {
 	Matches []address `json:"matches"`
@@ -164,20 +169,25 @@ func findInMemory(c *call) (result, error) {
 		return nil, err
 	}
 	r, chunk := &memoryMatches{Matches: []address{}}, make([]byte, 1<<20+len(pattern))
-	for at := start; end-at >= uint64(len(pattern)) && len(r.Matches) < c.Int("count", 1); {
-		if c.ctx.Err() != nil {
-			return r, c.ctx.Err()
-		}
+	for at := start; end-at >= uint64(len(pattern)); {
 		n, err := c.session.Memory().ReadMemory(chunk[:min(uint64(len(chunk)), end-at)], at)
-		if i := bytes.Index(chunk[:n], pattern); i >= 0 {
-			dump, _ := c.dumpMemory(&memoryRequest{address: at + uint64(i), format: formatters.BytesWithASCII, size: 1, count: 32, perLine: 16})
-			r.Matches, r.dumps = append(r.Matches, address(at)+address(i)), append(r.dumps, dump)
-			at += uint64(i) + 1
-		} else if err != nil {
-			return r, err
-		} else {
-			at += uint64(n - len(pattern) + 1)
+		for from := 0; len(r.Matches) < c.Int("count", 1); from++ {
+			i := bytes.Index(chunk[from:n], pattern)
+			if i < 0 {
+				break
+			} else if len(r.Matches) == maxMatches {
+				return r, fmt.Errorf("there are more than %d matches", maxMatches)
+			}
+			from += i
+			dump, _ := c.dumpMemory(&memoryRequest{address: at + uint64(from), format: formatters.BytesWithASCII, size: 1, count: 32, perLine: 16})
+			r.Matches, r.dumps = append(r.Matches, dump.Address), append(r.dumps, dump)
 		}
+		if len(r.Matches) == c.Int("count", 1) {
+			break
+		} else if err = cmp.Or(err, c.ctx.Err()); err != nil {
+			return r, err
+		}
+		at += uint64(n - len(pattern) + 1)
 	}
 	return r, nil
 }

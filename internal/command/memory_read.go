@@ -13,6 +13,8 @@ import (
 
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 )
@@ -33,6 +35,8 @@ func readMemoryCommand() *command {
 			flag('r', "force", "Read more than target.max-memory-read-size."),
 		}}
 }
+
+const maxShownBytes = 16 << 20
 
 type memoryRequest struct {
 	address              uint64
@@ -102,8 +106,8 @@ func (c *call) memoryRequest() (r memoryRequest, err error) {
 		err = fmt.Errorf("an item cannot have more than %d bytes; use --count", maxItemSize)
 	case r.count > value.MaxBytes/r.size:
 		err = fmt.Errorf("at most %d bytes can be read at once", value.MaxBytes)
-	case r.count > maxItems && !c.Has("binary"):
-		err = fmt.Errorf("at most %d items can be shown at once; --outfile with --binary takes more", maxItems)
+	case (r.count > maxItems || r.count*r.size > maxShownBytes) && !(c.Has("binary") && c.Has("outfile")):
+		err = fmt.Errorf("at most %d items, of %d MiB in all, can be shown at once; --outfile with --binary takes more", maxItems, maxShownBytes>>20)
 	case r.count*r.size > limit && letters == "" && !c.Has("force") && !c.Has("outfile"):
 		err = fmt.Errorf("that is more than %d bytes; add --force, or raise target.max-memory-read-size", limit)
 	}
@@ -153,7 +157,7 @@ func (c *call) saveMemory(r result) (result, error) {
 		r.print(&p)
 	}
 	path := expandHome(c.Text("outfile"))
-	if err := writeFile(path, p.buf); err != nil {
+	if err := textio.WriteBytes(path, p.buf); err != nil {
 		return nil, err
 	}
 	return say(fields{"path": path, "size": len(p.buf)}, "%d bytes written to '%s'", len(p.buf), path), nil
@@ -170,9 +174,13 @@ func (c *call) readObjects(addr uint64) (result, error) {
 	}
 	size, _ := types.Sizeof(t)
 	list := c.newVariableList()
-	for range c.Int("count", 1) {
+	count := c.Int("count", 1)
+	if count > maxItems || count > 1 && size > int64(maxShownBytes/count) {
+		return nil, fmt.Errorf("at most %d objects, of %d MiB in all, can be shown at once", maxItems, maxShownBytes>>20)
+	}
+	for range count {
 		v := value.InMemory(c.session.Memory(), t, addr)
-		if err := unreadable(v); err != nil {
+		if err := session.CheckReadable(v); err != nil {
 			return list, err
 		}
 		list.add(c.in.show(v.Named(fmt.Sprintf("%#x", addr)), opts), nil)
@@ -238,6 +246,11 @@ func (c *call) readItems(d *memoryDump) error {
 func (c *call) readStrings(d *memoryDump) error {
 	buf := make([]byte, min(c.session.Settings().MaxString, 1<<20))
 	for range d.request.count {
+		if err := c.ctx.Err(); err != nil {
+			return err
+		} else if len(d.data) > maxShownBytes {
+			return fmt.Errorf("at most %d MiB can be shown at once", maxShownBytes>>20)
+		}
 		n, err := c.session.Memory().ReadMemory(buf, uint64(d.Address)+uint64(len(d.data)))
 		if n == 0 {
 			return err

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/fault"
 )
 
 // metaCommands are about dbg itself, not the program.
@@ -49,17 +49,9 @@ func metaCommands() []*command {
 			summary: "Leave dbg. A program that it launched is killed, and one that it attached to runs on."},
 		{name: "version", summary: "Print dbg's version.",
 			run: func(*call) (result, error) {
-				return say(fields{"version": Version()}, "dbg version %s", Version()), nil
+				return say(fields{"version": fault.Version()}, "dbg version %s", fault.Version()), nil
 			}},
 	}
-}
-
-// Version returns the version of this build, as the Go tools recorded it.
-func Version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(unknown)"
 }
 
 func quit(c *call) (result, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/session"
 )
 
 func modulesCommand() *command {
@@ -66,7 +67,7 @@ func (c *call) modules(names []string) ([]*program.Module, error) {
 	}
 	var found []*program.Module
 	for _, name := range names {
-		at := slices.IndexFunc(prog.Modules(), func(m *program.Module) bool { return endsInPath(m.Path, name) || m.Name == name })
+		at := slices.IndexFunc(prog.Modules(), func(m *program.Module) bool { return session.PathEndsIn(m.Path, name) || m.Name == name })
 		if at < 0 {
 			return nil, fmt.Errorf("no module is named '%s'; see 'image list'", name)
 		}

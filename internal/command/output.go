@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
-	"unicode"
-	"unicode/utf8"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 const (
@@ -76,7 +76,7 @@ const (
 )
 
 // A printer builds text for one goroutine. Everything but its own styles passes through
-// appendVisible, so no control character from a program or a stub reaches the terminal.
+// textio, so no control character from a program or a stub reaches the terminal.
 type printer struct {
 	buf   []byte
 	color bool
@@ -84,10 +84,10 @@ type printer struct {
 }
 
 // text prints s, which may hold line breaks and tabs.
-func (p *printer) text(s string) { p.buf = appendVisible(p.buf, s, true) }
+func (p *printer) text(s string) { p.buf = textio.AppendVisible(p.buf, s, true) }
 
 // name prints s, which came from the target and must stay on its line.
-func (p *printer) name(s string) { p.buf = appendVisible(p.buf, s, false) }
+func (p *printer) name(s string) { p.buf = textio.AppendVisible(p.buf, s, false) }
 
 func (p *printer) printf(format string, args ...any) { p.text(fmt.Sprintf(format, args...)) }
 
@@ -136,29 +136,6 @@ func (p *printer) commit() {
 		p.sink.Write(p.buf)
 		p.buf = p.buf[:0]
 	}
-}
-
-// appendVisible appends s with escapes in place of control characters, of characters
-// that reorder text, and of bytes that are not UTF-8. With layout, newlines and tabs stay.
-func appendVisible(buf []byte, s string, layout bool) []byte {
-	start := 0
-	for i := 0; i < len(s); {
-		if c := s[i]; c >= ' ' && c < 0x7f || layout && (c == '\n' || c == '\t') {
-			i++
-			continue
-		}
-		r, size := utf8.DecodeRuneInString(s[i:])
-		switch {
-		case size == 1:
-			buf = fmt.Appendf(append(buf, s[start:i]...), `\x%02x`, s[i])
-			start = i + size
-		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
-			buf = fmt.Appendf(append(buf, s[start:i]...), `\u%04x`, r)
-			start = i + size
-		}
-		i += size
-	}
-	return append(buf, s[start:]...)
 }
 
 // An address is a hexadecimal string in JSON, where many readers round numbers above 2^53.

@@ -6,6 +6,8 @@ import (
 	"io"
 	"sync/atomic"
 	"time"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // runState tells the goroutine that reads ahead whether the present command has let the program run.
@@ -69,7 +71,7 @@ func (in *Interpreter) Read(ctx context.Context, r io.Reader) {
 			return "", io.EOF
 		}
 	}
-	if err := in.runScript(ctx, &script{next: next}, SourceOptions{Echo: true}); err != nil {
+	if err := in.runScript(ctx, &script{read: next}, SourceOptions{Echo: true}); err != nil {
 		in.report("", "", nil, fmt.Errorf("cannot read commands: %w", err))
 	}
 }
@@ -80,7 +82,7 @@ type pipedLine struct {
 }
 
 func (in *Interpreter) readAhead(ctx context.Context, r io.Reader, lines chan<- pipedLine) {
-	next := lineReader(r)
+	next := textio.Lines(r)
 	for line := (pipedLine{}); line.err == nil; {
 		line.text, line.err = next()
 		var resumed <-chan struct{}

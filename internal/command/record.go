@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"unicode/utf8"
+	"strings"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // A result is what a command or an event produced. Its exported fields are its JSON form,
@@ -60,7 +62,11 @@ func (in *Interpreter) report(input, command string, r result, err error) {
 	in.out.commit()
 	if err != nil && err != errReported {
 		for _, each := range split(err) {
-			in.complain(describeError(each))
+			e := describeError(each)
+			if where := in.script.whereabouts(); where != "" {
+				e.Detail = strings.TrimPrefix(e.Detail+"\n"+where, "\n")
+			}
+			in.complain(e)
 		}
 	}
 }
@@ -93,16 +99,8 @@ func (in *Interpreter) writeJSON(record any) {
 	if err != nil {
 		panic(err)
 	}
-	var escaped []byte
-	// JSON lets DEL and the C1 controls stand raw, and a terminal may be reading.
-	for at := bytes.IndexFunc(line, isHighControl); at >= 0; at = bytes.IndexFunc(line, isHighControl) {
-		r, size := utf8.DecodeRune(line[at:])
-		escaped, line = fmt.Appendf(append(escaped, line[:at]...), `\u%04x`, r), line[at+size:]
-	}
-	in.sink.Write(append(escaped, line...))
+	in.sink.Write(textio.EscapeJSON(line))
 }
-
-func isHighControl(r rune) bool { return 0x7f <= r && r <= 0x9f }
 
 // marshal returns a line of JSON in which "<" and "&", so common in C++, stay as they are.
 func marshal(v any) ([]byte, error) {

@@ -192,7 +192,7 @@ func shortList(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	return c.forward("source list " + cmdline.Join(location...) + options)
+	return c.forward("source list " + cmdline.Join(withoutColumn(location)...) + options)
 }
 
 func shortJump(c *call) (result, error) {
@@ -206,7 +206,7 @@ func shortJump(c *call) (result, error) {
 	if location[0] == "--name" {
 		location[0] = "--address"
 	}
-	return c.forward("thread jump " + cmdline.Join(location...))
+	return c.forward("thread jump " + cmdline.Join(withoutColumn(location)...))
 }
 
 func shortAttach(c *call) (result, error) {

@@ -6,9 +6,14 @@ import (
 	"fmt"
 	"path"
 	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 const defaultListCount = 10
@@ -54,7 +59,11 @@ type sourceLines struct {
 	Lines []string `json:"lines"`
 	// Current is the line that the selected frame is at, if that is in this file.
 	Current int `json:"current,omitempty"`
-	column  int
+	// Changed says that the file is not the one that the code was built from.
+	Changed bool `json:"changed,omitempty"`
+
+	source *session.Source
+	column int
 }
 
 // readSource returns up to count lines, and makes them the last shown.
@@ -63,17 +72,18 @@ func (in *Interpreter) readSource(file string, module *program.Module, first, co
 	if err != nil {
 		return nil, err
 	}
-	l := &in.listing
-	if source.Changed {
-		in.warnOnce(source.Path + " has changed since the program was built, so its lines may not match")
+	if first > source.Len() {
+		return nil, fmt.Errorf("%s has only %s", path.Base(file), plural(source.Len(), "line"))
 	}
-	if first > len(source.Lines) {
-		return nil, fmt.Errorf("%s has only %s", path.Base(file), plural(len(source.Lines), "line"))
+	if count = min(count, source.Len()-first+1); count > maxItems {
+		return nil, fmt.Errorf("at most %d lines can be shown at once", maxItems)
 	}
-	lines := source.Lines[first-1:]
-	lines = lines[:min(count, len(lines))]
-	l.file, l.module, l.first, l.next = file, module, first, first+len(lines)
-	return &sourceLines{File: source.Path, First: first, Lines: lines}, nil
+	lines := make([]string, count)
+	for i := range lines {
+		lines[i] = source.Line(first + i)
+	}
+	in.listing = listing{file, module, first, first + count}
+	return &sourceLines{File: source.Path, First: first, Lines: lines, Changed: source.Changed, source: source}, nil
 }
 
 func (s *sourceLines) print(p *printer) {
@@ -89,27 +99,36 @@ func (s *sourceLines) print(p *printer) {
 		for p.int(s.First + i); len(p.buf)-start < 4; {
 			p.buf = append(p.buf, ' ')
 		}
-		width := len(p.buf) - start
+		margin := len(p.buf) - start
 		if current {
 			p.style(plain)
 		}
 		p.text("\t")
 		p.code(line)
 		p.endLine()
-		if current && s.column > 0 && s.column <= len(line) {
-			p.printf("%*s\t", width, "")
-			p.text(strings.Map(blankOut, string(appendVisible(nil, line[:s.column-1], true))))
+		if before, ok := s.source.Before(s.First+i, s.column); ok && current {
+			p.printf("%*s\t", margin, "")
+			p.text(blankOut(textio.Visible(before)))
 			p.styled(styleCaret, "^")
 			p.endLine()
 		}
 	}
 }
 
-func blankOut(r rune) rune {
-	if r == '\t' {
-		return r
+// blankOut returns blanks that take as much of a terminal's line as text does.
+func blankOut(text string) string {
+	var blanks []byte
+	for _, r := range text {
+		switch kind := width.LookupRune(r).Kind(); {
+		case r == '\t':
+			blanks = append(blanks, '\t')
+		case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+			blanks = append(blanks, "  "...)
+		case !unicode.Is(unicode.Mn, r):
+			blanks = append(blanks, ' ')
+		}
 	}
-	return ' '
+	return string(blanks)
 }
 
 func listSource(c *call) (result, error) {
@@ -126,9 +145,9 @@ func listSource(c *call) (result, error) {
 		}
 		file, module, first = at.Position.File, at.Module, max(1, at.Position.Line-min(3, count/2))
 		last.first = first
-	} else if name, line, _ := cutFileLine(cmp.Or(c.Text("joint-specifier"), cmdline.Join(c.Text("file")))); name != "" {
-		file, module = findSource(prog, expandHome(name))
-		first, _ = number(line, "")
+	} else if at, _ := session.ParsePosition(cmp.Or(c.Text("joint-specifier"), c.Text("file"))); at.File != "" {
+		file, module = findSource(prog, expandHome(at.File))
+		first = at.Line
 	}
 	if first = max(1, c.Int("line", first)); c.Has("reverse") {
 		if last.first <= 1 {

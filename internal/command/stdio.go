@@ -1,12 +1,12 @@
 package command
 
 import (
+	"io"
 	"os"
 	"strings"
-	"sync"
-	"unicode/utf8"
 
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // programOutput carries what the program writes, where that falls to dbg:
@@ -27,36 +27,12 @@ func (in *Interpreter) newProgramOutput(deliver func(stream, text string)) progr
 	}
 	// A stub is less trusted than a program on this machine, so what it relays is only ever text.
 	return programOutput{deliver: func(_, text string) {
-		in.sink.Write(appendVisible(nil, strings.ReplaceAll(text, "\r\n", "\n"), true))
+		in.sink.Write(textio.AppendVisible(nil, strings.ReplaceAll(text, "\r\n", "\n"), true))
 	}}
 }
 
-func (o programOutput) stream(name string) *outputStream {
-	return &outputStream{name: name, deliver: o.deliver}
-}
-
-// An outputStream delivers text as it arrives, in pieces that end on whole characters.
-type outputStream struct {
-	name    string
-	deliver func(stream, text string)
-
-	mu      sync.Mutex
-	partial []byte
-}
-
-func (s *outputStream) Write(b []byte) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	data := append(s.partial, b...)
-	whole := max(0, len(data)-utf8.UTFMax+1)
-	for whole < len(data) && utf8.FullRune(data[whole:]) {
-		whole++
-	}
-	if whole > 0 {
-		s.deliver(s.name, string(data[:whole]))
-	}
-	s.partial = append(data[:0], data[whole:]...)
-	return len(b), nil
+func (o programOutput) stream(name string) io.Writer {
+	return textio.Pieces(func(text string) { o.deliver(name, text) })
 }
 
 // connectStdio chooses the standard streams of a program that is about to be launched.

@@ -96,6 +96,7 @@ func (in *Interpreter) viewFrame(f *process.Frame) *frameView {
 	view := &frameView{frameInfo: in.describeFrame(f)}
 	in.listing.reset()
 	if in.json {
+		in.session.CheckSource(f)
 		return view
 	}
 	settings, at := in.session.Settings(), f.Scope.Position

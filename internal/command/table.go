@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // A command is one row of the table, from which parsing, help, completion and the reference page all come.
@@ -182,7 +183,7 @@ func (root *command) resolve(line string) (c *command, rest, suffix string, err 
 
 // expand returns the line that an alias stands for. %1 to %9 take arguments by position, and the others follow.
 func (alias *command) expand(rest string) (string, error) {
-	line, used := alias.expansion, 0
+	line, used, size := alias.expansion, 0, 0
 	if strings.Contains(line, "%") {
 		args := cmdline.SplitPartial(rest)
 		var pairs []string
@@ -194,7 +195,11 @@ func (alias *command) expand(rest string) (string, error) {
 			if n > len(args) {
 				return "", fmt.Errorf("'%s' needs at least %s: it stands for '%s'", alias.name, plural(n, "argument"), line)
 			}
-			pairs, used = append(pairs, placeholder, rest[args[n-1].Start:args[n-1].End]), args[n-1].End
+			arg := rest[args[n-1].Start:args[n-1].End]
+			if size += strings.Count(line, placeholder) * len(arg); size > textio.MaxLine {
+				return "", fmt.Errorf("the alias '%s' makes a line longer than %d MiB; does it lead back to itself?", alias.name, textio.MaxLine>>20)
+			}
+			pairs, used = append(pairs, placeholder, arg), args[n-1].End
 		}
 		line = strings.NewReplacer(pairs...).Replace(line)
 	}

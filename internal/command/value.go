@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/formatters"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/value"
 )
 
@@ -108,7 +109,9 @@ func (s *shown) print(p *printer) {
 
 // printValue reports whether a limit left some of the value out.
 func (s *shown) printValue(p *printer) (cut bool) {
+	start := len(p.buf)
 	p.buf, cut = s.formatter.Append(p.buf, s.value, s.options)
+	p.buf = textio.EscapeTail(p.buf, start)
 	return cut
 }
 

@@ -101,7 +101,7 @@ func (c *call) showPaths(known []session.Variable, follow func(context.Context, 
 	for _, path := range expandRanges(c.ctx, c.Words, follow) {
 		v, err := follow(c.ctx, path)
 		if err == nil {
-			err = unreadable(v)
+			err = session.CheckReadable(v)
 		}
 		if err != nil {
 			errs = append(errs, err)
@@ -124,7 +124,7 @@ func expandRanges(ctx context.Context, words []string, follow func(context.Conte
 		open := max(0, strings.LastIndexByte(word, '['))
 		var low, high int
 		n, err := fmt.Sscanf(word[open:], "[%d-%d]", &low, &high)
-		if n < 2 || err != nil || !strings.HasSuffix(word, "]") || low < 0 || high < low || high-low >= maxItems {
+		if n < 2 || err != nil || !strings.HasSuffix(word, "]") || low < 0 || high < low || high-low >= maxItems-len(paths) {
 			paths = append(paths, word)
 			continue
 		}
@@ -132,22 +132,11 @@ func expandRanges(ctx context.Context, words []string, follow func(context.Conte
 		if _, err := follow(ctx, element(low)); err != nil {
 			high = low // One error says it all.
 		}
-		for i := low; i <= high; i++ {
-			paths = append(paths, element(i))
+		for i := range high - low + 1 {
+			paths = append(paths, element(low+i))
 		}
 	}
 	return paths
-}
-
-// unreadable returns the error for an object whose memory cannot be read at all.
-func unreadable(v value.Value) error {
-	if _, inMemory := v.Address(); !inMemory {
-		return nil
-	}
-	if size, err := v.Size(); err != nil || size == 0 {
-		return nil
-	}
-	return v.ReadAt(make([]byte, 1), 0)
 }
 
 func targetVariables(c *call) (result, error) {
@@ -196,7 +185,7 @@ func (c *call) searchGlobals() (result, error) {
 			return nil, err
 		}
 		for _, v := range found {
-			if (!c.Has("file") || endsInPath(v.Decl.File, c.Text("file"))) && (!c.Has("shlib") || endsInPath(v.Module.Path, c.Text("shlib"))) {
+			if (!c.Has("file") || session.PathEndsIn(v.Decl.File, c.Text("file"))) && (!c.Has("shlib") || session.PathEndsIn(v.Module.Path, c.Text("shlib"))) {
 				variables = append(variables, session.Variable{Variable: v, Value: c.session.StaticValue(v).Named(name)})
 			}
 		}

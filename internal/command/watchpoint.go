@@ -11,14 +11,11 @@ import (
 	"github.com/dbg/dbg/process"
 )
 
-// watchKinds names each process.WatchKind.
-var watchKinds = []string{process.WatchModify: "modify", process.WatchWrite: "write", process.WatchRead: "read", process.WatchAccess: "read_write"}
-
 func watchpointCommand() *command {
 	condition := textOption('c', "condition", "EXPRESSION", "Stop only where this is true. Its names are those of the selected frame.")
 	ignore := countOption('i', "ignore-count", "Pass this many hits before stopping.")
 	setOptions := []option{
-		choiceOption('w', "watch", "The access to stop for. modify, the default, is a write that changes the value.", watchKinds...),
+		choiceOption('w', "watch", "The access to stop for. modify, the default, is a write that changes the value.", session.WatchKinds...),
 		countOption('s', "size", "How many bytes to watch. Default: the object's size."),
 		condition,
 	}
@@ -106,7 +103,7 @@ func forWatchpoints(done string, change func(*call, *session.Watchpoint) error) 
 
 func setWatchpoint(c *call) (result, error) {
 	spec := session.WatchSpec{Expression: c.operand, IsAddress: true, Size: c.Int("size", 0),
-		Kind: process.WatchKind(max(0, slices.Index(watchKinds, c.Text("watch"))))}
+		Kind: process.WatchKind(max(0, slices.Index(session.WatchKinds, c.Text("watch"))))}
 	if len(c.Words) > 0 {
 		spec.Expression, spec.IsAddress = c.Words[0], false
 	}
@@ -136,7 +133,7 @@ type watchpointInfo struct {
 func (in *Interpreter) describeWatchpoint(w *session.Watchpoint) watchpointInfo {
 	r := w.Range()
 	info := watchpointInfo{ID: w.ID, Expression: w.Spec.Expression, Address: address(r.Start), Size: int(r.Size),
-		Kind: watchKinds[w.Spec.Kind], Options: hitOptionsOf(w.Options()), Hits: w.Hits(), Slow: w.Slow()}
+		Kind: session.WatchKinds[w.Spec.Kind], Options: hitOptionsOf(w.Options()), Hits: w.Hits(), Slow: w.Slow()}
 	if in.session.Process() != nil && !w.Slow() {
 		info.Value = in.show(in.session.CurrentValue(w), in.session.FormatOptions())
 	}

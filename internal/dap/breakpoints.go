@@ -109,6 +109,9 @@ func (s *server) describeBreakpoint(b *session.Breakpoint) dap.Breakpoint {
 	site := b.Locations[0].Site()
 	if out.InstructionReference = reference(site.Address); site.Position.Line != 0 {
 		out.Source, out.Line = s.source(site.Position.File), s.clientLine(site.Position.Line)
+		if b.Spec.Column != 0 {
+			out.Column = s.clientColumn(site.Position.Column)
+		}
 	}
 	return out
 }
@@ -116,11 +119,15 @@ func (s *server) describeBreakpoint(b *session.Breakpoint) dap.Breakpoint {
 func (s *server) setSourceBreakpoints(ctx context.Context, args dap.SetBreakpointsArguments) (any, error) {
 	var wishes []wish
 	for _, b := range args.Breakpoints {
-		wishes = append(wishes, wish{strconv.Itoa(b.Line), b.Condition, b.HitCondition, b.LogMessage})
+		wishes = append(wishes, wish{fmt.Sprint(b.Line, ":", b.Column), b.Condition, b.HitCondition, b.LogMessage})
 	}
 	return s.replaceGroup(ctx, "source "+args.Source.Path, wishes, func(i int) (session.Spec, error) {
-		line := args.Breakpoints[i].Line + 1 - s.clientLine(1)
-		return session.Spec{Files: []string{s.RecordedPath(args.Source.Path)}, Line: line}, nil
+		at := args.Breakpoints[i]
+		spec := session.Spec{Files: []string{s.RecordedPath(s.localPath(args.Source))}, Line: at.Line + 1 - s.clientLine(1)}
+		if at.Column > 0 {
+			spec.Column = at.Column + 1 - s.clientColumn(1)
+		}
+		return spec, nil
 	})
 }
 

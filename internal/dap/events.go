@@ -3,35 +3,25 @@ package dap
 import (
 	"context"
 	"fmt"
-	"unicode/utf8"
+	"strings"
 
 	"github.com/google/go-dap"
 
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
-// outputWriter turns a stream of the program's into events.
-type outputWriter struct {
-	server   *server
-	category string
-	// partial is the start of a character whose end has yet to come.
-	partial []byte
+// programOutput passes on what the program has written, as it is.
+func (s *server) programOutput(stream, text string) {
+	s.event("output", dap.OutputEventBody{Category: stream, Output: text})
 }
 
-func (w *outputWriter) Write(p []byte) (int, error) {
-	text := append(w.partial, p...)
-	end := len(text)
-	for i := max(end-utf8.UTFMax+1, 0); i < len(text); i++ {
-		if utf8.RuneStart(text[i]) && !utf8.FullRune(text[i:]) {
-			end = i
-			break
-		}
+// console shows dbg's own words. Editors act on escape sequences there, as terminals do.
+func (s *server) console(text string) {
+	if strings.TrimSpace(text) != "" {
+		s.event("output", dap.OutputEventBody{Category: "console", Output: textio.Visible(text)})
 	}
-	if w.partial = text[end:]; end > 0 {
-		w.server.event("output", dap.OutputEventBody{Category: w.category, Output: string(text[:end])})
-	}
-	return len(p), nil
 }
 
 func (s *server) onEvent(e session.Event) {

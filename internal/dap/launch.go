@@ -14,6 +14,7 @@ import (
 	"github.com/google/go-dap"
 
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // configuration holds the keys of launch and attach, which are lldb-dap's.
@@ -155,8 +156,8 @@ func (s *server) start(ctx context.Context) error {
 	return s.Launch(ctx, session.LaunchOptions{
 		Args: s.config.Args, Env: s.config.Env, Dir: s.config.Cwd, DisableASLR: s.config.DisableASLR,
 		Streams: session.Streams{
-			Stdout: &outputWriter{server: s, category: "stdout"},
-			Stderr: &outputWriter{server: s, category: "stderr"},
+			Stdout: textio.Pieces(func(text string) { s.programOutput("stdout", text) }),
+			Stderr: textio.Pieces(func(text string) { s.programOutput("stderr", text) }),
 		},
 	})
 }

@@ -59,7 +59,7 @@ func (s *server) disassemble(_ context.Context, args dap.DisassembleArguments) (
 		return nil, err
 	case s.CPU() == nil:
 		return nil, session.ErrNoProgram
-	case first < -maxInstructions || end > maxInstructions:
+	case first < -maxInstructions || first > maxInstructions || args.InstructionCount < 0 || end < first || end > maxInstructions:
 		return nil, fmt.Errorf("the limit is %d instructions either way", maxInstructions)
 	}
 	before := s.instructionsBefore(addr, -first)

@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/google/go-dap"
 
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/process"
 )
 
@@ -39,8 +40,7 @@ func (s *server) proceed() {
 	var err error
 	threads := dap.ThreadsResponseBody{Threads: s.threadList}
 	s.watch(func(ctx context.Context) {
-		defer survive(&err)
-		stop, err = s.plan(ctx)
+		stop, err = fault.Get(func() (*process.Stop, error) { return s.plan(ctx) })
 	}, func(next request) (answered, interrupt bool) {
 		switch next.Command {
 		case "threads":
@@ -103,7 +103,7 @@ func (s *server) report(stop *process.Stop) {
 		}
 	}
 	if stop.Err != nil {
-		s.event("output", dap.OutputEventBody{Category: "important", Output: "the condition could not be evaluated: " + stop.Err.Error() + "\n"})
+		s.event("output", dap.OutputEventBody{Category: "important", Output: "the condition could not be evaluated: " + textio.Visible(stop.Err.Error()) + "\n"})
 	}
 	s.stopped(stop, body)
 }
@@ -112,6 +112,9 @@ func (s *server) stopped(stop *process.Stop, body dap.StoppedEventBody) {
 	s.last, body.AllThreadsStopped = stop, true
 	if stop.Thread != nil {
 		body.ThreadId = int(stop.Thread.ID)
+		if frame, err := stop.Thread.Frame(0); err == nil {
+			s.CheckSource(frame)
+		}
 	}
 	s.runHook(s.config.StopCommands)
 	s.event("stopped", body)
@@ -189,10 +192,4 @@ func (s *server) exceptionInfo(context.Context, struct{}) (any, error) {
 		body.ExceptionId, body.Description = process.SignalName(s.last.Signal.Signal), process.DescribeSignal(s.last.Signal)
 	}
 	return body, nil
-}
-
-func (s *server) console(text string) {
-	if strings.TrimSpace(text) != "" {
-		s.event("output", dap.OutputEventBody{Category: "console", Output: text})
-	}
 }

@@ -6,19 +6,19 @@
 package dap
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"sync"
 
 	"github.com/google/go-dap"
 
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // A Debugger is a session with its command interpreter.
@@ -36,12 +36,6 @@ type Client struct {
 	Notify        func(session.Event)
 	Console       io.Writer
 	ProgramOutput func(stream, text string)
-}
-
-type request struct {
-	Seq       int             `json:"seq"`
-	Command   string          `json:"command"`
-	Arguments json.RawMessage `json:"arguments"`
 }
 
 type server struct {
@@ -71,21 +65,18 @@ type server struct {
 
 // Serve answers one client until it disconnects, or until its input ends.
 func Serve(in io.Reader, out io.Writer, newDebugger func(Client) Debugger) error {
-	// A mapped file that is cut short under us then fails one request, not the session.
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	incoming, quit := make(chan request), make(chan struct{})
 	defer close(quit)
 	readErr := make(chan error, 1)
 	go func() {
 		defer close(incoming)
-		readErr <- readRequests(bufio.NewReader(in), incoming, quit)
+		readErr <- readRequests(in, incoming, quit)
 	}()
 
 	s := &server{incoming: incoming, out: out, handlers: newHandlers()}
 	s.client.LinesStartAt1, s.client.ColumnsStartAt1 = true, true
 	s.debugger = newDebugger(Client{
-		Notify: s.onEvent, Console: &outputWriter{server: s, category: "console"},
-		ProgramOutput: func(stream, text string) { s.event("output", dap.OutputEventBody{Category: stream, Output: text}) },
+		Notify: s.onEvent, Console: textio.Pieces(s.console), ProgramOutput: s.programOutput,
 	})
 	s.Session = s.debugger.Session()
 	for !s.done {
@@ -95,7 +86,7 @@ func Serve(in io.Reader, out io.Writer, newDebugger func(Client) Debugger) error
 			s.queue = s.queue[1:]
 			s.answer(next)
 		case s.plan != nil:
-			s.proceed()
+			s.guard(s.proceed)
 		default:
 			next, ok := <-incoming
 			if !ok {
@@ -107,25 +98,8 @@ func Serve(in io.Reader, out io.Writer, newDebugger func(Client) Debugger) error
 	return s.debugger.Close()
 }
 
-func readRequests(r *bufio.Reader, requests chan<- request, quit <-chan struct{}) error {
-	for {
-		var next request
-		message, err := dap.ReadBaseMessage(r)
-		if err == nil {
-			err = json.Unmarshal(message, &next)
-		}
-		if err == io.EOF {
-			return nil
-		} else if err != nil {
-			return fmt.Errorf("the input is not the Debug Adapter Protocol: %w", err)
-		}
-		select {
-		case requests <- next:
-		case <-quit:
-			return nil
-		}
-	}
-}
+// maxQueued bounds the requests that are taken in while one is being answered. The others wait in the pipe.
+const maxQueued = 1024
 
 // watch runs work, and meanwhile shows each new request to look, which reports
 // whether it has answered it, and whether work should be cancelled.
@@ -135,7 +109,7 @@ func (s *server) watch(work func(context.Context), look func(request) (answered,
 	var queue []request
 	finished := make(chan struct{})
 	watcher.Go(func() {
-		for {
+		for size := 0; len(s.queue)+len(queue) < maxQueued && size < maxMessage; {
 			select {
 			case <-finished:
 				return
@@ -147,7 +121,7 @@ func (s *server) watch(work func(context.Context), look func(request) (answered,
 				}
 				answered, interrupt := look(next)
 				if !answered {
-					queue = append(queue, next)
+					queue, size = append(queue, next), size+len(next.Arguments)
 				}
 				if interrupt {
 					cancel()
@@ -172,26 +146,21 @@ func cancels(next, r request) bool {
 
 var errCancelled = errors.New("cancelled")
 
-// survive, when deferred, turns a bug of ours into an error.
-func survive(err *error) {
-	if failure := recover(); failure != nil {
-		*err = fmt.Errorf("internal error: %v; please report it with this:\n%s", failure, debug.Stack())
-	}
-}
-
 func (s *server) answer(r request) {
 	handler := s.handlers[r.Command]
 	var body any
 	var err error
 	switch {
+	case r.malformed != nil:
+		err = fmt.Errorf("a request is malformed: %w", r.malformed)
 	case handler == nil:
 		err = fmt.Errorf("the request '%s' is not supported", r.Command)
 	case slices.ContainsFunc(s.queue, func(next request) bool { return cancels(next, r) }):
 		err = errCancelled
 	default:
 		s.watch(func(ctx context.Context) {
-			defer survive(&err)
-			if body, err = handler(s, ctx, r.Arguments); err != nil && ctx.Err() != nil {
+			body, err = fault.Get(func() (any, error) { return handler(s, ctx, r.Arguments) })
+			if err != nil && ctx.Err() != nil {
 				err = errCancelled
 			}
 		}, func(next request) (answered, interrupt bool) {
@@ -202,42 +171,19 @@ func (s *server) answer(r request) {
 	for len(s.then) > 0 {
 		next := s.then[0]
 		s.then = s.then[1:]
-		next()
+		s.guard(next)
+	}
+}
+
+// guard runs work that no response waits for, and shows a bug in it on the console.
+func (s *server) guard(work func()) {
+	if bug := fault.Guard(func() error { work(); return nil }); bug != nil {
+		s.console("error: " + bug.Error() + "\n")
 	}
 }
 
 // after puts off an action until the response has been sent.
 func (s *server) after(action func()) { s.then = append(s.then, action) }
-
-type object = map[string]any
-
-func (s *server) respond(r request, body any, err error) {
-	response := object{"type": "response", "request_seq": r.Seq, "command": r.Command, "success": err == nil}
-	if err != nil {
-		response["message"] = err.Error()
-		body = dap.ErrorResponseBody{Error: &dap.ErrorMessage{Id: 1, Format: "{text}", Variables: map[string]string{"text": err.Error()}}}
-	}
-	if r.Seq != 0 {
-		s.send(response, body)
-	}
-}
-
-func (s *server) event(name string, body any) { s.send(object{"type": "event", "event": name}, body) }
-
-// send may be called from any goroutine. If the client has gone, its input ends too.
-func (s *server) send(message object, body any) {
-	s.writing.Lock()
-	defer s.writing.Unlock()
-	if s.seq++; body != nil {
-		message["body"] = body
-	}
-	message["seq"] = s.seq
-	text, err := json.Marshal(message)
-	if err != nil {
-		panic(err)
-	}
-	s.out.Write(append(fmt.Appendf(nil, "Content-Length: %d\r\n\r\n", len(text)), text...))
-}
 
 type handler func(s *server, ctx context.Context, arguments json.RawMessage) (any, error)
 

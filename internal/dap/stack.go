@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
+	"net/url"
 	"path/filepath"
 	"strings"
 
@@ -68,7 +70,19 @@ func (s *server) clientColumn(column int) int {
 
 func (s *server) source(recorded string) *dap.Source {
 	path := s.Program().SourcePath(recorded)
-	return &dap.Source{Name: filepath.Base(path), Path: path}
+	source := &dap.Source{Name: filepath.Base(path), Path: path}
+	if s.client.PathFormat == "uri" {
+		source.Path = (&url.URL{Scheme: "file", Path: path}).String()
+	}
+	return source
+}
+
+// localPath undoes what source does to a path.
+func (s *server) localPath(source dap.Source) string {
+	if uri, err := url.Parse(source.Path); err == nil && uri.Scheme == "file" {
+		return uri.Path
+	}
+	return source.Path
 }
 
 func (s *server) listThreads() error {
@@ -107,8 +121,8 @@ func (s *server) stackTrace(_ context.Context, args dap.StackTraceArguments) (an
 	if err != nil {
 		return nil, err
 	}
-	start, limit := max(args.StartFrame, 0), 0
-	if args.Levels > 0 {
+	start, limit := min(max(args.StartFrame, 0), math.MaxInt32), 0
+	if args.Levels = min(args.Levels, math.MaxInt32); args.Levels > 0 {
 		limit = start + args.Levels + 1
 	}
 	frames, err := thread.Frames(limit)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -96,6 +97,7 @@ func (s *server) describe(n node, frame *process.Frame, format *dap.ValueFormat)
 		opts.MaxChildren, opts.Depth, opts.MaxString = 6, 2, 40
 		row.Value = string(s.Formatter().AppendInline(nil, view.Value, opts))
 	}
+	row.Value = textio.Visible(row.Value)
 	if types.As[*types.Pointer](view.Value.Type) != nil {
 		if addr, err := view.Value.Uint(); err == nil && addr != 0 {
 			row.MemoryReference = reference(addr)
@@ -149,15 +151,15 @@ func childPath(n node, view *formatters.View, child value.Value) string {
 	return ""
 }
 
-// maxUnpaged bounds the children for a client that does not ask for them in pages.
-const maxUnpaged = 10_000
+// maxUnpaged bounds the children for a client that does not ask for them in pages, and maxPage for one that does.
+const maxUnpaged, maxPage = 10_000, 100_000
 
 func (s *server) variables(ctx context.Context, args dap.VariablesArguments) (any, error) {
 	p, ok := s.byNumber[args.VariablesReference].(*parent)
 	if !ok {
 		return nil, errStale
 	}
-	count, rows := args.Count, []dap.Variable{}
+	count, rows := min(args.Count, maxPage), []dap.Variable{}
 	if count <= 0 {
 		count = maxUnpaged
 	}

@@ -1,11 +1,14 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"github.com/dbg/dbg/internal/fault"
 )
 
 var assertions = map[string]function{
@@ -29,24 +32,6 @@ func (c *call) fail(note, format string, args ...any) error {
 	return fmt.Errorf("%s failed: %s%s", c.name, fmt.Sprintf(format, args...), note)
 }
 
-// unwrap lets a program's value stand for its plain one.
-func unwrap(v starlark.Value) (starlark.Value, error) {
-	if object, ok := v.(*programValue); ok {
-		return object.plain()
-	}
-	return v, nil
-}
-
-// likeOther makes a boolean 0 or 1 beside an integer, which is how C's comparisons come out.
-func likeOther(v, other starlark.Value) starlark.Value {
-	if _, isInt := other.(starlark.Int); isInt && v == starlark.True {
-		return starlark.MakeInt(1)
-	} else if isInt && v == starlark.False {
-		return starlark.MakeInt(0)
-	}
-	return v
-}
-
 func comparison(op syntax.Token, format string) function {
 	return func(c *call) (starlark.Value, error) {
 		var got, want starlark.Value
@@ -62,11 +47,9 @@ func comparison(op syntax.Token, format string) function {
 		}
 		var holds bool
 		if op == syntax.IN {
-			var in starlark.Value
-			in, err = starlark.Binary(op, got, want)
-			holds = in == starlark.True
+			holds, err = contains(want, got)
 		} else {
-			holds, err = starlark.Compare(op, likeOther(got, want), likeOther(want, got))
+			holds, err = compare(op, likeOther(got, want), likeOther(want, got))
 		}
 		if err == nil && !holds {
 			err = c.fail(note, format, got, want)
@@ -112,6 +95,9 @@ func assertFails(c *call) (starlark.Value, error) {
 	result, failure := starlark.Call(c.thread, f, nil, nil)
 	if failure == nil {
 		return nil, c.fail("", "got %s, want an error", result)
+	}
+	if _, isBug := errors.AsType[*fault.Error](failure); isBug {
+		return nil, failure
 	}
 	matches, err := regexp.MatchString(pattern, failure.Error())
 	if err == nil && !matches {

@@ -3,6 +3,8 @@ package script
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -89,10 +91,6 @@ func (s *sessionValue) breakpoint(c *call) (starlark.Value, error) {
 	}, nil
 }
 
-var watchKinds = map[string]process.WatchKind{
-	"modify": process.WatchModify, "write": process.WatchWrite, "read": process.WatchRead, "read_write": process.WatchAccess,
-}
-
 func (s *sessionValue) watch(c *call) (starlark.Value, error) {
 	var spec session.WatchSpec
 	var opts session.StopOptions
@@ -101,9 +99,9 @@ func (s *sessionValue) watch(c *call) (starlark.Value, error) {
 	if err := c.unpack("expression", &spec.Expression, "kind??", &kind, "condition??", &opts.Condition, "callback??", &f); err != nil {
 		return nil, err
 	}
-	var known bool
-	if spec.Kind, known = watchKinds[kind]; !known {
-		return nil, fmt.Errorf("watch: the kind %q is not one of modify, write, read, read_write", kind)
+	at := slices.Index(session.WatchKinds, kind)
+	if spec.Kind = process.WatchKind(at); at < 0 {
+		return nil, fmt.Errorf("watch: the kind %q is not one of %s", kind, strings.Join(session.WatchKinds, ", "))
 	}
 	opts.Callback = s.callback(f)
 	w, err := s.SetWatchpoint(c.ctx, spec, opts)

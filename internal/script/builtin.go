@@ -8,6 +8,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
+
+	"github.com/dbg/dbg/internal/fault"
 )
 
 // A call is one call of a built-in function or method.
@@ -29,7 +31,9 @@ type function func(*call) (starlark.Value, error)
 
 func (f function) builtin(name string) *starlark.Builtin {
 	return starlark.NewBuiltin(name, func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
-		result, err := f(&call{thread.Local(contextKey).(context.Context), thread, name, args, kwargs})
+		result, err := fault.Get(func() (starlark.Value, error) {
+			return f(&call{thread.Local(contextKey).(context.Context), thread, name, args, kwargs})
+		})
 		if result == nil {
 			result = starlark.None
 		}

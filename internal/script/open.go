@@ -23,7 +23,7 @@ func (in *Interpreter) openers() map[string]function {
 
 // open makes a session, applies settings, loads the program if one is named, and lets start go on from there.
 func (in *Interpreter) open(c *call, program string, settings *starlark.Dict, start func(*sessionValue) error) (starlark.Value, error) {
-	s := &sessionValue{in: in}
+	s := &sessionValue{in: in, streams: new(streams)}
 	s.debugger = in.config.NewDebugger(s.onEvent)
 	s.Session = s.debugger.Session()
 	in.sessions = append(in.sessions, s)
@@ -111,32 +111,52 @@ func (in *Interpreter) openAt(c *call, parameter string, start func(*session.Ses
 	return in.open(c, program, settings, func(s *sessionValue) error { return start(s.Session, c.ctx, where) })
 }
 
-// transcript collects one of the program's output streams.
+// maxTranscript bounds what is kept of one stream, since a program may write without end.
+const maxTranscript = 128 << 20
+
+// transcript collects one of the program's output streams, or the lines of its logpoints.
 type transcript struct {
-	mu   sync.Mutex
-	text strings.Builder
+	mu     sync.Mutex
+	pieces []string
+	size   int
 }
 
 func (t *transcript) Write(p []byte) (int, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.text.Write(p)
+	if t.size += len(p) + elementSize; t.size <= maxTranscript {
+		t.pieces = append(t.pieces, string(p))
+	}
+	return len(p), nil
 }
 
-func (t *transcript) value() (starlark.Value, error) {
-	if t == nil {
-		return starlark.String(""), nil
-	}
+func (t *transcript) all() ([]string, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return starlark.String(t.text.String()), nil
+	if t.size > maxTranscript {
+		return nil, fmt.Errorf("the program has written more than %d MiB; send that to a file with the setting target.output-path", maxTranscript>>20)
+	}
+	return t.pieces, nil
 }
+
+func (t *transcript) text() (starlark.Value, error) {
+	pieces, err := t.all()
+	return starlark.String(strings.Join(pieces, "")), err
+}
+
+func (t *transcript) lines() (starlark.Value, error) {
+	pieces, err := t.all()
+	return listOf(pieces, func(line string) starlark.Value { return starlark.String(line) }), err
+}
+
+// streams holds what one run has written.
+type streams struct{ stdout, stderr, log transcript }
 
 // start launches the program with fresh streams.
 func (s *sessionValue) start(ctx context.Context) error {
 	s.closeInput()
-	s.stdout, s.stderr, s.messages = new(transcript), new(transcript), nil
-	opts := session.LaunchOptions{Streams: session.Streams{Stdout: s.stdout, Stderr: s.stderr}}
+	s.streams = new(streams)
+	opts := session.LaunchOptions{Streams: session.Streams{Stdout: &s.stdout, Stderr: &s.stderr}}
 	if s.stdin == pipe {
 		programEnd, ownEnd, err := os.Pipe()
 		if err != nil {

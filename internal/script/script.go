@@ -11,17 +11,17 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
-	"go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
 	"go.starlark.net/starlarkstruct"
 	"go.starlark.net/syntax"
 
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // A Debugger is a session with its command interpreter.
@@ -56,24 +56,28 @@ type Interpreter struct {
 	definitions []func(*sessionValue) error
 	// formatBy is the deadline of the outermost formatter that is running, if any is.
 	formatBy time.Time
+	depth    int
+	memory   memoryGuard
 }
 
 // New returns an interpreter.
 func New(config Config) *Interpreter {
 	in := &Interpreter{config: config, modules: map[string]starlark.StringDict{}}
 	in.builtins = starlark.StringDict{
-		"args":   listOf(config.Args, func(arg string) starlark.Value { return starlark.String(arg) }),
-		"json":   json.Module,
-		"struct": starlark.NewBuiltin("struct", starlarkstruct.Make),
-		"PIPE":   pipe,
+		"args":      listOf(config.Args, func(arg string) starlark.Value { return starlark.String(arg) }),
+		"json":      boundedJSON(),
+		"struct":    starlark.NewBuiltin("struct", starlarkstruct.Make),
+		"PIPE":      pipe,
+		operandName: starlark.NewBuiltin(operandName, newOperand),
 	}
+	maps.Copy(in.builtins, boundedCollectors())
 	for _, functions := range []map[string]function{assertions, in.openers(), in.definers()} {
 		for name, f := range functions {
 			in.builtins[name] = f.builtin(name)
 		}
 	}
 	if config.Prompt != nil {
-		s := &sessionValue{in: in, debugger: config.Prompt, Session: config.Prompt.Session()}
+		s := &sessionValue{in: in, debugger: config.Prompt, Session: config.Prompt.Session(), streams: new(streams)}
 		in.sessions, in.builtins["session"] = append(in.sessions, s), s
 	}
 	in.globals = maps.Clone(in.builtins)
@@ -87,7 +91,7 @@ func (in *Interpreter) closeSessions(keep int) error {
 	var err error
 	for _, s := range in.sessions[keep:] {
 		if s.debugger != in.config.Prompt {
-			err = errors.Join(err, s.close())
+			err = errors.Join(err, fault.Guard(s.close))
 		}
 	}
 	in.sessions = in.sessions[:keep]
@@ -98,12 +102,23 @@ var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true,
 
 const contextKey = "context"
 
+// maxNesting bounds the scripts that run inside each other, by way of commands, callbacks and formatters.
+const maxNesting = 64
+
 // withThread runs work on a thread that prints to out, and stops when ctx is cancelled.
 func (in *Interpreter) withThread(ctx context.Context, out io.Writer, work func(*starlark.Thread) error) error {
+	if in.depth == 0 {
+		in.memory.reset()
+	} else if in.depth >= maxNesting {
+		return fmt.Errorf("scripts are nested more than %d deep; does a command or a formatter call itself?", maxNesting)
+	}
+	in.depth++
+	defer func() { in.depth-- }()
 	thread := &starlark.Thread{Load: in.load, Print: func(_ *starlark.Thread, text string) { fmt.Fprintln(out, text) }}
 	thread.SetLocal(contextKey, ctx)
+	in.memory.watch(thread)
 	defer context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })()
-	return locate(work(thread))
+	return locate(fault.Guard(func() error { return work(thread) }))
 }
 
 // call calls a script's function from outside the script.
@@ -134,12 +149,25 @@ func locate(err error) error {
 	if text.Len() == 0 {
 		return err
 	}
-	return errors.New(text.String())
+	return &locatedError{text.String(), err}
+}
+
+type locatedError struct {
+	text  string
+	cause error
+}
+
+func (e *locatedError) Error() string { return e.text }
+
+// As lets only a bug of dbg's own show through, so that an error is not located twice.
+func (e *locatedError) As(target any) bool {
+	bug, wanted := target.(**fault.Error)
+	return wanted && errors.As(e.cause, bug)
 }
 
 // Exec runs code typed at the prompt, and prints the value of a lone expression.
 func (in *Interpreter) Exec(ctx context.Context, source string, out io.Writer) error {
-	file, err := dialect.Parse("<prompt>", source, 0)
+	file, err := parse("<prompt>", source)
 	if err != nil {
 		return err
 	}
@@ -157,32 +185,23 @@ func (in *Interpreter) Exec(ctx context.Context, source string, out io.Writer) e
 	})
 }
 
-// Incomplete reports whether the editor should wait for more lines: inside brackets, a string or a block.
-func (in *Interpreter) Incomplete(source string) bool {
-	lines, starved := strings.Split(source, "\n"), false
-	dialect.ParseCompoundStmt("", func() ([]byte, error) {
-		if starved = len(lines) == 0; starved {
-			return nil, io.EOF
-		}
-		line := lines[0]
-		lines = lines[1:]
-		return []byte(line + "\n"), nil
-	})
-	return starved
-}
-
 // Import runs a file, and keeps its globals.
 func (in *Interpreter) Import(ctx context.Context, path string, out io.Writer) error {
 	return in.withThread(ctx, out, func(thread *starlark.Thread) error { return execFile(thread, path, in.globals) })
 }
 
+const maxScriptBytes = 4 << 20
+
 // execFile leaves the globals unfrozen, so that callbacks can keep state in them.
 func execFile(thread *starlark.Thread, path string, globals starlark.StringDict) error {
-	text, err := os.ReadFile(path)
+	text, err := textio.ReadFile(path, maxScriptBytes)
 	if err != nil {
 		return err
 	}
-	file, err := dialect.Parse(path, strings.TrimPrefix(string(text), "\ufeff"), 0)
+	if strings.Contains(text, "\x00") {
+		return textio.FileError("run", path, textio.ErrBinary)
+	}
+	file, err := parse(path, text)
 	if err != nil {
 		return err
 	}
@@ -193,6 +212,9 @@ func execFile(thread *starlark.Thread, path string, globals starlark.StringDict)
 func (in *Interpreter) load(thread *starlark.Thread, path string) (starlark.StringDict, error) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(filepath.Dir(thread.CallFrame(0).Pos.Filename()), path)
+	}
+	if thread.CallStackDepth() > maxNesting {
+		return nil, fmt.Errorf("files load each other more than %d deep", maxNesting)
 	}
 	if globals, seen := in.modules[path]; globals != nil {
 		return globals, nil

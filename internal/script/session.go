@@ -27,9 +27,8 @@ type sessionValue struct {
 	timeout seconds
 
 	// These belong to the present run.
-	input          *os.File
-	stdout, stderr *transcript
-	messages       []string
+	input *os.File
+	*streams
 	// callbackErr is the failure of a callback, which ends the call that ran the program.
 	callbackErr error
 }
@@ -38,16 +37,18 @@ var errClosed = errors.New("the session is closed")
 
 func (s *sessionValue) Type() string        { return "session" }
 func (s *sessionValue) String() string      { return fmt.Sprintf("<session pid=%d>", s.PID()) }
-func (s *sessionValue) AttrNames() []string { return sessionClass().names() }
+func (s *sessionValue) AttrNames() []string { return sessionClass.names() }
 
 func (s *sessionValue) Attr(name string) (starlark.Value, error) {
-	if s.closed && name != "close" && sessionClass().fields[name] == nil {
+	if s.closed && name != "close" && sessionClass.fields[name] == nil {
 		return nil, errClosed
 	}
-	return sessionClass().attr(s, name)
+	return sessionClass.attr(s, name)
 }
 
-func sessionClass() class[*sessionValue] {
+var sessionClass = newSessionClass()
+
+func newSessionClass() class[*sessionValue] {
 	type self = *sessionValue
 	plain := func(act func(self) error) func(self, *call) (starlark.Value, error) {
 		return func(s self, c *call) (starlark.Value, error) {
@@ -65,11 +66,9 @@ func sessionClass() class[*sessionValue] {
 	return class[self]{
 		fields: map[string]func(self) (starlark.Value, error){
 			"pid":    func(s self) (starlark.Value, error) { return starlark.MakeInt(s.PID()), nil },
-			"stdout": func(s self) (starlark.Value, error) { return s.stdout.value() },
-			"stderr": func(s self) (starlark.Value, error) { return s.stderr.value() },
-			"log": func(s self) (starlark.Value, error) {
-				return listOf(s.messages, func(m string) starlark.Value { return starlark.String(m) }), nil
-			},
+			"stdout": func(s self) (starlark.Value, error) { return s.stdout.text() },
+			"stderr": func(s self) (starlark.Value, error) { return s.stderr.text() },
+			"log":    func(s self) (starlark.Value, error) { return s.log.lines() },
 		},
 		methods: map[string]func(self, *call) (starlark.Value, error){
 			"breakpoint": self.breakpoint, "watch": self.watch,
@@ -111,7 +110,9 @@ func (s *sessionValue) close() error {
 func (s *sessionValue) onEvent(e session.Event) {
 	switch e.Kind {
 	case session.LogMessage:
-		s.messages = append(s.messages, e.Text)
+		s.log.Write([]byte(e.Text))
+	case session.Indexing:
+		s.in.memory.reset() // The index of a large program is not the script's memory.
 	case session.Warning:
 		fmt.Fprintln(s.in.config.Output, "warning:", e.Text)
 	}

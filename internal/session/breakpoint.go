@@ -62,6 +62,8 @@ type Location struct {
 	point     process.Breakpoint
 	armed     bool
 	condition *siteCondition
+	// own is a condition that takes the place of the breakpoint's.
+	own sourceCondition
 }
 
 // locationKey identifies a location wherever its module is loaded.
@@ -75,6 +77,17 @@ func (l *Location) Site() program.Site { return l.point.Site }
 
 // Hits counts this location's hits in the present run.
 func (l *Location) Hits() int { return l.point.Hits }
+
+// Condition returns the location's own condition, if it has one.
+func (l *Location) Condition() string { return l.own.text }
+
+func (l *Location) effectiveCondition() sourceCondition { return cmp.Or(l.own, l.Breakpoint.condition) }
+
+// Filters reports whether some arrivals go by without a stop, in a way that code in the program could decide.
+func (l *Location) Filters() bool {
+	opts := l.Breakpoint.Options()
+	return l.effectiveCondition().text != "" || opts.Log != "" || opts.Ignore > 0 || opts.Thread != process.ThreadFilter{}
+}
 
 // Armed reports whether the location is set in a process.
 func (l *Location) Armed() bool { return l.armed }
@@ -145,11 +158,22 @@ func (s *Session) EnableLocation(ctx context.Context, l *Location, enabled bool)
 	return s.arm(ctx, l.Breakpoint)
 }
 
+// SetLocationCondition gives one location a condition of its own. With empty text it has the breakpoint's again.
+func (s *Session) SetLocationCondition(ctx context.Context, l *Location, text string) error {
+	err := s.disarm(l)
+	s.setCondition(&l.own, text)
+	return errors.Join(err, s.arm(ctx, l.Breakpoint))
+}
+
 // DeleteBreakpoint removes a breakpoint.
 func (s *Session) DeleteBreakpoint(b *Breakpoint) error {
 	s.breakpoints = slices.DeleteFunc(slices.Clone(s.breakpoints), func(other *Breakpoint) bool { return other == b })
-	defer b.releaseCode()
-	return s.disarm(b.Locations...)
+	err := s.disarm(b.Locations...)
+	b.condition.release()
+	for _, l := range b.past {
+		l.own.release()
+	}
+	return err
 }
 
 // SearchAgain gives the breakpoints that have no location in a module another
@@ -222,7 +246,7 @@ func (b *Breakpoint) addLocation(site program.Site, key locationKey) {
 	l := &Location{Breakpoint: b, key: key}
 	l.point = process.Breakpoint{Site: site, Trigger: &b.trigger, Owner: l}
 	if old := b.past[key]; old != nil && !slices.Contains(b.Locations, old) {
-		l.ID, l.Disabled, l.point.Hits = old.ID, old.Disabled, old.point.Hits
+		l.ID, l.Disabled, l.own, l.point.Hits = old.ID, old.Disabled, old.own, old.point.Hits
 	} else {
 		b.lastLocation++
 		l.ID = b.lastLocation
@@ -248,11 +272,12 @@ func (s *Session) arm(ctx context.Context, b *Breakpoint) error {
 		if l.armed || l.Disabled {
 			continue
 		}
-		if l.condition, l.point.Condition = nil, nil; b.condition != nil {
-			l.condition = &siteCondition{Condition: b.condition, session: s, location: l}
+		l.condition, l.point.Condition = nil, nil
+		if compiled := l.effectiveCondition().compiled; compiled != nil {
+			l.condition = &siteCondition{Condition: compiled, session: s, location: l}
 			l.point.Condition = l.condition
 		}
-		l.point.Injector = s.injector(b)
+		l.point.Injector = s.injector(l)
 		err := s.process.AddBreakpoint(ctx, &l.point)
 		if l.armed = err == nil; err != nil && l.Err == nil {
 			failures = errors.Join(failures, fmt.Errorf("breakpoint %s: %w", l, err))

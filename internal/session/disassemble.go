@@ -16,22 +16,26 @@ type Instruction struct {
 	Bytes   []byte
 }
 
-// maxDisassembled bounds one request.
-const maxDisassembled = 4 << 20
+// maxInstructions bounds one request.
+const maxInstructions = 1 << 18
 
-// Disassemble decodes the instructions that start in a range. With r.High 0,
-// it decodes count of them. If memory ends first, it returns those before.
+// Disassemble decodes the instructions that start in a range, or the first count of them if
+// that is not 0. With r.High 0, the range has no end. If memory ends first, it returns those before.
 func (s *Session) Disassemble(r program.Range, count int) ([]Instruction, error) {
 	cpu := s.CPU()
 	if cpu == nil {
 		return nil, ErrNoProgram
 	}
-	size := r.High - r.Low
-	if r.High == 0 {
-		size = uint64(min(count, maxDisassembled) * cpu.MaxInstrLen)
+	tooMany := fmt.Errorf("at most %d instructions can be disassembled at once", maxInstructions)
+	if count > maxInstructions {
+		return nil, tooMany
 	}
-	if size > maxDisassembled {
-		return nil, fmt.Errorf("that range is empty, or larger than the limit of %d bytes", maxDisassembled)
+	size := uint64(count * cpu.MaxInstrLen)
+	if r.High != 0 {
+		if count == 0 {
+			count = maxInstructions + 1
+		}
+		size = min(r.High-r.Low, uint64(count*cpu.MaxInstrLen))
 	}
 	code := make([]byte, size+uint64(cpu.MaxInstrLen))
 	n, err := s.Memory().ReadMemory(code, r.Low)
@@ -39,11 +43,14 @@ func (s *Session) Disassemble(r program.Range, count int) ([]Instruction, error)
 		return nil, err
 	}
 	var list []Instruction
-	for at := 0; at < n && uint64(at) < size && (r.High != 0 || len(list) < count); {
+	for at := 0; at < n && uint64(at) < size && len(list) < count; {
 		addr := r.Low + uint64(at)
 		line := asm.Disassemble(cpu, code[at:n], addr)
 		end := min(at+max(line.Len, 1), n)
 		list, at = append(list, Instruction{line, addr, code[at:end]}), end
+	}
+	if len(list) > maxInstructions {
+		return nil, tooMany
 	}
 	return list, nil
 }

@@ -4,14 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr"
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -57,7 +57,7 @@ func (s *Session) inFrame(work func(*process.Frame) error) error {
 			return err
 		}
 	}
-	err := work(frame)
+	err := fault.Guard(func() error { return work(frame) })
 	var stop *process.Stop
 	if failed, ok := errors.AsType[*process.CallError](err); ok && (failed.Stayed || failed.Failure == process.CallEndedProcess) {
 		stop = failed.Stop
@@ -166,16 +166,8 @@ func (s *Session) Assign(ctx context.Context, object value.Value, text string) e
 
 // ReadSource reads a file of definitions for Define or Emit.
 func ReadSource(path string, includeDirs []string) (expr.Source, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return expr.Source{}, err
-	}
-	defer file.Close()
-	text, err := io.ReadAll(io.LimitReader(file, maxSourceBytes+1))
-	if len(text) > maxSourceBytes {
-		err = fmt.Errorf("'%s' is larger than the limit of %d MiB", path, maxSourceBytes>>20)
-	}
-	return expr.Source{Text: strings.TrimPrefix(string(text), "\ufeff"), File: path, IncludeDirs: includeDirs, TopLevel: true}, err
+	text, err := textio.ReadFile(path, maxSourceBytes)
+	return expr.Source{Text: text, File: path, IncludeDirs: includeDirs, TopLevel: true}, err
 }
 
 // Define compiles functions, variables and types into the program.

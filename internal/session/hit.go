@@ -8,16 +8,39 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/expr"
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/process"
 )
 
 // reaction is what breakpoints and watchpoints share: their options and their count of hits.
 type reaction struct {
-	options StopOptions
-	trigger process.Trigger
-	log     []logPart
-	// condition is nil if there is none.
-	condition *expr.Condition
+	options   StopOptions
+	trigger   process.Trigger
+	log       []logPart
+	condition sourceCondition
+}
+
+// A sourceCondition is a condition's text with its code. The zero value is none.
+type sourceCondition struct {
+	text     string
+	compiled *expr.Condition
+}
+
+func (s *Session) setCondition(c *sourceCondition, text string) {
+	if text = strings.TrimSpace(text); text == c.text {
+		return
+	}
+	c.release()
+	if *c = (sourceCondition{text: text}); text != "" {
+		c.compiled = s.evaluator.Condition(text, s.ExprOptions)
+	}
+}
+
+// release frees what was compiled into the program.
+func (c sourceCondition) release() {
+	if c.compiled != nil {
+		c.compiled.Release(context.Background())
+	}
 }
 
 // Options returns the options, with what is left of the ignore count.
@@ -41,29 +64,17 @@ func (s *Session) setOptions(r *reaction, opts StopOptions) error {
 	if opts.Ignore < 0 {
 		return errors.New("an ignore count cannot be negative")
 	}
-	opts.Condition = strings.TrimSpace(opts.Condition)
-	if opts.Condition != r.options.Condition {
-		r.releaseCode()
-		if r.condition = nil; opts.Condition != "" {
-			r.condition = s.evaluator.Condition(opts.Condition, s.ExprOptions)
-		}
-	}
+	s.setCondition(&r.condition, opts.Condition)
+	opts.Condition = r.condition.text
 	r.options, r.log = opts, log
 	r.trigger.Ignore, r.trigger.Thread = opts.Ignore, opts.Thread
 	r.trigger.GoesOn = opts.AutoContinue || log != nil
 	return nil
 }
 
-// releaseCode frees what was compiled into the program.
-func (r *reaction) releaseCode() {
-	if r.condition != nil {
-		r.condition.Release(context.Background())
-	}
-}
-
 // onHit does what the options ask for, and reports whether to stop. b is nil for a watchpoint.
-func (s *Session) onHit(ctx context.Context, stop *process.Stop, r *reaction, b *Breakpoint, remove func() error) bool {
-	opts, selected := r.options, s.selection
+func (s *Session) onHit(ctx context.Context, stop *process.Stop, r *reaction, b *Breakpoint, remove func() error) (stops bool) {
+	selected := s.selection
 	s.hits++
 	s.pipes.flush()
 	s.selectStop(stop)
@@ -72,6 +83,17 @@ func (s *Session) onHit(ctx context.Context, stop *process.Stop, r *reaction, b 
 		s.selection = selected
 	}()
 
+	if s.hits > maxNestedHits {
+		s.warn("hits are nested more than %d deep; does a breakpoint's work reach the breakpoint again?", maxNestedHits)
+		return true
+	}
+	return !s.guard(func() { stops = s.react(ctx, stop, r, b, remove) }) || stops
+}
+
+const maxNestedHits = 16
+
+func (s *Session) react(ctx context.Context, stop *process.Stop, r *reaction, b *Breakpoint, remove func() error) bool {
+	opts := r.options
 	stops := !opts.AutoContinue && r.log == nil
 	if r.log != nil {
 		s.notify(Event{Kind: LogMessage, Breakpoint: b, Text: s.logMessage(ctx, r.log)})
@@ -100,6 +122,13 @@ func (s *Session) onHit(ctx context.Context, stop *process.Stop, r *reaction, b 
 // InHit reports whether a breakpoint's commands or callback are running.
 func (s *Session) InHit() bool { return s.hits > 0 }
 
+// A guardedCondition fails, and so stops the program, if evaluating it meets a bug.
+type guardedCondition struct{ process.Condition }
+
+func (c guardedCondition) Holds(ctx context.Context, f *process.Frame) (bool, error) {
+	return fault.Get(func() (bool, error) { return c.Condition.Holds(ctx, f) })
+}
+
 // siteCondition is a breakpoint's condition at one location.
 type siteCondition struct {
 	*expr.Condition
@@ -114,8 +143,8 @@ func (c *siteCondition) Holds(ctx context.Context, f *process.Frame) (bool, erro
 	if c.skipped != nil {
 		return false, nil
 	}
-	holds, err := c.Condition.Holds(ctx, f)
-	if _, rejected := errors.AsType[*expr.Error](err); !rejected {
+	holds, err := guardedCondition{c.Condition}.Holds(ctx, f)
+	if _, rejected := errors.AsType[*expr.Error](err); !rejected || c.location.own.text != "" {
 		return holds, err
 	}
 	if !slices.ContainsFunc(c.location.Breakpoint.Locations, func(other *Location) bool {

@@ -4,19 +4,22 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/dbg/dbg/expr"
 	"github.com/dbg/dbg/formatters"
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
 
 // injector returns what does a breakpoint's work inside the program, or nil if every arrival needs the debugger.
-func (s *Session) injector(b *Breakpoint) process.Injector {
+func (s *Session) injector(l *Location) process.Injector {
+	b := l.Breakpoint
 	opts := b.options
-	p := expr.Probe{Condition: opts.Condition, NeedsProgram: s.formatter.IsCustom}
+	p := expr.Probe{Condition: l.effectiveCondition().text, NeedsProgram: s.formatter.IsCustom}
 	if parts := b.log; parts != nil && opts.Callback == nil && !opts.OneShot && len(opts.Commands) == 0 {
 		for _, part := range parts {
 			if part.expression != "" {
@@ -46,10 +49,16 @@ type logPrinter struct {
 
 func (p *logPrinter) print(values []value.Value) {
 	p.line = p.line[:0]
-	for _, part := range p.parts {
-		if p.line = append(p.line, part.text...); part.expression != "" {
-			p.line, values = p.appendValue(p.line, values[0]), values[1:]
+	// This may be another goroutine than the session's, so a bug goes the way of the line itself.
+	if bug := fault.Guard(func() error {
+		for _, part := range p.parts {
+			if p.line = append(p.line, part.text...); part.expression != "" {
+				p.line, values = p.appendValue(p.line, values[0]), values[1:]
+			}
 		}
+		return nil
+	}); bug != nil {
+		p.line = fmt.Appendf(p.line, "<error: %v>", bug)
 	}
 	p.session.notify(Event{Kind: LogMessage, Breakpoint: p.breakpoint, Text: string(p.line)})
 }

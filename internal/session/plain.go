@@ -48,26 +48,6 @@ func BreakpointsOf(stop *process.Stop) []*Breakpoint {
 	return list
 }
 
-// ParseLocation reads FUNCTION, FILE:LINE, LINE, 0xADDRESS or /SOURCE-REGEX/.
-func ParseLocation(text string) Spec {
-	text = strings.TrimSpace(text)
-	if addr, err := strconv.ParseUint(strings.TrimPrefix(text, "*"), 0, 64); err == nil && strings.Contains(text, "0x") {
-		return Spec{Address: addr}
-	}
-	if len(text) > 2 && text[0] == '/' && strings.HasSuffix(text, "/") {
-		return Spec{SourceRegex: text[1 : len(text)-1]}
-	}
-	colon := strings.LastIndexByte(text, ':')
-	line, err := strconv.Atoi(text[colon+1:])
-	switch {
-	case err != nil:
-		return Spec{Names: []string{text}}
-	case colon < 0:
-		return Spec{Line: line}
-	}
-	return Spec{Files: []string{text[:colon]}, Line: line}
-}
-
 // Plain reads a value as a bool, a *big.Int, a float64 or a string. Characters,
 // enumerations and pointers are integers, but for a pointer to a string that is not null.
 func (s *Session) Plain(v value.Value) (any, error) {
@@ -132,18 +112,20 @@ func (s *Session) Moment() uint64 { return s.moment }
 // InFrame runs work with a frame selected, and then selects what was before.
 func (s *Session) InFrame(f *process.Frame, work func()) {
 	before, moment := s.selection, s.moment
+	defer func() {
+		if s.moment == moment && s.process != nil {
+			s.selection = before
+		}
+	}()
 	s.SelectFrame(f)
 	work()
-	if s.moment == moment && s.process != nil {
-		s.selection = before
-	}
 }
 
-// CheckReadable says why the memory of an expression's result cannot be read, as for *p with a null p.
+// CheckReadable says why the memory of an object cannot be read at all, as for *p with a null p.
 func CheckReadable(v value.Value) error {
-	if _, inMemory := v.Address(); !inMemory {
+	_, inMemory := v.Address()
+	if size, err := v.Size(); !inMemory || err != nil || size == 0 {
 		return nil
 	}
-	size, _ := types.Sizeof(v.Type)
-	return v.ReadAt(make([]byte, min(size, 1)), 0)
+	return v.ReadAt(make([]byte, 1), 0)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/process"
@@ -97,10 +98,14 @@ func (s *Session) resume(ctx context.Context, plan func(*process.Frame) (*proces
 		return nil, err
 	}
 	s.running()
-	stop, err := plan(frame)
-	for err == nil && stop.Reason == process.Exec && !s.settings.StopOnExec {
-		stop, err = s.process.Continue(ctx)
-	}
+	// Even after a bug, the session has to learn where the process is.
+	stop, err := fault.Get(func() (*process.Stop, error) {
+		stop, err := plan(frame)
+		for err == nil && stop.Reason == process.Exec && !s.settings.StopOnExec {
+			stop, err = s.process.Continue(ctx)
+		}
+		return stop, err
+	})
 	s.settle(stop)
 	return stop, err
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/dbg/dbg/expr"
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/arch"
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -29,7 +30,7 @@ import (
 // The errors for a request that comes too early.
 var (
 	ErrNoProgram = errors.New("no program is loaded; load one with 'target create PROGRAM'")
-	ErrNoProcess = errors.New("there is no process; start one with 'run', 'process attach' or 'gdb-remote'")
+	ErrNoProcess = expr.ErrNoProcess
 )
 
 // Config ties a session to its front end. The zero value is usable.
@@ -130,6 +131,16 @@ func (s *Session) warn(format string, args ...any) {
 	s.notify(Event{Kind: Warning, Text: fmt.Sprintf(format, args...)})
 }
 
+// guard runs work that the process has called for, perhaps while the program runs. A bug in it
+// becomes a warning, so that run control is not left half-way. It reports whether there was none.
+func (s *Session) guard(work func()) bool {
+	bug := fault.Guard(func() error { work(); return nil })
+	if bug != nil {
+		s.warn("%v", bug)
+	}
+	return bug == nil
+}
+
 func (s *Session) running() {
 	if s.config.Running != nil {
 		s.config.Running()
@@ -190,6 +201,9 @@ func (s *Session) Load(ctx context.Context, path string) (*program.Module, error
 
 // Unload forgets the program, and ends its process as Close does.
 func (s *Session) Unload(ctx context.Context) error {
+	if s.hits > 0 {
+		return ErrInHit
+	}
 	err := s.release()
 	s.dropModules()
 	s.path = ""
@@ -207,6 +221,7 @@ func (s *Session) dropModules() {
 		s.notify(Event{Text: fmt.Sprintf("Watchpoint %d deleted: the program has changed.", w.ID)})
 	}
 	s.watchpoints = nil
+	clear(s.sources)
 }
 
 // Program returns the modules. It is the same for the whole session; its Main is nil if none is loaded.
@@ -233,13 +248,4 @@ func (s *Session) CPU() *arch.CPU {
 }
 
 // Memory returns the memory of the process or, with none, the program as its files have it.
-func (s *Session) Memory() value.Memory {
-	if s.process != nil {
-		return s.process
-	}
-	return fileMemory{s.program}
-}
-
-type fileMemory struct{ *program.Program }
-
-func (fileMemory) WriteMemory([]byte, uint64) error { return ErrNoProcess }
+func (s *Session) Memory() value.Memory { return s.evaluator.Memory() }

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // Settings holds the user's choices. Change them through Session.Set, which
@@ -154,11 +156,11 @@ func (d Setting) parse(s *Settings, words []string) (err error) {
 	text := strings.Join(words, " ")
 	switch v := d.field(s).(type) {
 	case *bool:
-		*v, err = ParseBool(text)
+		*v, err = textio.ParseBool(text)
 	case *int:
-		n, bad := strconv.ParseInt(text, 0, 0)
+		n, bad := strconv.ParseInt(text, 0, 32)
 		if *v = int(n); bad != nil || *v < d.least {
-			err = fmt.Errorf("'%s' is not an integer of at least %d", text, d.least)
+			err = fmt.Errorf("'%s' is not an integer from %d to %d", text, d.least, math.MaxInt32)
 		}
 	case *time.Duration:
 		seconds, bad := strconv.ParseFloat(text, 64)
@@ -206,17 +208,6 @@ func parseAddressRange(words []string) (AddressRange, error) {
 		}
 	}
 	return AddressRange{}, fmt.Errorf("'%s' is not of the form ADDRESS SIZE", strings.Join(words, " "))
-}
-
-// ParseBool reads a truth value in any of LLDB's spellings.
-func ParseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
-	}
-	return false, fmt.Errorf("'%s' is neither true nor false", text)
 }
 
 // With returns e with the entries added, in place of any of the same names.

@@ -1,103 +1,128 @@
 package session
 
 import (
-	"bytes"
+	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding/charmap"
+
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/textio"
+	"github.com/dbg/dbg/process"
 )
 
 // Source is the text of a source file.
 type Source struct {
 	// Path is where it was read from, after the source map.
 	Path string
-	// Lines are in UTF-8, without their ends. They may hold control characters.
-	Lines []string
-	// Changed says that the file is newer than the code that was built from it.
+	// Changed says that the file is not the one that the code was built from.
 	Changed bool
 
+	text     string
+	starts   []int32 // of each line
 	modified time.Time
 }
 
-const (
-	maxSourceBytes   = 64 << 20
-	maxCachedSources = 64
-)
+// Len counts the lines.
+func (s *Source) Len() int { return len(s.starts) }
+
+// Line returns line n, from 1, in UTF-8 and without its end. It may hold control characters.
+func (s *Source) Line(n int) string {
+	line := s.rawLine(n)
+	return decodeAs(line, line)
+}
+
+// Before returns the part of line n that stands before a column, which counts the file's bytes from 1.
+func (s *Source) Before(n, column int) (text string, ok bool) {
+	line := s.rawLine(n)
+	if column < 1 || column > len(line) {
+		return "", false
+	}
+	return decodeAs(line, line[:column-1]), true
+}
+
+func (s *Source) rawLine(n int) string {
+	line, _, _ := strings.Cut(s.text[s.starts[n-1]:], "\n")
+	return line
+}
+
+// decodeAs takes a part of a line that is not UTF-8 for Latin-1, as Windows extends that.
+func decodeAs(line, part string) string {
+	if !utf8.ValidString(line) {
+		part, _ = charmap.Windows1252.NewDecoder().String(part)
+	}
+	return part
+}
+
+// maxSourceBytes bounds a file, and all that are kept.
+const maxSourceBytes = 64 << 20
 
 // Source reads a file by the path that module's debug information gives for
-// it. module may be nil for the executable.
+// it. module may be nil for the executable. It warns once of a file that has changed.
 func (s *Session) Source(file string, module *program.Module) (*Source, error) {
-	path := file
-	if s.program != nil {
-		if path = s.program.SourcePath(file); module == nil {
-			module = s.program.Main()
-		}
-	}
+	path, module := s.program.SourcePath(file), cmp.Or(module, s.program.Main())
 	info, err := os.Stat(path)
-	if err != nil && module != nil {
+	if err != nil && module != nil && module == s.program.Main() {
 		// A project that was moved or unpacked often has its sources beside the program.
 		beside := filepath.Join(filepath.Dir(module.Path), filepath.Base(path))
-		if found, missing := os.Stat(beside); missing == nil && module == s.program.Main() {
+		if found, missing := os.Stat(beside); missing == nil {
 			path, info, err = beside, found, nil
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the source file '%s'; target.source-map can say where it has moved", path)
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxSourceBytes {
+	if !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("'%s' is not a source file", path)
 	}
 	if cached := s.sources[path]; cached != nil && cached.modified.Equal(info.ModTime()) {
 		return cached, nil
 	}
 	source := &Source{Path: path, modified: info.ModTime()}
-	if source.Lines, err = readLines(path); err != nil {
+	if source.text, err = textio.ReadFile(path, maxSourceBytes); err != nil {
 		return nil, err
 	}
-	if module != nil && module == s.program.Main() {
-		built, err := os.Stat(module.Path)
-		source.Changed = err == nil && (info.ModTime().After(built.ModTime()) || module.Changed() && info.ModTime().After(s.loaded))
+	at := 0
+	for line := range strings.Lines(source.text) {
+		source.starts, at = append(source.starts, int32(at)), at+len(line)
 	}
-	if len(s.sources) >= maxCachedSources {
-		clear(s.sources)
+	if source.Changed = module != nil && s.hasChanged(source, file, module); source.Changed {
+		s.warn("%s has changed since the program was built, so its lines may not match", path)
 	}
-	s.sources[path] = source
+	s.cacheSource(source)
 	return source, nil
 }
 
-func readLines(path string) ([]string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
+func (s *Session) hasChanged(source *Source, recorded string, module *program.Module) bool {
+	// The sources of a distribution's library, which has a separate debug file, are unpacked long after its build.
+	if module != s.program.Main() && module.DebugPath() != module.Path {
+		return false
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxSourceBytes))
-	if err != nil {
-		return nil, err
-	}
-	var lines []string
-	for line := range bytes.Lines(bytes.TrimPrefix(data, []byte("\ufeff"))) {
-		lines = append(lines, decodeLine(bytes.TrimRight(line, "\r\n")))
-	}
-	return lines, nil
+	built, err := os.Stat(module.Path)
+	return err == nil && (source.modified.After(built.ModTime()) || module.Changed() && source.modified.After(s.loaded))
 }
 
-// decodeLine takes what is not UTF-8 for Latin-1.
-func decodeLine(line []byte) string {
-	if utf8.Valid(line) {
-		return string(line)
+func (s *Session) cacheSource(source *Source) {
+	size := len(source.text)
+	for _, cached := range s.sources {
+		size += len(cached.text)
 	}
-	var text strings.Builder
-	for _, b := range line {
-		text.WriteRune(rune(b))
+	if size > maxSourceBytes {
+		clear(s.sources)
 	}
-	return text.String()
+	s.sources[source.Path] = source
+}
+
+// CheckSource gives Source's warning, for a front end that shows no source itself.
+func (s *Session) CheckSource(f *process.Frame) {
+	if at := f.Scope.Position; at.Line > 0 {
+		s.Source(at.File, f.Scope.Module)
+	}
 }
 
 // RecordedPath returns the path that debug information has for a local source

@@ -1,14 +1,15 @@
 package session
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/internal/program"
@@ -21,9 +22,13 @@ type Spec struct {
 	Names         []string
 	FunctionRegex string
 	Line          int
-	SourceRegex   string
+	// Column, beside Line, asks for the first code of the line from that column on.
+	Column      int
+	SourceRegex string
 	// Address is a load address or, with one entry in Modules, an address in that file.
-	Address          uint64
+	Address uint64
+	// BuildID, in hexadecimal, is that of the only build in which such an address holds.
+	BuildID          string
 	OnThrow, OnCatch bool
 
 	// Files are searched for Line or SourceRegex; by default, the current source
@@ -47,6 +52,9 @@ func (s *Session) complete(ctx context.Context, spec Spec) (Spec, *regexp.Regexp
 	}
 	if ways != 1 || spec.Line < 0 || slices.Contains(spec.Names, "") {
 		return spec, nil, errors.New("a breakpoint needs exactly one of a function name, a line, an address, a regular expression or an exception")
+	}
+	if spec.Column != 0 && spec.Line == 0 {
+		return spec, nil, errors.New("a column needs a line")
 	}
 	if spec.SkipPrologue == nil {
 		spec.SkipPrologue = new(s.settings.SkipPrologue)
@@ -98,7 +106,7 @@ func (s *Session) DefaultPosition(ctx context.Context) (program.Position, error)
 // sites finds a breakpoint's addresses in one module.
 func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (sites []program.Site, err error) {
 	spec := &b.Spec
-	if len(spec.Modules) > 0 && !slices.ContainsFunc(spec.Modules, func(name string) bool { return pathEndsIn(m.Path, name) }) {
+	if len(spec.Modules) > 0 && !slices.ContainsFunc(spec.Modules, func(name string) bool { return PathEndsIn(m.Path, name) }) {
 		return nil, nil
 	}
 	add := func(found []program.Site, failure error) {
@@ -107,7 +115,11 @@ func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (
 	switch {
 	case spec.Address != 0 && len(spec.Modules) > 0:
 		// In another build the address may be inside an instruction, which a trap would corrupt.
-		if b.home = cmp.Or(b.home, m); b.home != m && (m.BuildID == nil || !bytes.Equal(m.BuildID, b.home.BuildID)) {
+		id := hex.EncodeToString(m.BuildID)
+		if b.home == nil {
+			b.home, spec.BuildID = m, cmp.Or(spec.BuildID, id)
+		}
+		if id != spec.BuildID || id == "" && b.home != m {
 			s.warn("breakpoint %d is at an address in another build of %s, so it is not set", b.ID, m.Name)
 			return nil, nil
 		}
@@ -116,7 +128,7 @@ func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (
 		return nil, nil // It needs no module; see resolve.
 	case spec.Line != 0:
 		for _, file := range spec.Files {
-			add(m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode))
+			add(s.lineSites(ctx, b, m, file))
 		}
 		return sites, err
 	case spec.SourceRegex != "":
@@ -141,8 +153,43 @@ func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (
 		}
 	}
 	return slices.DeleteFunc(sites, func(site program.Site) bool {
-		return len(spec.Files) > 0 && !slices.ContainsFunc(spec.Files, func(file string) bool { return pathEndsIn(site.Position.File, file) })
+		return len(spec.Files) > 0 && !slices.ContainsFunc(spec.Files, func(file string) bool { return PathEndsIn(site.Position.File, file) })
 	}), err
+}
+
+func (s *Session) lineSites(ctx context.Context, b *Breakpoint, m *program.Module, file string) ([]program.Site, error) {
+	spec := &b.Spec
+	if spec.Column == 0 {
+		return m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode)
+	}
+	sites, err := s.columnSites(ctx, m, file, spec.Line, spec.Column)
+	if len(sites) > 0 || err != nil {
+		return sites, err
+	}
+	if sites, err = m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode); len(sites) > 0 && sites[0].Position.Line == spec.Line {
+		s.warn("line %d has no code from column %d on, so breakpoint %d is at the start of the line", spec.Line, spec.Column, b.ID)
+	}
+	return sites, err
+}
+
+// columnSites finds, in each function that has the line, its first code from a column on.
+func (s *Session) columnSites(ctx context.Context, m *program.Module, file string, line, column int) (sites []program.Site, err error) {
+	starts, err := m.LineSites(ctx, file, line, true)
+	for _, start := range starts {
+		var best program.Site
+		for _, r := range s.program.ScopesAt(start.Address)[start.Depth].Ranges() {
+			for row, ok := s.program.LineAt(max(r.Low, start.Address)); ok && row.Low < r.High; row, ok = s.program.LineAt(row.High) {
+				if row.Line == line && row.File == start.Position.File && row.Column >= column && (best.Address == 0 || row.Column < best.Position.Column) {
+					best = start
+					best.Address, best.Position = row.Low, row.Position
+				}
+			}
+		}
+		if best.Address != 0 {
+			sites = append(sites, best)
+		}
+	}
+	return sites, err
 }
 
 func (s *Session) sourceRegexSites(ctx context.Context, b *Breakpoint, m *program.Module, path string) (sites []program.Site, err error) {
@@ -150,8 +197,8 @@ func (s *Session) sourceRegexSites(ctx context.Context, b *Breakpoint, m *progra
 	if err != nil {
 		return nil, err
 	}
-	for i, line := range source.Lines {
-		if b.pattern.MatchString(line) {
+	for i := range source.Len() {
+		if b.pattern.MatchString(source.Line(i + 1)) {
 			found, err := m.LineSites(ctx, path, i+1, !*b.Spec.MoveToNearestCode)
 			if err != nil {
 				return nil, err
@@ -171,7 +218,46 @@ func (s *Session) siteAt(addr uint64) program.Site {
 	return program.Site{Module: scope.Module, Address: addr, Function: scope.Name(), Position: scope.Position, Inlined: scope.Inlined}
 }
 
-func pathEndsIn(path, tail string) bool {
+// PathEndsIn reports whether tail is the last elements of path.
+func PathEndsIn(path, tail string) bool {
 	tail = filepath.Clean(tail)
 	return path == tail || strings.HasSuffix(path, "/"+tail)
+}
+
+// ParseLocation reads FUNCTION, FILE:FUNCTION, MODULE`FUNCTION, LINE, FILE:LINE, FILE:LINE:COLUMN, 0xADDRESS or /SOURCE-REGEX/.
+func ParseLocation(text string) Spec {
+	text = strings.TrimSpace(text)
+	if addr, err := strconv.ParseUint(strings.TrimPrefix(text, "*"), 0, 64); err == nil && strings.Contains(text, "0x") {
+		return Spec{Address: addr}
+	}
+	if len(text) > 2 && text[0] == '/' && strings.HasSuffix(text, "/") {
+		return Spec{SourceRegex: text[1 : len(text)-1]}
+	}
+	if line, err := strconv.Atoi(text); err == nil {
+		return Spec{Line: line}
+	}
+	if at, ok := ParsePosition(text); ok {
+		return Spec{Files: []string{at.File}, Line: at.Line, Column: at.Column}
+	}
+	if module, name, ok := strings.Cut(text, "`"); ok {
+		return Spec{Modules: []string{module}, Names: []string{name}}
+	}
+	if file, name, ok := strings.Cut(text, ":"); ok && strings.Contains(file, ".") && !strings.HasPrefix(name, ":") {
+		return Spec{Files: []string{file}, Names: []string{name}}
+	}
+	return Spec{Names: []string{text}}
+}
+
+// ParsePosition reads FILE:LINE or FILE:LINE:COLUMN. A colon may follow, as in a compiler's message.
+func ParsePosition(text string) (at program.Position, ok bool) {
+	at.File = strings.TrimSuffix(text, ":")
+	for range 2 {
+		colon := strings.LastIndexByte(at.File, ':')
+		n, err := strconv.ParseUint(strings.TrimSpace(at.File[colon+1:]), 10, 31)
+		if colon <= 0 || err != nil {
+			break
+		}
+		at.File, at.Line, at.Column, ok = strings.TrimSpace(at.File[:colon]), int(n), at.Line, true
+	}
+	return at, ok
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dbg/dbg/gdbremote"
 	"github.com/dbg/dbg/gdbremote/stub"
 	"github.com/dbg/dbg/internal/core"
+	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/target"
 	"github.com/dbg/dbg/process"
@@ -297,7 +298,7 @@ func (s *Session) onModulesChanged(ctx context.Context, p *process.Process, load
 	for _, m := range loaded {
 		s.notify(Event{Kind: ModuleLoaded, Module: m})
 	}
-	if err := s.resolveBreakpoints(ctx); err != nil {
+	if err := fault.Guard(func() error { return s.resolveBreakpoints(ctx) }); err != nil {
 		s.warn("some breakpoints are not set: %v", err)
 	}
 }

@@ -21,6 +21,9 @@ type WatchSpec struct {
 	Kind process.WatchKind
 }
 
+// WatchKinds names each process.WatchKind.
+var WatchKinds = []string{process.WatchModify: "modify", process.WatchWrite: "write", process.WatchRead: "read", process.WatchAccess: "read_write"}
+
 // A Watchpoint is the user's request to stop when memory is accessed. One on a
 // global outlives the run.
 type Watchpoint struct {
@@ -197,8 +200,8 @@ func isLocal(frame *process.Frame, addr uint64) bool {
 }
 
 func (s *Session) armWatchpoint(w *Watchpoint) error {
-	if w.point.Condition = nil; w.condition != nil {
-		w.point.Condition = w.condition
+	if w.point.Condition = nil; w.condition.compiled != nil {
+		w.point.Condition = guardedCondition{w.condition.compiled}
 	}
 	if s.process == nil || w.options.Disabled || w.armed {
 		return nil
@@ -234,7 +237,7 @@ func (s *Session) ModifyWatchpoint(w *Watchpoint, opts StopOptions) error {
 // DeleteWatchpoint removes a watchpoint.
 func (s *Session) DeleteWatchpoint(w *Watchpoint) error {
 	s.forgetWatchpoint(w)
-	defer w.releaseCode()
+	defer w.condition.release()
 	return s.disarmWatchpoint(w)
 }
 

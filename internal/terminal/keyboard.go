@@ -4,6 +4,7 @@ import (
 	"iter"
 	"os"
 	"strings"
+	"unicode"
 
 	"golang.org/x/sys/unix"
 )
@@ -79,7 +80,7 @@ func plainKey(r rune) rune {
 	switch {
 	case r == '\r' || r == '\n':
 		return '\n'
-	case r < ' ' || r == 0x7f:
+	case unicode.IsControl(r):
 		return -1
 	}
 	return r

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,9 +49,8 @@ func (t *Terminal) lineEditor() *liner.State {
 		t.editor.SetCtrlZStop(true)
 		t.editor.SetMultiLineMode(true)
 		t.editor.SetTabCompletionStyle(liner.TabPrints)
-		saved, _ := os.ReadFile(historyPath())
-		for line := range strings.Lines(string(saved)) {
-			t.editor.AppendHistory(strings.TrimSpace(line))
+		for _, line := range loadHistory(historyPath()) {
+			t.editor.AppendHistory(line)
 		}
 	}
 	return t.editor
@@ -118,33 +115,7 @@ func (t *Terminal) Confirm(question string) bool {
 func (t *Terminal) Remember(line string) {
 	if line != "" && line != t.lastRemembered {
 		t.lineEditor().AppendHistory(line)
-		saveHistory(line)
+		saveHistory(historyPath(), line)
 		t.lastRemembered = line
-	}
-}
-
-// historyPath names a text file of commands, one to a line. It is "" if the user has no home.
-func historyPath() string {
-	state := os.Getenv("XDG_STATE_HOME")
-	if !filepath.IsAbs(state) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return ""
-		}
-		state = filepath.Join(home, ".local", "state")
-	}
-	return filepath.Join(state, "dbg", "history")
-}
-
-// saveHistory only ever appends, so that sessions side by side and crashes lose nothing.
-// Failing to is no reason to trouble the user.
-func saveHistory(line string) {
-	path := historyPath()
-	if path == "" || os.MkdirAll(filepath.Dir(path), 0o700) != nil {
-		return
-	}
-	if f, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600); err == nil {
-		f.WriteString(line + "\n")
-		f.Close()
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // Kind says what follows an option.
@@ -147,7 +149,7 @@ func (a *Args) set(o *Option, text string) error {
 	switch o.Kind {
 	case Boolean:
 		var on bool
-		if on, err = ParseBool(text); on {
+		if on, err = textio.ParseBool(text); on {
 			s.number = 1
 		}
 	case Count, Integer:
@@ -169,17 +171,6 @@ func (a *Args) set(o *Option, text string) error {
 	}
 	a.given = append(a.given, s)
 	return nil
-}
-
-// ParseBool reads a truth value in any of LLDB's spellings.
-func ParseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
-	}
-	return false, fmt.Errorf("'%s' is not true or false", text)
 }
 
 // ParseRaw reads the arguments of a command whose operand is free text, such as an expression.
@@ -240,6 +231,11 @@ func (a *Args) Quoted(i int) bool { return a.quoted[i] }
 
 // HasOptions reports whether any option was given.
 func (a *Args) HasOptions() bool { return len(a.given) > 0 }
+
+// HasOnly reports whether no option was given but some of these.
+func (a *Args) HasOnly(long ...string) bool {
+	return !slices.ContainsFunc(a.given, func(s setting) bool { return !slices.Contains(long, s.option.Long) })
+}
 
 // Text returns the option's last value, or "".
 func (a *Args) Text(long string) string {

@@ -1,0 +1,125 @@
+package script
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"runtime"
+	"runtime/metrics"
+	"strings"
+	"time"
+
+	starlarkjson "go.starlark.net/lib/json"
+	"go.starlark.net/starlark"
+	"go.starlark.net/starlarkstruct"
+)
+
+// maxMemory is how much a script may add to dbg's heap. It leaves room to be
+// passed by twice its size, as when a list doubles, before that is noticed.
+const maxMemory = 512 << 20
+
+var errMemory = fmt.Errorf("the script needs more than %d MiB of memory", maxMemory>>20)
+
+// A memoryGuard ends a script that grows without bound. Starlark keeps
+// no account of its own, so this looks at the heap between steps.
+type memoryGuard struct {
+	looked time.Time
+	base   uint64 // 0 until the first look, which most callbacks are too brief for
+}
+
+// reset counts from now on.
+func (g *memoryGuard) reset() { g.looked, g.base = time.Now(), 0 }
+
+func (g *memoryGuard) watch(thread *starlark.Thread) {
+	thread.SetMaxExecutionSteps(1)
+	thread.OnMaxSteps = func(thread *starlark.Thread) {
+		if time.Since(g.looked) >= time.Millisecond && g.exceeded() {
+			thread.Cancel(errMemory.Error())
+		}
+	}
+}
+
+func (g *memoryGuard) exceeded() bool {
+	defer func() { g.looked = time.Now() }()
+	size := heapSize()
+	if g.base == 0 {
+		g.base = size
+	}
+	if size < g.base+maxMemory*5/4 { // the margin keeps collections apart
+		return false
+	}
+	runtime.GC()
+	return heapSize() > g.base+maxMemory
+}
+
+func heapSize() uint64 {
+	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// elementSize is that of one slot of a list.
+const elementSize = 16
+
+// checkRepeat refuses a sequence * count that would pass the limit in one step.
+func checkRepeat(sequence, count starlark.Value) error {
+	n, err := starlark.AsInt32(count)
+	if err != nil || n < 2 {
+		return nil
+	}
+	size := 0
+	switch sequence.(type) {
+	case starlark.String, starlark.Bytes:
+		size = starlark.Len(sequence)
+	case *starlark.List, starlark.Tuple:
+		size = starlark.Len(sequence) * elementSize
+	}
+	if size > maxMemory/n {
+		return errMemory
+	}
+	return nil
+}
+
+// boundedCollectors returns the built-in functions that store all the elements of a
+// sequence, made to refuse one such as range(1 << 30) that would pass the limit in one step.
+func boundedCollectors() starlark.StringDict {
+	bounded := starlark.StringDict{}
+	for _, name := range []string{"enumerate", "list", "reversed", "set", "sorted", "tuple", "zip"} {
+		bounded[name] = checked(starlark.Universe[name], func(arg starlark.Value) error {
+			if starlark.Len(arg) > maxMemory/(4*elementSize) {
+				return errMemory
+			}
+			return nil
+		})
+	}
+	return bounded
+}
+
+// boundedJSON returns the json module, with a decoder that refuses text nested deep enough to overflow the stack.
+func boundedJSON() starlark.Value {
+	members := maps.Clone(starlarkjson.Module.Members)
+	members["decode"] = checked(members["decode"], func(arg starlark.Value) error {
+		var nothing struct{}
+		if text, ok := arg.(starlark.String); ok {
+			if err, bad := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), &nothing)); bad && strings.Contains(err.Error(), "depth") {
+				return fmt.Errorf("json.decode: %w", err)
+			}
+		}
+		return nil
+	})
+	return &starlarkstruct.Module{Name: "json", Members: members}
+}
+
+// checked returns a built-in function that has its first argument checked.
+func checked(f starlark.Value, check func(starlark.Value) error) starlark.Value {
+	builtin := f.(*starlark.Builtin)
+	return starlark.NewBuiltin(builtin.Name(), func(thread *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, kwargs []starlark.Tuple) (starlark.Value, error) {
+		if len(args) > 0 {
+			if err := check(args[0]); err != nil {
+				return nil, err
+			}
+		}
+		return builtin.CallInternal(thread, args, kwargs)
+	})
+}
