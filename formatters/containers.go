@@ -10,7 +10,7 @@ import (
 )
 
 func (f *Formatter) inspectContainer(view *View, m *container.Model, opts *Options) {
-	s := newStorage(view.Value, m)
+	s := f.newStorage(view.Value, m)
 	switch m.Kind {
 	case container.Sequence, container.String, container.Set, container.Map:
 		inspectElements(view, s, opts)
@@ -67,7 +67,7 @@ func inspectElements(view *View, s *storage, opts *Options) {
 	view.setIndexed(n, s.element)
 	if s.model.Kind == container.String {
 		char := types.As[*types.Basic](s.model.Elem)
-		if char == nil || char.Size > 4 {
+		if char == nil || !char.IsInteger() || char.Size > 4 {
 			return
 		}
 		data := make([]byte, int64(min(n, opts.MaxString))*char.Size)
@@ -111,7 +111,7 @@ func (f *Formatter) target(v value.Value) (value.Value, error) {
 	if m == nil || m.Target == nil {
 		return v.Deref()
 	}
-	s := newStorage(v, m)
+	s := f.newStorage(v, m)
 	if m.Engaged != nil && s.eval(m.Engaged, 0) == 0 && s.err == nil {
 		return value.Value{}, fmt.Errorf("the %s is empty", m.Name)
 	}

@@ -77,7 +77,9 @@ func cxxInspector(r *types.Record) inspector {
 	case is("mutex") || is("recursive_mutex") || is("timed_mutex") || is("recursive_timed_mutex"):
 		return inspectMutex
 	case r.TemplateName() == "duration" && strings.HasPrefix(r.Scope, "std::") && len(r.Body().TemplateArgs) == 2:
-		return inspectDuration
+		if args := r.Body().TemplateArgs; args[0].Type != nil && args[1].Type != nil {
+			return inspectDuration
+		}
 	}
 	return nil
 }

@@ -45,6 +45,9 @@ func keywordOf(t types.Type) string {
 	return ""
 }
 
+// maxDefinition is the length past which unnamed records are left closed. Each may hold several of the next.
+const maxDefinition = 1 << 20
+
 type definer struct{ strings.Builder }
 
 func (d *definer) put(words ...string) {
@@ -120,8 +123,12 @@ func (d *definer) record(r *types.Record, depth int) {
 		d.put(" ", r.String())
 	}
 	body := r.Body()
-	if body == nil || depth > 8 {
+	switch {
+	case body == nil:
 		d.put(" { /* incomplete */ }")
+		return
+	case depth > 8 || d.Len() > maxDefinition:
+		d.put(" {...}")
 		return
 	}
 	separator := " : "

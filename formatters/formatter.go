@@ -3,8 +3,8 @@
 //
 // It only reads. Output is bounded however large or broken the value is, a
 // part that cannot be known says so without hiding the rest, and no control
-// character from the program gets through. A Formatter belongs to one
-// goroutine at a time.
+// character from the program gets through. The context that the program was given
+// with CancelWith ends the work early. A Formatter belongs to one goroutine at a time.
 package formatters
 
 import (
@@ -44,7 +44,7 @@ type Options struct {
 func (o Options) withDefaults() Options {
 	o.Depth = cmp.Or(o.Depth, 20)
 	o.MaxChildren = cmp.Or(o.MaxChildren, 256)
-	o.MaxString = cmp.Or(o.MaxString, 1024)
+	o.MaxString = min(cmp.Or(o.MaxString, 1024), maxText)
 	return o
 }
 
@@ -57,6 +57,8 @@ type Formatter struct {
 	languages map[types.Language]func(*types.Record) inspector
 	// nesting counts summaries in progress, which may refer to each other.
 	nesting int
+	// depth counts the inspections in progress, and targets what the outermost has followed.
+	depth, targets int
 }
 
 // New returns a formatter that names code and finds dynamic types in p, which may be nil.
@@ -76,6 +78,14 @@ func New(p *program.Program) *Formatter {
 func (f *Formatter) SetProgram(p *program.Program) {
 	f.program = p
 	clear(f.records)
+}
+
+// interrupted says whether the user has asked for the work to end.
+func (f *Formatter) interrupted() error {
+	if f.program == nil {
+		return nil
+	}
+	return f.program.Interrupted()
 }
 
 // An inspector fills in the view of a record that its language gives a meaning.

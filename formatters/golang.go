@@ -9,6 +9,12 @@ func goInspector(r *types.Record) inspector {
 	if fields := r.Body().Fields; len(fields) == 2 && fields[1].Name == "data" && (fields[0].Name == "tab" || fields[0].Name == "_type") {
 		return inspectGoInterface
 	}
+	switch r.TemplateName() {
+	case "map":
+		return inspectGoMap
+	case "hchan":
+		return inspectGoChannel
+	}
 	return nil
 }
 

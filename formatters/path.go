@@ -107,6 +107,9 @@ func (f *Formatter) member(v value.Value, path, name string, arrow bool) (value.
 }
 
 func (f *Formatter) subscript(v value.Value, i int64) (value.Value, error) {
+	if target, err := v.Deref(); err == nil && isGoCollection(target.Type) {
+		v = target
+	}
 	r := types.As[*types.Record](v.Type)
 	if r == nil {
 		return v.Index(i)

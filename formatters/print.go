@@ -168,13 +168,20 @@ func (p *printer) each(view *View, depth int, visit func(*View)) (more bool) {
 	}
 	var child View
 	for v := range view.Children(0) {
-		if left, p.budget = left-1, p.budget-1; left < 0 || p.budget < 0 {
+		if left, p.budget = left-1, p.budget-1; left < 0 || p.budget < 0 || p.interrupted() != nil {
 			return true
 		}
-		child = p.inspect(v, &p.opts)
+		child = p.child(v)
 		visit(&child)
 	}
 	return false
+}
+
+// child inspects a child. A long text counts as many, so that the budget bounds bytes too.
+func (p *printer) child(v value.Value) View {
+	view := p.inspect(v, &p.opts)
+	p.budget -= (len(v.Name) + len(view.Text) + len(view.Summary)) / (2 * max(p.opts.MaxString, 1024))
+	return view
 }
 
 // oneLine returns the children if, by LLDB's rule, they go on their parent's
@@ -186,7 +193,7 @@ func (p *printer) oneLine(view *View) ([]View, bool) {
 	}
 	children, names := make([]View, 0, view.Len), 0
 	for v := range view.Children(0) {
-		child := p.inspect(v, &p.opts)
+		child := p.child(v)
 		_, isPointer := types.Underlying(v.Type).(*types.Pointer)
 		hasChildren := child.children != nil || child.Indirect || isPointer && child.Text == nullText(p.opts.Language)
 		if names += len(v.Name); names > maxNames || hasChildren && !child.complete {

@@ -1,6 +1,7 @@
 package formatters
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -59,7 +60,7 @@ func inspectRustEnum(f *Formatter, view *View, opts *Options) {
 
 // inspectRustTable walks a hashbrown table: a control byte for each bucket,
 // with its top bit clear if the bucket is full, and the buckets downward from there.
-func inspectRustTable(_ *Formatter, view *View, _ *Options) {
+func inspectRustTable(f *Formatter, view *View, _ *Options) {
 	v := view.Value
 	table, ok := memberPath(v, "base", "table")
 	if !ok {
@@ -73,7 +74,11 @@ func inspectRustTable(_ *Formatter, view *View, _ *Options) {
 		return
 	}
 	entry := types.As[*types.Record](table.Type).Body().TemplateArgs[0].Type
-	size, _ := types.Sizeof(entry)
+	size, complete := types.Sizeof(entry)
+	if !complete {
+		inspectMembers(view, types.As[*types.Record](v.Type).Body())
+		return
+	}
 	isSet := types.As[*types.Record](v.Type).TemplateName() == "HashSet"
 
 	var words [3]uint64
@@ -93,7 +98,7 @@ func inspectRustTable(_ *Formatter, view *View, _ *Options) {
 	view.children = func(start int, yield func(value.Value) bool) {
 		for bucket, i := uint64(0), 0; bucket < buckets && i < int(n); bucket++ {
 			state, err := value.InMemory(v.Memory(), types.UChar, base+bucket).Uint()
-			if err != nil {
+			if err = cmp.Or(err, f.interrupted()); err != nil {
 				yield(value.Unavailable(entry, err).Named(indexName(i)))
 				return
 			}

@@ -207,7 +207,7 @@ func location(v value.Value) string {
 		case value.Stored:
 			places = append(places, string(appendAddress(nil, piece.Addr)))
 		case value.InRegister:
-			places = append(places, piece.Register.Name())
+			places = append(places, printable(piece.Register.Name()))
 		case value.Missing:
 			places = append(places, "nowhere")
 		default:

@@ -12,23 +12,24 @@ import (
 // storage reads one object as its model describes. The first error sticks,
 // and makes later results zero.
 type storage struct {
-	object value.Value
-	model  *container.Model
-	home   uint64
-	size   uint64
-	err    error
+	object      value.Value
+	model       *container.Model
+	home        uint64
+	size        uint64
+	err         error
+	interrupted func() error
 }
 
 // noHome stands in for the address of an object in registers. No program can use it.
 const noHome = 0x7ead << 48
 
-func newStorage(object value.Value, model *container.Model) *storage {
+func (f *Formatter) newStorage(object value.Value, model *container.Model) *storage {
 	size, _ := types.Sizeof(object.Type)
 	home, ok := object.Home()
 	if !ok {
 		home = noHome
 	}
-	return &storage{object: object, model: model, home: home, size: uint64(size)}
+	return &storage{object: object, model: model, home: home, size: uint64(size), interrupted: f.interrupted}
 }
 
 // at returns what lies at addr. Within the object, that is read from the
@@ -155,6 +156,9 @@ func (s *storage) walk(visit func(node uint64) bool) {
 	for n := 1; s.err == nil && node != end && visit(node); n++ {
 		if n&(n-1) == 0 {
 			mark = node
+		}
+		if s.err = s.interrupted(); s.err != nil {
+			return
 		}
 		if nodes.Tree {
 			node = s.successor(node, end)

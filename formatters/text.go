@@ -76,7 +76,7 @@ func decodeWide(data []byte, width int) (rune, int) {
 
 // printable escapes the control characters in a name that came from the program.
 func printable(name string) string {
-	if utf8.ValidString(name) && !strings.ContainsFunc(name, unicode.IsControl) {
+	if utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
 		return name
 	}
 	quoted := appendQuoted(nil, []byte(name), 1)
@@ -207,17 +207,18 @@ func (f *Formatter) Text(v value.Value) (text string, ok bool, err error) {
 		if char = characterOf(t.Elem); char == nil {
 			return "", false, nil
 		}
-		data, err = v.Bytes()
+		data = make([]byte, min(max(t.Len, 0), maxText+1)*char.Size)
+		err = v.ReadAt(data, 0)
 		data = data[:terminator(data, int(char.Size))]
 	case *types.Record:
 		m := f.recordFormat(t).model
-		if m == nil || m.Kind != container.String || types.As[*types.Basic](m.Elem) == nil {
+		if m == nil || m.Kind != container.String || types.IntegerOf(m.Elem) == nil {
 			return "", false, nil
 		}
-		s := newStorage(v, m)
+		s := f.newStorage(v, m)
 		var n int
 		if n, err = s.length(); err == nil {
-			char = types.As[*types.Basic](m.Elem)
+			char = types.IntegerOf(m.Elem)
 			data = make([]byte, int64(min(n, maxText+1))*char.Size)
 			err = s.element(0).ReadAt(data, 0)
 		}

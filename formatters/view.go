@@ -1,6 +1,7 @@
 package formatters
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -82,19 +83,38 @@ func describeError(err error) string {
 
 // Inspect looks at one level of v.
 func (f *Formatter) Inspect(v value.Value, opts Options) View {
-	opts = opts.withDefaults()
+	opts, f.targets = opts.withDefaults(), 0
 	if opts.ElementCount > 0 {
 		return f.inspectElements(v, &opts)
 	}
 	return f.inspect(v, &opts)
 }
 
+// Bounds on the work behind one view, whose summary may draw on other values, and theirs on more.
+const (
+	maxNesting = 16       // of summaries
+	maxTargets = 1024     // of pointers followed for summaries
+	maxDepth   = 256      // of inspections, which only types that contradict themselves reach
+	maxScalar  = 64 << 10 // bytes
+)
+
+var errTooDeep = errors.New("its type is nested too deeply")
+
 func (f *Formatter) inspect(v value.Value, opts *Options) View {
+	if f.depth == 0 {
+		f.nesting, f.targets = 0, 0
+	}
+	f.depth++
+	defer func() { f.depth-- }()
 	if !opts.StaticTypes {
 		v = f.dynamic(v)
 	}
 	view := View{Value: v}
-	if err := v.Err(); err != nil {
+	err := cmp.Or(f.interrupted(), v.Err())
+	if f.depth > maxDepth {
+		err = errTooDeep
+	}
+	if err != nil {
 		view.fail(err)
 		return view
 	}
@@ -128,6 +148,14 @@ func (f *Formatter) inspect(v value.Value, opts *Options) View {
 }
 
 func (f *Formatter) inspectScalar(view *View, format Format, opts *Options) {
+	switch size, known := types.Sizeof(view.Value.Type); {
+	case !known:
+		view.fail(errors.New("its type is damaged or not supported"))
+		return
+	case size > maxScalar:
+		view.fail(fmt.Errorf("%d bytes are too many to show as one item", size))
+		return
+	}
 	data, err := view.Value.Bytes()
 	if err != nil {
 		view.fail(err)
@@ -180,7 +208,7 @@ func (f *Formatter) inspectPointer(view *View, format Format, opts *Options) {
 		return
 	}
 
-	view.Indirect, view.eager = true, isReference
+	view.Indirect, view.eager = true, isReference || isGoCollection(target.Type)
 	switch {
 	case !types.IsAggregate(target.Type) && isReference:
 		view.setChildren(target.Named("&" + v.Name))
@@ -201,7 +229,8 @@ func isLibraryType(t types.Type) bool {
 
 // adopt gives an indirect view the summary and children of its target.
 func (f *Formatter) adopt(view *View, target value.Value, opts *Options) {
-	if f.nesting++; f.nesting < maxNesting {
+	f.targets++
+	if f.nesting++; f.nesting < maxNesting && f.targets <= maxTargets {
 		inner := f.inspect(target, opts)
 		view.Summary = joinWords(view.Summary, inner.Text, inner.Summary)
 		view.Len, view.Indexed, view.children = inner.Len, inner.Indexed, inner.children
@@ -209,8 +238,6 @@ func (f *Formatter) adopt(view *View, target value.Value, opts *Options) {
 	}
 	f.nesting--
 }
-
-const maxNesting = 16
 
 func joinWords(words ...string) string {
 	var text string
@@ -269,7 +296,7 @@ func (f *Formatter) summarizeVector(view *View, t *types.Array, format Format, o
 	if inner.Format = format; format == Default && characterOf(t.Elem) != nil {
 		inner.Format = Hex
 	}
-	if view.Len <= opts.MaxChildren {
+	if view.Len <= min(opts.MaxChildren, maxScalar) && !types.IsAggregate(t.Elem) {
 		var lanes []string
 		for lane := range view.Children(0) {
 			lanes = append(lanes, f.inspect(lane, &inner).Text)
@@ -301,7 +328,7 @@ func inspectMembers(view *View, body *types.Body) {
 	v := view.Value
 	members := make([]value.Value, 0, len(body.Bases)+len(body.Fields))
 	for _, base := range body.Bases {
-		if !isEmpty(base.Type, 0) {
+		if !isEmpty(base.Type, new(256)) {
 			members = append(members, v.Base(base))
 		}
 	}
@@ -318,9 +345,9 @@ func isHidden(f types.Field) bool {
 	return isVtablePointer || f.Name == "" && f.BitSize != 0
 }
 
-func isEmpty(t types.Type, depth int) bool {
+func isEmpty(t types.Type, budget *int) bool {
 	r := types.As[*types.Record](t)
-	if r == nil || r.Body() == nil || depth > 8 {
+	if *budget--; r == nil || r.Body() == nil || *budget < 0 {
 		return false
 	}
 	for _, f := range r.Body().Fields {
@@ -329,7 +356,7 @@ func isEmpty(t types.Type, depth int) bool {
 		}
 	}
 	for _, base := range r.Body().Bases {
-		if !isEmpty(base.Type, depth+1) {
+		if !isEmpty(base.Type, budget) {
 			return false
 		}
 	}

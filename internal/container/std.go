@@ -288,10 +288,11 @@ func stdSharedPtr(o *object) *Model {
 // stdTuple finds the base class that holds each element; their order differs by library.
 func stdTuple(o *object) *Model {
 	leaves := map[int]Part{}
-	var visit func(p place, depth int)
-	visit = func(p place, depth int) {
+	budget := 1 << 12
+	var visit func(p place)
+	visit = func(p place) {
 		r := types.As[*types.Record](p.typ)
-		if r == nil || r.Body() == nil || depth > types.MaxDepth || len(leaves) > 1024 {
+		if budget--; r == nil || r.Body() == nil || budget < 0 {
 			o.failed = true
 			return
 		}
@@ -302,13 +303,13 @@ func stdTuple(o *object) *Model {
 			return
 		}
 		for _, b := range r.Body().Bases {
-			visit(place{p.offset + b.Offset, b.Type}, depth+1)
+			visit(place{p.offset + b.Offset, b.Type})
 		}
 		for _, f := range r.Body().Fields {
-			visit(place{p.offset + f.Offset, f.Type}, depth+1)
+			visit(place{p.offset + f.Offset, f.Type})
 		}
 	}
-	visit(o.whole(), 0)
+	visit(o.whole())
 	m := &Model{Kind: Tuple}
 	for i := range len(leaves) {
 		m.Parts = append(m.Parts, leaves[i])

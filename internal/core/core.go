@@ -22,7 +22,9 @@ import (
 // Limits on what is read when a core is opened.
 const (
 	maxSegments = 1 << 20
+	maxThreads  = 1 << 17
 	maxNotes    = 512 << 20 // bytes
+	maxWarnings = 16
 )
 
 type core struct {
@@ -44,6 +46,9 @@ type core struct {
 // mapped files: the executable from the given path, libraries from their
 // recorded paths below sysroot. Either may be empty.
 func Open(path, executable, sysroot string) (target.Target, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // Opening a FIFO would block.
+		return nil, fmt.Errorf("%s: not an ELF core file, nor even a regular file", path)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -74,12 +79,18 @@ func (c *core) load(executable, sysroot string) error {
 		end = max(end, h.Off+h.Filesz)
 		switch elf.ProgType(h.Type) {
 		case elf.PT_LOAD:
+			if h.Filesz > h.Memsz || h.Vaddr+h.Memsz < h.Vaddr || h.Off+h.Filesz < h.Off {
+				c.warn("the core file is damaged: the segment at %#x has an impossible size, and is ignored", h.Vaddr)
+				continue
+			}
 			c.segments = append(c.segments, newSegment(h))
 		case elf.PT_NOTE:
 			notes := make([]byte, min(h.Filesz, c.size, maxNotes-notesRead))
 			notesRead += uint64(len(notes))
 			n, _ := c.file.ReadAt(notes, int64(h.Off))
-			c.readNotes(notes[:n])
+			if err := c.readNotes(notes[:n]); err != nil && h.Off+h.Filesz <= c.size {
+				c.warn("the core file is damaged: %v", err)
+			}
 		}
 	}
 	slices.SortFunc(c.segments, func(a, b segment) int { return cmp.Compare(a.Start, b.Start) })
@@ -89,7 +100,7 @@ func (c *core) load(executable, sysroot string) error {
 	c.registers = regset.Default(c.info.CPU)
 	if len(c.threads) == 0 {
 		if end <= c.size || len(c.segments) == 0 {
-			return errors.New("the core file has no threads")
+			return errors.New("the core file is damaged: its notes describe no thread")
 		}
 		c.warn("the core file has lost its threads and their registers; only global data can be read")
 		c.addThread(1)
@@ -134,5 +145,7 @@ func (c *core) readHeaders() ([]elf.Prog64, error) {
 }
 
 func (c *core) warn(format string, args ...any) {
-	c.info.Warnings = append(c.info.Warnings, fmt.Sprintf(format, args...))
+	if text := fmt.Sprintf(format, args...); len(c.info.Warnings) < maxWarnings && !slices.Contains(c.info.Warnings, text) {
+		c.info.Warnings = append(c.info.Warnings, text)
+	}
 }

@@ -24,8 +24,8 @@ type segment struct {
 
 func newSegment(h elf.Prog64) segment {
 	s := segment{target.Region{Start: h.Vaddr, End: h.Vaddr + h.Memsz, Offset: h.Off}, h.Filesz}
-	for flag, perm := range map[elf.ProgFlag]target.Perm{elf.PF_R: target.Read, elf.PF_W: target.Write, elf.PF_X: target.Execute} {
-		if elf.ProgFlag(h.Flags)&flag != 0 {
+	for i, perm := range [...]target.Perm{target.Execute, target.Write, target.Read} { // PF_X, PF_W and PF_R
+		if h.Flags&(1<<i) != 0 {
 			s.Perm |= perm
 		}
 	}

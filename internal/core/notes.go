@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/dbg/dbg/internal/regset"
@@ -46,10 +48,16 @@ func (c *core) addThread(id target.ThreadID) *threadState {
 	return c.state[id]
 }
 
-func (c *core) readNotes(notes []byte) {
+// readNotes takes what it can, and says what it could not.
+func (c *core) readNotes(notes []byte) (err error) {
 	th := &threadState{} // for notes that come before any thread
+	notes = slices.Clip(notes)
+	rest := notes
 	for kind, b := range target.Notes(notes) {
+		rest = b[len(b):cap(b)]
 		switch {
+		case kind == noteStatus && len(c.threads) == maxThreads:
+			return fmt.Errorf("it has more than %d threads", maxThreads)
 		case kind == noteStatus && len(b) > statusRegisters:
 			th = c.addThread(target.ThreadID(binary.LittleEndian.Uint32(b[statusTID:])))
 			th.signal = target.Signal(binary.LittleEndian.Uint16(b[statusSignal:]))
@@ -66,15 +74,23 @@ func (c *core) readNotes(notes []byte) {
 		case kind == noteAuxv:
 			c.auxv = target.ParseAuxv(b)
 		case kind == noteFiles:
-			c.mappings = parseMappings(b)
+			if c.mappings = parseMappings(b); c.mappings == nil && len(b) != 16 {
+				err = errors.New("its list of mapped files is malformed")
+			}
+		case kind == noteStatus:
+			th, err = &threadState{}, errors.New("a thread's note is too short")
 		}
 	}
+	if len(bytes.Trim(rest, "\x00")) > 0 {
+		return errors.New("one of its notes is malformed, so threads or mapped files may be missing")
+	}
+	return err
 }
 
 // parseMappings decodes NT_FILE: a count, a page size, the ranges, and then their paths.
 func parseMappings(b []byte) (mappings []mapping) {
 	word := func(i uint64) uint64 { return binary.LittleEndian.Uint64(b[8*i:]) }
-	if len(b) < 16 || word(0) > uint64(len(b)-16)/24 {
+	if len(b) < 16 || word(0) > min(uint64(len(b)-16)/24, maxSegments) {
 		return nil
 	}
 	paths := b[16+24*word(0):]

@@ -8,7 +8,7 @@ import (
 
 // Same reports whether two spellings name the same thing.
 func Same(a, b string) bool {
-	return a == b || strings.ContainsAny(a, "<([ ") && mayBeSame(a, b) && canonical(a) == canonical(b)
+	return a == b || max(len(a), len(b)) <= maxParsed && strings.ContainsAny(a, "<([ ") && mayBeSame(a, b) && canonical(a) == canonical(b)
 }
 
 // mayBeSame is a quick test for the thousands of instances that a template may

@@ -13,9 +13,12 @@ import (
 // Anonymous is the name given to an unnamed namespace.
 const Anonymous = "(anonymous namespace)"
 
+// maxParsed bounds the names that are taken apart, which needs a deep stack and more than linear time.
+const maxParsed = 64 << 10
+
 // Demangle returns a symbol's name as the source spells it; with parameters, if asked.
 func Demangle(name string, params bool) string {
-	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") {
+	if !strings.HasPrefix(name, "_Z") && !strings.HasPrefix(name, "_R") || len(name) > maxParsed {
 		return name
 	}
 	// Back-references let a short name expand without bound.

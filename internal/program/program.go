@@ -16,6 +16,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dbg/dbg/dwarf"
 	"github.com/dbg/dbg/internal/types"
@@ -45,6 +46,7 @@ type Program struct {
 	files      []*Module // the modules that are not synthetic
 	opened     map[*dwarf.File]*Module
 	generation uint64
+	nextCheck  time.Time // see checkFiles
 	caches
 }
 
@@ -103,7 +105,32 @@ func (p *Program) SetOptions(opts Options) {
 func (p *Program) CancelWith(ctx context.Context) (restore func()) {
 	outer := p.ctx
 	p.ctx = ctx
+	p.checkFiles()
 	return func() { p.ctx = outer }
+}
+
+// Interrupted returns why the context given to CancelWith has ended, or nil.
+func (p *Program) Interrupted() error {
+	if p.ctx.Err() == nil {
+		return nil
+	}
+	return context.Cause(p.ctx)
+}
+
+// checkFiles notices the files that were overwritten under their mappings. It
+// is called at every turn, and looks only so often that it takes 2% of the time.
+func (p *Program) checkFiles() {
+	const rest, longestRest = 50, time.Second
+	if time.Until(p.nextCheck) > 0 {
+		return
+	}
+	start := time.Now()
+	for _, m := range p.files {
+		if m.file.DropOverwritten() {
+			p.changed()
+		}
+	}
+	p.nextCheck = time.Now().Add(min(rest*time.Since(start), longestRest))
 }
 
 // Close unmaps every file. Of what was obtained from the program, only strings and types may be used afterwards.
@@ -206,6 +233,7 @@ func (p *Program) Main() *Module {
 
 // ModuleAt returns the module that covers addr, or nil.
 func (p *Program) ModuleAt(addr uint64) *Module {
+	p.checkFiles()
 	for _, m := range p.files {
 		if m.covers(addr) {
 			return m

@@ -34,7 +34,7 @@ func TestMissingAndForeignDebugFilesAreReported(t *testing.T) {
 	for _, tc := range []struct{ build, want string }{
 		{strip + "objcopy --add-gnu-debuglink=kept exe; gcc -g -O2 a.c -o kept", "kept: it is from another build"},
 		{"gcc -g -gsplit-dwarf -c a.c; gcc a.o -o exe; rm a.dwo", "cannot find a.dwo"},
-		{"gcc -g -gsplit-dwarf -c a.c; gcc a.o -o exe; gcc -g -gsplit-dwarf -Danswer=other -c a.c", "only another build of a.dwo"},
+		{"gcc -g -gsplit-dwarf -c a.c; gcc a.o -o exe; gcc -g -gsplit-dwarf -Danswer=other -c a.c", "a.dwo: it is from another build"},
 	} {
 		f := load(t, Options{}, filepath.Join(shell(t, "a.c", tiny, tc.build), "exe"))
 		found := must(f.Lookup(t.Context(), nil, "answer", WantVariable))

@@ -71,15 +71,34 @@ func (m *Module) RegexSites(ctx context.Context, re *regexp.Regexp, skipPrologue
 // file is a path or its last elements. A line with no code moves to the next
 // that has some, unless exact is set.
 func (m *Module) LineSites(ctx context.Context, file string, line int, exact bool) ([]Site, error) {
+	return m.sourceSites(file, func(recorded string) ([]debuginfo.Site, error) { return m.file.LineSites(ctx, recorded, line, exact) })
+}
+
+// ColumnSites finds, in each function or inlined call, the statement of a line that starts nearest at or after a column.
+func (m *Module) ColumnSites(ctx context.Context, file string, line, column int) ([]Site, error) {
+	return m.sourceSites(file, func(recorded string) ([]debuginfo.Site, error) {
+		return m.file.ColumnSites(ctx, recorded, line, column)
+	})
+}
+
+func (m *Module) sourceSites(file string, find func(recorded string) ([]debuginfo.Site, error)) ([]Site, error) {
 	if m.Synthetic {
 		return nil, nil
 	}
 	for _, recorded := range m.program.recordedPaths(file) {
-		if sites, err := m.sites(m.file.LineSites(ctx, recorded, line, exact)); sites != nil || err != nil {
+		if sites, err := m.sites(find(recorded)); sites != nil || err != nil {
 			return sites, err
 		}
 	}
 	return nil, nil
+}
+
+// SourceMD5 returns the checksum that a source file had when it was compiled, if the compiler recorded it.
+func (m *Module) SourceMD5(recorded string) (sum [16]byte, ok bool) {
+	if m.Synthetic {
+		return sum, false
+	}
+	return m.file.SourceMD5(recorded)
 }
 
 // FindSources lists the whole paths of the module's source files that end in file.

@@ -17,7 +17,7 @@ const MaxDepth = 64
 func Sizeof(t Type) (int64, bool) {
 	switch u := Underlying(t).(type) {
 	case *Basic:
-		return u.Size, u.Kind != KindVoid
+		return u.Size, u.Kind != KindVoid && (u.Kind != KindOpaque || u.Size != 0)
 	case *Complex:
 		return 2 * u.Elem.Size, true
 	case *Pointer, *Reference:

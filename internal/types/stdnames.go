@@ -11,7 +11,7 @@ func shortenStd(name string) string {
 	for _, inline := range [...]string{"std::__cxx11::", "std::__1::"} {
 		name = strings.ReplaceAll(name, inline, "std::")
 	}
-	if !strings.Contains(name, "<") || strings.Count(name, "<") > 1024 {
+	if !strings.Contains(name, "<") || len(name) > 64<<10 || strings.Count(name, "<") > 1024 {
 		return name
 	}
 	if short, rest, ok := shortenArgument(name); ok && rest == "" {

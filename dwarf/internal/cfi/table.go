@@ -1,6 +1,7 @@
 // Package cfi reads call frame information, from .eh_frame and .debug_frame.
 //
-// Addresses are link-time addresses. Malformed data reads as no information.
+// Addresses are link-time addresses. Malformed data reads as no information,
+// and sets Table.Malformed.
 // A Table belongs to one goroutine.
 package cfi
 
@@ -15,6 +16,9 @@ import (
 
 // A Table is one section of frame descriptions.
 type Table struct {
+	// Malformed says that a search met data that it could not read.
+	Malformed bool
+
 	data []byte
 	addr uint64 // of .eh_frame, which its pointers are relative to
 	eh   bool
@@ -69,6 +73,7 @@ func FromHeader(addr uint64, loaded func(addr uint64) []byte) *Table {
 	t := EHFrame(loaded(frame), frame)
 	if tableEncoding == encodeDataRelative|encodeSigned4 {
 		t.search, t.searchBase = c.Bytes(pointer(&c, countEncoding, addr)*8), addr
+		t.Malformed = c.Failed
 	}
 	return t
 }
@@ -138,6 +143,9 @@ func (t *Table) cieAt(offset uint64) *cie {
 func (t *Table) readCIE(offset uint64) *cie {
 	c, _, isCIE := t.record(offset)
 	version, augmentation := c.Byte(), c.CString()
+	if len(augmentation) > 16 {
+		return nil
+	}
 	if version >= 4 {
 		c.Bytes(2) // the sizes of addresses and segments
 	}
@@ -204,6 +212,10 @@ func (t *Table) Find(pc uint64) (FDE, bool) {
 		return FDE{}, false
 	}
 	f, ok := t.fdeAt(at(i).offset)
+	if t.search != nil && (!ok || f.Low != at(i).pc) { // The descriptions may be sound, and only the search table not.
+		t.search, t.Malformed = nil, true
+		return t.Find(pc)
+	}
 	return f, ok && f.Low <= pc && pc < f.High
 }
 
@@ -218,11 +230,15 @@ func (t *Table) sortOnce() {
 	}
 	t.sorted = []start{}
 	for offset := uint64(0); ; {
-		c, _, _ := t.record(offset)
+		c, _, isCIE := t.record(offset)
 		if c.Failed {
+			end := cursor.New(t.data, offset)
+			t.Malformed = t.Malformed || !t.eh && end.Uint(4) != 0 // Other data may follow .eh_frame.
 			break
 		}
-		if f, ok := t.fdeAt(offset); ok && f.Low < f.High && (t.eh || t.isCode(f.Low)) {
+		f, ok := t.fdeAt(offset)
+		t.Malformed = t.Malformed || !ok && !isCIE
+		if ok && f.Low < f.High && (t.eh || t.isCode(f.Low)) {
 			t.sorted = append(t.sorted, start{f.Low, offset})
 		}
 		offset = uint64(len(c.Data))

@@ -63,9 +63,18 @@ func (t *abbrevTable) find(code uint64) *abbrev {
 
 func (f *File) abbrevTable(offset uint64, enc Encoding) *abbrevTable {
 	key := abbrevKey{offset, enc}
-	t, ok := f.abbrevs.Load(key)
-	if !ok {
-		t, _ = f.abbrevs.LoadOrStore(key, f.readAbbrevs(offset, enc))
+	if t, ok := f.abbrevs.Load(key); ok {
+		return t.(*abbrevTable)
+	}
+	// Real tables do not overlap. If each unit starts somewhere else in one long table, the work is quadratic.
+	if f.abbrevBytes.Load() > 4*f.Abbrev.Len()+1<<16 {
+		f.Damaged("the tables in .debug_abbrev overlap")
+		return &abbrevTable{}
+	}
+	read, size := f.readAbbrevs(offset, enc)
+	t, raced := f.abbrevs.LoadOrStore(key, read)
+	if !raced {
+		f.abbrevBytes.Add(size)
 	}
 	return t.(*abbrevTable)
 }
@@ -73,14 +82,21 @@ func (f *File) abbrevTable(offset uint64, enc Encoding) *abbrevTable {
 // maxFields bounds the work that one byte of .debug_info can cause.
 const maxFields = 256
 
-func (f *File) readAbbrevs(offset uint64, enc Encoding) *abbrevTable {
-	t := &abbrevTable{}
+// maxAbbrevs is far above the few thousand that a table has after dwz.
+const maxAbbrevs = 1 << 20
+
+func (f *File) readAbbrevs(offset uint64, enc Encoding) (t *abbrevTable, size uint64) {
+	t = &abbrevTable{}
 	var few [128]abbrev
 	dense := few[:0]
 	var pool []field // shared by neighbouring abbreviations, to allocate less
 	var scratch [maxFields]field
 	c := f.Abbrev.At(offset)
 	for code := c.ULEB(); code != 0; code = c.ULEB() {
+		if len(dense)+len(t.sparse) == maxAbbrevs {
+			c.Fail()
+			break
+		}
 		a := abbrev{tag: dwarf.Tag(c.ULEB()), children: c.Byte() != 0}
 		fields := scratch[:0]
 		for {
@@ -125,7 +141,7 @@ func (f *File) readAbbrevs(offset uint64, enc Encoding) *abbrevTable {
 		t.sparse[code] = new(a)
 	}
 	if t.dense = slices.Clone(dense); c.Failed {
-		f.Damaged("the abbreviations at %#x are malformed", offset)
+		f.Damaged("the table at %#x in .debug_abbrev is malformed", offset)
 	}
-	return t
+	return t, uint64(c.Pos) - min(offset, uint64(c.Pos))
 }

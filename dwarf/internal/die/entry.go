@@ -131,10 +131,11 @@ func (e Entry) Declaration() Entry {
 	for range maxOrigins {
 		origin := e.Origin()
 		if !origin.Valid() {
-			break
+			return e
 		}
 		e = origin
 	}
+	e.Unit.damaged("has an entry that is its own declaration")
 	return e
 }
 
@@ -187,6 +188,9 @@ func (e Entry) Children() iter.Seq[Entry] {
 	}
 }
 
+// maxNesting bounds how often an entry is passed over on the way down to it.
+const maxNesting = 4096
+
 // A Walker visits the descendants of an entry, in order.
 type Walker struct {
 	Entry Entry
@@ -223,7 +227,7 @@ func (w *Walker) advance(floor int) bool {
 			continue
 		}
 		a := u.abbrevs.find(code)
-		if a == nil {
+		if a == nil || w.next > maxNesting {
 			w.pos = len(u.data) + 1
 			break
 		}
@@ -239,7 +243,7 @@ func (w *Walker) advance(floor int) bool {
 		return true
 	}
 	if u != nil && w.pos > len(u.data) {
-		u.File.Damaged("the unit at %#x has a malformed entry", u.Offset)
+		u.damaged("has a malformed entry")
 		w.pos, w.next = len(u.data), -1
 	}
 	return false

@@ -2,22 +2,22 @@
 //
 // It covers DWARF 2 to 5, type units, split units and dwz's supplementary
 // files, so a reference may lead to any unit of any file. Malformed data reads
-// as a missing entry or attribute, and is reported through File.Warn. Strings
+// as a missing entry or attribute, and is reported through File.Damaged. Strings
 // point into the mapped sections. Everything is safe for concurrent use.
 package die
 
 import (
-	"fmt"
 	"iter"
 	"sort"
 	"sync"
+	"sync/atomic"
 
 	"github.com/dbg/dbg/dwarf/internal/object"
 )
 
 // A File is the DWARF sections of one ELF file.
 type File struct {
-	Path string
+	Object *object.File
 
 	Abbrev, Addr, Aranges, Line, LineStr, Loc, Loclists, Macinfo,
 	Macro, Names, Ranges, Rnglists, Str, StrOffsets *object.Section
@@ -29,14 +29,15 @@ type File struct {
 	Supplement *File
 	// FindSplit returns the unit that a skeleton stands for, or nil.
 	FindSplit func(skeleton *Unit) *Unit
-	Warn      func(string)
 
 	split bool
 	lists []*unitList // .debug_info first; a .dwo has a section for each type unit
 
-	abbrevs    sync.Map // abbrevKey to *abbrevTable
-	signatures func() map[uint64]*Unit
-	byID       func() map[uint64]*Unit
+	abbrevs     sync.Map      // abbrevKey to *abbrevTable
+	abbrevBytes atomic.Uint64 // that those were read from
+	badLists    atomic.Bool
+	signatures  func() map[uint64]*Unit
+	byID        func() map[uint64]*Unit
 }
 
 // A unitList is the units of one section, found from the front as far as has been needed.
@@ -52,14 +53,14 @@ type unitList struct {
 }
 
 // NewFile gathers the sections of an ELF file; those of a .dwo or .dwp file if split is set.
-func NewFile(elf *object.File, split bool, warn func(string)) *File {
+func NewFile(elf *object.File, split bool) *File {
 	suffix := ""
 	if split {
 		suffix = ".dwo"
 	}
 	get := func(name string) *object.Section { return elf.Section(".debug_" + name + suffix) }
 	f := &File{
-		Path: elf.Path, Warn: warn, split: split,
+		Object: elf, split: split,
 		Abbrev: get("abbrev"), Addr: get("addr"), Aranges: get("aranges"), Line: get("line"), LineStr: get("line_str"),
 		Loc: get("loc"), Loclists: get("loclists"), Macinfo: get("macinfo"), Macro: get("macro"), Names: get("names"),
 		Ranges: get("ranges"), Rnglists: get("rnglists"), Str: get("str"), StrOffsets: get("str_offsets"),
@@ -86,9 +87,7 @@ func NewFile(elf *object.File, split bool, warn func(string)) *File {
 func (f *File) Info() *object.Section { return f.lists[0].section }
 
 // Damaged reports malformed data.
-func (f *File) Damaged(format string, args ...any) {
-	f.Warn(fmt.Sprintf("damaged debug information in %s: %s", f.Path, fmt.Sprintf(format, args...)))
-}
+func (f *File) Damaged(format string, args ...any) { f.Object.Damaged(format, args...) }
 
 // Units yields the units in order, inflating no further than the caller goes.
 func (f *File) Units() iter.Seq[*Unit] {
@@ -180,22 +179,35 @@ func (l *unitList) advance(n int) {
 	if stale {
 		return
 	}
-	var u *Unit
-	var err error
-	if offset < l.section.Len() {
-		u, err = readUnit(l, offset)
-	}
+	u, next := l.firstSoundUnit(offset)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	switch {
 	case len(l.units) != n || l.ended:
 	case u == nil:
-		if l.ended = true; err != nil {
-			l.file.Damaged("%v", err)
-		}
+		l.ended = true
 	default:
-		l.units, l.next = append(l.units, u), u.end()
+		l.units, l.next = append(l.units, u), next
 	}
+}
+
+// firstSoundUnit passes over units with bad headers for as long as their lengths lead on.
+func (l *unitList) firstSoundUnit(offset uint64) (u *Unit, next uint64) {
+	const maxSkipped = 16
+	for range maxSkipped {
+		if offset >= l.section.Len() {
+			break
+		}
+		u, err := readUnit(l, offset)
+		if err == nil {
+			return u, u.end()
+		}
+		if l.file.Damaged("%v", err); u == nil {
+			break
+		}
+		offset = u.end()
+	}
+	return nil, 0
 }
 
 // applyPackageIndex tells the units of a .dwp file where their parts of the shared sections start.
@@ -237,5 +249,8 @@ func (f *File) applyPackageIndex(index *object.Section, types bool) {
 		if u := list.holding(parts.info); u != nil {
 			u.parts = parts
 		}
+	}
+	if c.Failed && index.Len() > 0 {
+		f.Damaged("section %s is malformed", index.Name)
 	}
 }

@@ -40,31 +40,45 @@ func (e Entry) Ranges() iter.Seq[Range] {
 type listSink = func(Range, []byte) bool
 
 func (u *Unit) rangeList(v Value, root bool, yield listSink) {
+	var sound bool
 	switch {
 	case u.Version >= 5:
-		u.modernList(u.listAt(u.File.Rnglists, v, u.rangesBase, u.parts.ranges), false, yield)
+		sound = u.modernList(u.listAt(u.File.Rnglists, v, u.rangesBase, u.parts.ranges), false, yield)
 	case u.skeleton != nil && !root:
-		u.classicList(u.skeleton.File.Ranges.At(u.skeleton.rangesBase+v.num), false, yield)
+		sound = u.classicList(u.skeleton.File.Ranges.At(u.skeleton.rangesBase+v.num), false, yield)
 	default:
-		u.classicList(u.File.Ranges.At(v.num), false, yield)
+		sound = u.classicList(u.File.Ranges.At(v.num), false, yield)
+	}
+	if !sound {
+		u.File.badLists.Store(true)
+		u.damaged("has a malformed list of address ranges")
 	}
 }
 
-// Locations yields the expressions of a location attribute, each with the range where it holds.
-func (v Value) Locations() iter.Seq2[Range, []byte] {
-	return func(yield listSink) {
-		switch u := v.unit; {
-		case !v.Valid():
-		case v.form.isBlock():
-			yield(Everywhere, v.bytes)
-		case u.Version >= 5:
-			u.modernList(u.listAt(u.File.Loclists, v, u.locsBase, u.parts.loc), true, yield)
-		case u.File.split:
-			u.modernList(u.File.Loc.At(u.parts.loc+v.num), true, yield)
-		default:
-			u.classicList(u.File.Loc.At(v.num), true, yield)
-		}
+// Locations yields the expressions of a location attribute, each with the range
+// where it holds, until yield refuses one. It reports false if the list is malformed.
+func (v Value) Locations(yield func(Range, []byte) bool) (sound bool) {
+	switch u := v.unit; {
+	case !v.Valid():
+	case v.form.isBlock():
+		yield(Everywhere, v.bytes)
+	case u.Version >= 5:
+		return u.modernList(u.listAt(u.File.Loclists, v, u.locsBase, u.parts.loc), true, yield)
+	case u.File.split:
+		return u.modernList(u.File.Loc.At(u.parts.loc+v.num), true, yield)
+	default:
+		return u.classicList(u.File.Loc.At(v.num), true, yield)
 	}
+	return true
+}
+
+// maxList bounds the entries of a list. Damage that wipes out the ends of lists
+// makes each run through its whole section, so after one such the bound is tight.
+func (f *File) maxList() int {
+	if f.badLists.Load() {
+		return 1 << 10
+	}
+	return 1 << 22
 }
 
 func (u *Unit) listAt(s *object.Section, v Value, base, part uint64) cursor.Cursor {
@@ -84,12 +98,12 @@ func (u *Unit) baseAddress() uint64 {
 }
 
 // classicList reads .debug_ranges or .debug_loc.
-func (u *Unit) classicList(c cursor.Cursor, located bool, yield listSink) {
+func (u *Unit) classicList(c cursor.Cursor, located bool, yield listSink) (sound bool) {
 	base := u.baseAddress()
-	for {
+	for range u.File.maxList() {
 		low, high := c.Uint(u.AddrSize), c.Uint(u.AddrSize)
 		if low == 0 && high == 0 {
-			return
+			return !c.Failed
 		}
 		if low == math.MaxUint64>>(64-8*u.AddrSize) {
 			base = high
@@ -100,9 +114,10 @@ func (u *Unit) classicList(c cursor.Cursor, located bool, yield listSink) {
 			expr = c.Bytes(c.Uint(2))
 		}
 		if c.Failed || !yield(Range{base + low, base + high}, expr) {
-			return
+			return !c.Failed
 		}
 	}
+	return false
 }
 
 // The kinds of entry in .debug_loclists. Those of .debug_rnglists lack listDefault.
@@ -120,7 +135,7 @@ const (
 )
 
 // modernList reads .debug_rnglists, .debug_loclists, or their forerunner in DWARF 4's .dwo files.
-func (u *Unit) modernList(c cursor.Cursor, located bool, yield listSink) {
+func (u *Unit) modernList(c cursor.Cursor, located bool, yield listSink) (sound bool) {
 	base := u.baseAddress()
 	indexed := func() uint64 {
 		addr, ok := u.Address(c.ULEB())
@@ -130,7 +145,7 @@ func (u *Unit) modernList(c cursor.Cursor, located bool, yield listSink) {
 		return addr
 	}
 	var fallback []byte
-	for {
+	for range u.File.maxList() {
 		kind := c.Byte()
 		if !located && kind >= listDefault {
 			kind++
@@ -166,10 +181,10 @@ func (u *Unit) modernList(c cursor.Cursor, located bool, yield listSink) {
 			r.Low = c.Uint(u.AddrSize)
 			r.High = r.Low + c.ULEB()
 		default:
-			if kind == listEnd && fallback != nil {
+			if sound = kind == listEnd && !c.Failed; sound && fallback != nil {
 				yield(Everywhere, fallback)
 			}
-			return
+			return sound
 		}
 		var expr []byte
 		if located && u.Version < 5 {
@@ -178,9 +193,10 @@ func (u *Unit) modernList(c cursor.Cursor, located bool, yield listSink) {
 			expr = c.Block()
 		}
 		if c.Failed || !yield(r, expr) {
-			return
+			return !c.Failed
 		}
 	}
+	return false
 }
 
 // AddressRanges yields the ranges in .debug_aranges, each behind the offset of its unit.
@@ -190,9 +206,13 @@ func (f *File) AddressRanges() iter.Seq2[uint64, Range] {
 			start := all.Pos
 			length, offsetSize := all.Length()
 			prefix := all.Pos - start
+			if length == 0 { // padding
+				continue
+			}
 			c := cursor.New(all.Bytes(length), 2)
 			unit, addrSize := c.Uint(offsetSize), int(c.Byte())
 			if c.Byte(); addrSize != 4 && addrSize != 8 {
+				f.Damaged("section .debug_aranges is malformed")
 				continue
 			}
 			c.Bytes(uint64(-(prefix + c.Pos) & (2*addrSize - 1)))

@@ -56,6 +56,7 @@ type Encoding struct{ Version, OffsetSize, AddrSize int }
 // contributions are where a unit's parts start in the sections of a .dwp file.
 type contributions struct{ info, abbrev, line, loc, strOffsets, ranges, macro, macinfo uint64 }
 
+// readUnit reads a header. Beside an error it returns a unit if at least the length makes sense.
 func readUnit(list *unitList, offset uint64) (*Unit, error) {
 	c := list.section.At(offset)
 	length, offsetSize := c.Length()
@@ -64,7 +65,7 @@ func readUnit(list *unitList, offset uint64) (*Unit, error) {
 		c.Bytes(length)
 	}
 	if c.Failed || length > math.MaxUint32-16 {
-		return nil, cmp.Or(list.section.Err(), fmt.Errorf("the unit at %#x runs past the end of its section", offset))
+		return nil, fmt.Errorf("the unit at %#x runs past the end of %s", offset, list.section.Name)
 	}
 	u := &Unit{File: list.file, Offset: offset, data: c.Data[offset:c.Pos:c.Pos], kind: unitCompile}
 	c = cursor.New(u.data, uint64(start))
@@ -84,13 +85,17 @@ func readUnit(list *unitList, offset uint64) (*Unit, error) {
 		u.id, u.typeOffset = c.Uint(8), c.Uint(offsetSize)
 	}
 	if c.Failed || u.Version < 2 || u.Version > 5 || u.AddrSize != 4 && u.AddrSize != 8 {
-		return nil, fmt.Errorf("the unit at %#x has a bad header (version %d)", offset, u.Version)
+		return u, fmt.Errorf("the unit at %#x in %s has a bad header (version %d)", offset, list.section.Name, u.Version)
 	}
 	u.first = c.Pos
 	return u, nil
 }
 
 func (u *Unit) end() uint64 { return u.Offset + uint64(len(u.data)) }
+
+func (u *Unit) damaged(problem string) {
+	u.File.Damaged("the debug information's unit at %#x %s", u.Offset, problem)
+}
 
 // Size is the unit's length in bytes.
 func (u *Unit) Size() int { return len(u.data) }
@@ -122,7 +127,11 @@ func (u *Unit) prepare() {
 				u.locsBase += header + 8
 			}
 		}
-		for attr, v := range u.entryAt(uint64(u.first)).Attrs() {
+		root := u.entryAt(uint64(u.first))
+		if !root.Valid() && u.first < len(u.data) {
+			u.damaged("does not fit its abbreviations")
+		}
+		for attr, v := range root.Attrs() {
 			switch attr {
 			case dwarf.AttrStrOffsetsBase:
 				u.strBase = v.num
@@ -190,6 +199,9 @@ func (u *Unit) Address(index uint64) (uint64, bool) {
 	s := u.Skeleton()
 	c := s.File.Addr.At(s.addrBase + index*uint64(u.AddrSize))
 	addr := c.Uint(u.AddrSize)
+	if c.Failed {
+		u.damaged("has an address outside .debug_addr")
+	}
 	return addr, !c.Failed
 }
 
@@ -199,6 +211,7 @@ func (u *Unit) IndexedString(index uint64) string {
 	if offset := c.Uint(u.OffsetSize); !c.Failed {
 		return u.File.Str.StringAt(offset)
 	}
+	u.damaged("has a name outside .debug_str_offsets")
 	return ""
 }
 

@@ -234,17 +234,25 @@ func (v Value) Entry() Entry {
 	var e Entry
 	switch {
 	case v.IsLocal():
-		return v.unit.entryAt(v.num)
+		e = v.unit.entryAt(v.num)
 	case v.form == formRefAddr:
 		e = v.unit.SectionEntry(v.num)
 	case v.form == formGNURefAlt || v.form == formRefSup4 || v.form == formRefSup8:
+		if v.unit.File.Supplement == nil { // That was reported when it was looked for.
+			return e
+		}
 		e = v.unit.File.Supplement.EntryAt(v.num)
 	case v.form == formRefSig8:
 		if u := v.unit.File.signatures()[v.num]; u != nil {
 			e = u.EntryAt(u.typeOffset)
 		}
+	default:
+		return e
 	}
-	if e.Valid() && e.Unit.language.Load() == 0 {
+	if !e.Valid() {
+		v.unit.damaged("refers to an entry that does not exist")
+	}
+	if e.Valid() && e.Unit != v.unit && e.Unit.language.Load() == 0 {
 		e.Unit.language.Store(v.unit.language.Load())
 	}
 	return e

@@ -76,7 +76,11 @@ type builder struct {
 func (b *builder) guard(work func()) {
 	debug.SetPanicOnFault(true)
 	defer func() {
-		if r := recover(); r != nil {
+		switch r := recover().(type) {
+		case nil:
+		case interface{ Addr() uintptr }:
+			b.file.Damaged("it was truncated while being indexed")
+		default:
 			b.file.Damaged("indexing failed: %v", r)
 		}
 	}()

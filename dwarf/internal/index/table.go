@@ -57,6 +57,7 @@ func readTable(f *die.File, c cursor.Cursor, offsetSize int, base string, wanted
 	}
 	const indexCompileUnit = 1
 	var reader die.Unit
+	left := 8 * len(c.Data) // of fields, as damage can make every name lead through the whole pool
 	// An instance's name has its arguments, so the hash table cannot find it by its template's.
 	for range count {
 		name, pool := f.Str.StringAt(strings.Uint(offsetSize)), cursor.New(c.Data[c.Pos:], entries.Uint(offsetSize))
@@ -65,6 +66,9 @@ func readTable(f *die.File, c cursor.Cursor, offsetSize int, base string, wanted
 		}
 		for code := pool.ULEB(); code != 0; code = pool.ULEB() {
 			unit := uint64(0)
+			if left -= 1 + len(abbrevs[code]); left < 0 || abbrevs[code] == nil {
+				return false
+			}
 			for _, field := range abbrevs[code] {
 				if v := reader.ReadValue(&pool, die.Form(field[1]), die.Encoding{OffsetSize: offsetSize}); field[0] == indexCompileUnit {
 					unit = v.Uint()

@@ -17,7 +17,10 @@ import (
 	"github.com/dbg/dbg/dwarf/internal/die"
 )
 
-var errMalformed = errors.New("malformed line program")
+var errMalformed = errors.New("its program in .debug_line is malformed")
+
+// Both are far above what the largest units have, and keep a table under a gigabyte.
+const maxFiles, maxRows = 1 << 20, 1 << 24
 
 // A Program is the header of a line program, with its instructions yet to run.
 type Program struct {
@@ -35,7 +38,8 @@ type Program struct {
 type file struct {
 	name string
 	dir  uint64
-	path string // once asked for
+	md5  *[16]byte // in the mapped file
+	path string    // once asked for
 }
 
 // Read decodes the header of a unit's line program. It has no files if the unit has no program.
@@ -70,7 +74,7 @@ func Read(u *die.Unit, compDir string) (*Program, error) {
 		p.readClassicTables(&c)
 	}
 	if c.Failed || body.Failed || p.lineRange == 0 || enc.Version < 2 || enc.Version > 5 {
-		return &Program{}, cmp.Or(section.Err(), errMalformed)
+		return &Program{}, errMalformed
 	}
 	p.code = body.Data[body.Pos:]
 	return p, nil
@@ -78,10 +82,10 @@ func Read(u *die.Unit, compDir string) (*Program, error) {
 
 func (p *Program) readClassicTables(c *cursor.Cursor) {
 	p.dirs, p.files = []string{""}, []file{{}} // Both count from 1.
-	for dir := c.CString(); dir != ""; dir = c.CString() {
+	for dir := c.CString(); dir != "" && len(p.dirs) < maxFiles; dir = c.CString() {
 		p.dirs = append(p.dirs, dir)
 	}
-	for name := c.CString(); name != ""; name = c.CString() {
+	for name := c.CString(); name != "" && len(p.files) < maxFiles; name = c.CString() {
 		p.files = append(p.files, file{name: name, dir: c.ULEB()})
 		c.ULEB() // time
 		c.ULEB() // size
@@ -89,13 +93,13 @@ func (p *Program) readClassicTables(c *cursor.Cursor) {
 }
 
 func readEntries(c *cursor.Cursor, u *die.Unit, enc die.Encoding) []file {
-	const contentPath, contentDirectory = 1, 2
+	const contentPath, contentDirectory, contentMD5 = 1, 2, 5
 	formats := make([][2]uint64, c.Byte())
 	for i := range formats {
 		formats[i] = [2]uint64{c.ULEB(), c.ULEB()}
 	}
 	count := c.ULEB()
-	if count > uint64(len(c.Data)-c.Pos) {
+	if count > min(uint64(len(c.Data)-c.Pos), maxFiles) {
 		c.Fail()
 		return nil
 	}
@@ -107,11 +111,18 @@ func readEntries(c *cursor.Cursor, u *die.Unit, enc die.Encoding) []file {
 				entries[i].name = v.String()
 			case contentDirectory:
 				entries[i].dir = v.Uint()
+			case contentMD5:
+				if sum, _ := v.Block(); len(sum) == 16 {
+					entries[i].md5 = (*[16]byte)(sum)
+				}
 			}
 		}
 	}
 	return entries
 }
+
+// Size is the length of the instructions, in bytes.
+func (p *Program) Size() uint64 { return uint64(len(p.code)) }
 
 // FileCount bounds the numbers of the files.
 func (p *Program) FileCount() int { return len(p.files) }
@@ -146,6 +157,14 @@ func (p *Program) File(n uint64) string {
 	return f.path
 }
 
+// MD5 returns the checksum of a file, by number. Zeros stand for none in a table where only some files have one.
+func (p *Program) MD5(n uint32) (sum [16]byte, ok bool) {
+	if recorded := p.files[n].md5; recorded != nil {
+		sum = *recorded
+	}
+	return sum, sum != [16]byte{}
+}
+
 // A Row gives the source position of the code from Address up to the next row's.
 type Row struct {
 	Address    uint64
@@ -175,11 +194,11 @@ const (
 
 // Run returns the rows in the order of the program.
 func (p *Program) Run() ([]Row, error) {
-	rows := make([]Row, 0, len(p.code)/6)
+	rows := make([]Row, 0, min(len(p.code)/6, maxRows))
 	initial := Row{File: 1, Line: 1, Statement: p.statement}
 	row, opcodeBase := initial, len(p.operandCounts)+1
 	c := cursor.New(p.code, 0)
-	for c.More() {
+	for c.More() && len(rows) < maxRows {
 		op := int(c.Byte())
 		if op >= opcodeBase {
 			row.Address += uint64((op-opcodeBase)/p.lineRange) * p.minLength
@@ -221,7 +240,7 @@ func (p *Program) Run() ([]Row, error) {
 			}
 		}
 	}
-	if c.Failed {
+	if c.Failed || len(rows) > 0 && !rows[len(rows)-1].End {
 		return rows, errMalformed
 	}
 	return rows, nil

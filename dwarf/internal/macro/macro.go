@@ -1,12 +1,12 @@
 // Package macro replays a unit's .debug_macro or .debug_macinfo, to tell which
 // definition of a name is in force at a line.
 //
-// Malformed data ends the replay early. A Table is never changed once read, and
+// Malformed data is an error, and gives no macros. A Table is never changed once read, and
 // its strings point into the file.
 package macro
 
 import (
-	"fmt"
+	"errors"
 	"strings"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
@@ -45,15 +45,16 @@ const maxImportDepth, maxSteps = 16, 1 << 21
 
 type reader struct {
 	*Table
-	unit  *die.Unit
-	steps int
+	unit      *die.Unit
+	steps     int
+	malformed bool
 	// In a .dwo file gcc leaves the offsets of imports zero. They can be matched to
 	// its groups by order, unless some group is imported twice.
 	groups int
 }
 
 // Read replays the macros of a unit, which may have none.
-func Read(u *die.Unit) *Table {
+func Read(u *die.Unit) (*Table, error) {
 	r := reader{Table: &Table{byName: map[string][]int{}}, unit: u}
 	switch offset, macinfo, ok := u.Macros(); {
 	case ok && macinfo:
@@ -61,15 +62,18 @@ func Read(u *die.Unit) *Table {
 	case ok:
 		r.include(u.File, u.File.Macro.At(offset), 0)
 	}
-	if r.groups != len(u.File.MacroGroups) {
-		u.Skeleton().File.Warn(fmt.Sprintf("the macros in %s are not available: gcc's -gsplit-dwarf does not record their order", u.File.Path))
-		return &Table{}
+	switch {
+	case r.malformed:
+		return &Table{}, errors.New("they are damaged")
+	case r.groups != len(u.File.MacroGroups):
+		return &Table{}, errors.New("gcc's -gsplit-dwarf does not record their order")
 	}
-	return r.Table
+	return r.Table, nil
 }
 
 func (r *reader) include(f *die.File, c cursor.Cursor, depth int) {
 	if depth > maxImportDepth {
+		r.malformed = true
 		return
 	}
 	const flagWide, flagLineOffset, flagOpcodeTable = 1, 2, 4
@@ -91,7 +95,9 @@ func (r *reader) include(f *die.File, c cursor.Cursor, depth int) {
 }
 
 func (r *reader) replay(f *die.File, c cursor.Cursor, offsetSize, depth int) {
-	for ; r.steps < maxSteps; r.steps++ {
+	for !r.malformed {
+		r.steps++
+		r.malformed = r.steps > maxSteps
 		switch op := c.Byte(); op {
 		case opDefine, opUndef:
 			r.add(op == opDefine, c.ULEB(), c.CString())
@@ -118,6 +124,7 @@ func (r *reader) replay(f *die.File, c cursor.Cursor, offsetSize, depth int) {
 				r.include(f.Supplement, f.Supplement.Macro.At(offset), depth+1)
 			}
 		default:
+			r.malformed = r.malformed || op != 0 || c.Failed
 			return
 		}
 	}

@@ -14,8 +14,10 @@ import (
 	"time"
 )
 
-// stallLimit is how long a debuginfod server may stay silent.
-const stallLimit = 15 * time.Second
+const (
+	stallLimit  = 15 * time.Second // how long a debuginfod server may stay silent
+	maxDownload = 32 << 30         // keeps a reply that never ends from filling the disk
+)
 
 // Download returns the path of a debug file from the cache, or from the first
 // of some debuginfod servers to have it. The error is fs.ErrNotExist if none does.
@@ -43,7 +45,7 @@ func Download(ctx context.Context, servers []string, buildID []byte) (string, er
 }
 
 func isBuild(path string, buildID []byte) bool {
-	f, err := Open(path)
+	f, err := Open(path, nil)
 	if err != nil {
 		return false
 	}
@@ -82,9 +84,9 @@ func fetch(ctx context.Context, url, path string, buildID []byte) error {
 		return err
 	}
 	defer os.Remove(partial.Name())
-	for err == nil {
+	for body := http.MaxBytesReader(nil, reply.Body, maxDownload); err == nil; {
 		watchdog.Reset(stallLimit)
-		_, err = io.CopyN(partial, reply.Body, 64<<10)
+		_, err = io.CopyN(partial, body, 64<<10)
 	}
 	if err == io.EOF {
 		err = nil

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash/crc32"
+	"os"
 	"path/filepath"
 	"slices"
 )
@@ -23,8 +24,11 @@ func (l *Locator) open(paths []string, owner *File, check func(*File) bool) *Fil
 		if path == "" || path == owner.Path {
 			continue
 		}
-		f, err := Open(path)
+		f, err := Open(path, l.Warn)
 		if err != nil {
+			if isFile(path) {
+				l.Warn(fmt.Sprintf("ignoring %s: %v", path, err))
+			}
 			continue
 		}
 		if check(f) {
@@ -34,6 +38,12 @@ func (l *Locator) open(paths []string, owner *File, check func(*File) bool) *Fil
 		f.Close()
 	}
 	return nil
+}
+
+// isFile reports whether there is something other than a folder at a path.
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
 }
 
 func (l *Locator) byBuildID(id []byte) (paths []string) {
@@ -74,6 +84,7 @@ func (l *Locator) Separate(f *File) *File {
 	// A root may be a debug file itself, of this file or of another.
 	quiet := Locator{Warn: func(string) {}}
 	if d := quiet.open(l.Dirs, f, func(d *File) bool { return id != nil && sameID(d) }); d != nil {
+		d.warn = l.Warn
 		return d
 	}
 	link := f.Section(".gnu_debuglink").At(0)
@@ -125,7 +136,7 @@ func (l *Locator) Supplement(f *File) *File {
 	}
 	found := l.openOrFetch(slices.Compact(paths), f, id, func(d *File) bool { return id == nil || bytes.Equal(d.BuildID(), id) })
 	if found == nil {
-		l.Warn(fmt.Sprintf("cannot find %s, which holds part of the debug information of %s", name, f.Path))
+		l.warnMissing(name, f)
 	}
 	return found
 }
@@ -140,8 +151,8 @@ func (l *Locator) Package(f *File) *File {
 	return l.open(paths, f, func(*File) bool { return true })
 }
 
-// SplitPaths lists where a .dwo file may be: where it was built, then where it may have been moved.
-func (l *Locator) SplitPaths(f *File, compDir, name string) []string {
+// Split finds a .dwo file that passes check: where it was built, or where it may have been moved.
+func (l *Locator) Split(f *File, compDir, name string, check func(*File) bool) *File {
 	dir := f.realDir()
 	var paths []string
 	switch {
@@ -155,5 +166,13 @@ func (l *Locator) SplitPaths(f *File, compDir, name string) []string {
 	for _, root := range append([]string{dir}, l.Dirs...) {
 		paths = append(paths, filepath.Join(root, name), filepath.Join(root, filepath.Base(name)))
 	}
-	return paths
+	found := l.open(slices.Compact(paths), f, check)
+	if found == nil && !slices.ContainsFunc(paths, isFile) {
+		l.warnMissing(name, f)
+	}
+	return found
+}
+
+func (l *Locator) warnMissing(name string, owner *File) {
+	l.Warn(fmt.Sprintf("cannot find %s, which holds part of the debug information of %s", name, owner.Path))
 }

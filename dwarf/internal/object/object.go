@@ -12,7 +12,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"sort"
 	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -23,18 +25,30 @@ import (
 type File struct {
 	elf.FileHeader
 	Path     string
-	Info     fs.FileInfo // nil for an image in memory
 	Segments []elf.ProgHeader
 	Sections []*Section
 	Data     []byte
 
-	code []*Section
+	info      fs.FileInfo // nil for an image in memory
+	warn      func(string)
+	buildID   []byte
+	code      []extent // of the executable sections, sorted and merged
+	linkage   []*Section
+	inflated  atomic.Uint64 // the sizes of the compressed sections that are in use
+	abandoned bool
 }
 
-// Open maps a file and reads its headers.
-func Open(path string) (*File, error) {
-	// A path from debug information may name a FIFO, on which open would block.
-	fd, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
+// Open maps a file and reads its headers. Damage that spoils only part of the
+// file goes to warn, from the goroutine that meets it.
+func Open(path string, warn func(string)) (*File, error) {
+	// A path from debug information may name a FIFO, which blocks, or a device, which opening may start.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		if info.IsDir() {
+			return nil, unix.EISDIR
+		}
+		return nil, errors.New("not an ELF file, nor even a regular file")
+	}
+	fd, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
 	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
@@ -43,8 +57,6 @@ func Open(path string) (*File, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case info.IsDir():
-		return nil, unix.EISDIR
 	case !info.Mode().IsRegular() || info.Size() == 0:
 		return nil, errNotELF
 	}
@@ -52,7 +64,7 @@ func Open(path string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &File{Path: path, Info: info, Data: data}
+	f := &File{Path: path, Data: data, info: info, warn: warn}
 	if err := f.readHeaders(); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
@@ -60,43 +72,19 @@ func Open(path string) (*File, error) {
 }
 
 // Parse reads the headers of an image in memory.
-func Parse(name string, data []byte) (*File, error) {
-	f := &File{Path: name, Data: data}
+func Parse(name string, data []byte, warn func(string)) (*File, error) {
+	f := &File{Path: name, Data: data, warn: warn}
 	if err := f.readHeaders(); err != nil {
 		return nil, err
 	}
 	return f, nil
 }
 
-var errNotELF = errors.New("not an ELF file")
-
-const headerSize = 64
-
-func (f *File) readHeaders() error {
-	switch {
-	case !bytes.HasPrefix(f.Data, []byte(elf.ELFMAG)):
-		return errNotELF
-	case len(f.Data) < headerSize:
-		return errors.New("the ELF header is cut off")
-	case elf.Class(f.Data[elf.EI_CLASS]) != elf.ELFCLASS64 || elf.Data(f.Data[elf.EI_DATA]) != elf.ELFDATA2LSB:
-		return errors.New("only 64-bit little-endian ELF files are supported")
+// Damaged reports a malformed part of the file.
+func (f *File) Damaged(format string, args ...any) {
+	if f.warn != nil && !f.abandoned {
+		f.warn(fmt.Sprintf("%s is damaged: %s", f.Path, fmt.Sprintf(format, args...)))
 	}
-	parsed, err := elf.NewFile(bytes.NewReader(f.Data))
-	if err != nil {
-		return fmt.Errorf("the ELF headers are damaged or cut off: %w", err)
-	}
-	f.FileHeader = parsed.FileHeader
-	for _, p := range parsed.Progs {
-		f.Segments = append(f.Segments, p.ProgHeader)
-	}
-	for _, h := range parsed.Sections {
-		s := newSection(f, h.SectionHeader)
-		f.Sections = append(f.Sections, s)
-		if h.Flags&elf.SHF_EXECINSTR != 0 {
-			f.code = append(f.code, s)
-		}
-	}
-	return nil
 }
 
 // Close unmaps the file and its inflated sections.
@@ -105,7 +93,7 @@ func (f *File) Close() error {
 	for _, s := range f.Sections {
 		err = errors.Join(err, s.release())
 	}
-	if f.Info != nil {
+	if f.info != nil {
 		err = errors.Join(err, unix.Munmap(f.Data))
 	}
 	f.Data, f.Sections = nil, nil
@@ -134,12 +122,8 @@ func (f *File) Section(name string) *Section {
 // IsCode reports whether addr is in an executable section. Linkers leave the
 // debug information of discarded functions behind, at addresses that are not.
 func (f *File) IsCode(addr uint64) bool {
-	for _, s := range f.code {
-		if addr-s.Addr < s.Size {
-			return true
-		}
-	}
-	return false
+	i := sort.Search(len(f.code), func(i int) bool { return f.code[i].end > addr })
+	return i < len(f.code) && f.code[i].start <= addr
 }
 
 // Loaded returns the file's bytes from addr to the end of their segment.
@@ -156,22 +140,27 @@ func (f *File) Loaded(addr uint64) []byte {
 func (f *File) Interpreter() string {
 	for _, p := range f.Segments {
 		if p.Type == elf.PT_INTERP {
-			return strings.TrimRight(string(f.Slice(p.Off, p.Filesz)), "\x00")
+			c := cursor.New(f.Slice(p.Off, min(p.Filesz, unix.PathMax)), 0)
+			return strings.Clone(c.CString())
 		}
 	}
 	return ""
 }
 
-// BuildID returns a copy of the GNU build ID, or nil.
-func (f *File) BuildID() []byte {
-	if id := buildID(f.Section(".note.gnu.build-id").All()); id != nil {
-		return id
+// BuildID returns the GNU build ID, or nil. Do not change it.
+func (f *File) BuildID() []byte { return f.buildID }
+
+func (f *File) findBuildID() []byte {
+	if s := f.Section(".note.gnu.build-id"); !s.Compressed() {
+		if id := buildID(s.All()); id != nil {
+			return id
+		}
 	}
 	for _, p := range f.Segments {
 		if p.Type != elf.PT_NOTE {
 			continue
 		}
-		if id := buildID(f.Slice(p.Off, p.Filesz)); id != nil {
+		if id := buildID(f.Slice(p.Off, min(p.Filesz, 4096))); id != nil {
 			return id
 		}
 	}
@@ -179,12 +168,12 @@ func (f *File) BuildID() []byte {
 }
 
 func buildID(notes []byte) []byte {
-	const noteGNUBuildID = 3
+	const noteGNUBuildID, maxSize = 3, 128
 	for c := cursor.New(notes, 0); c.More(); {
 		nameSize, descSize, kind := c.Uint(4), c.Uint(4), c.Uint(4)
 		name := c.Bytes((nameSize + 3) &^ 3)
 		desc := c.Bytes(descSize)
-		if kind == noteGNUBuildID && string(name) == "GNU\x00" {
+		if kind == noteGNUBuildID && string(name) == "GNU\x00" && descSize <= maxSize {
 			return bytes.Clone(desc)
 		}
 		c.Bytes(-descSize & 3)
@@ -195,6 +184,9 @@ func buildID(notes []byte) []byte {
 // ReadInitial fills p with what a segment holds from addr on, and returns how
 // many bytes it has there. Pointers get the values that the loader would store.
 func (f *File) ReadInitial(p []byte, addr, bias uint64) int {
+	if f.abandoned {
+		return 0
+	}
 	for _, s := range f.Segments {
 		at := addr - s.Vaddr
 		if s.Type != elf.PT_LOAD || at >= s.Memsz {

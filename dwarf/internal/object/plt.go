@@ -33,12 +33,9 @@ func (f *File) StubAt(addr uint64) (Stub, bool) {
 
 // LinkageSection returns the section of PLT entries that holds addr, or nil.
 func (f *File) LinkageSection(addr uint64) *Section {
-	for _, s := range f.code {
-		switch s.Name {
-		case ".plt", ".plt.sec", ".plt.got", ".iplt":
-			if addr-s.Addr < uint64(len(s.All())) {
-				return s
-			}
+	for _, s := range f.linkage {
+		if addr-s.Addr < uint64(len(s.All())) {
+			return s
 		}
 	}
 	return nil

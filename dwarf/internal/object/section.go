@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -24,6 +25,7 @@ import (
 type Section struct {
 	elf.SectionHeader // Size is that of the inflated contents
 
+	file   *File
 	stored []byte
 	method elf.CompressionType // 0 if stored is the contents
 
@@ -31,27 +33,31 @@ type Section struct {
 	mu     sync.Mutex
 	out    []byte // mapped, so that it never moves and the collector does not count it
 	stream io.Reader
-	err    error
+	failed bool
+
+	suspect atomic.Bool // a string in it was too long
 }
 
 const (
 	inflateStep = 32 << 10
-	// Debug information shrinks by about 15 times at best. A large section that claims far more is a bomb.
-	maxRatio, anyRatioSize = 100, 64 << 20
+	// Debug information shrinks by about 15 times at best. A file that claims far more is a bomb.
+	maxRatio, anyRatioSize = 32, 16 << 20
+	// Once a string is too long the rest are doubted too, or each of millions of names would be scanned that far.
+	maxString, maxSuspectString = 4 << 20, 1 << 10
 )
 
 func newSection(f *File, h elf.SectionHeader) *Section {
-	s := &Section{SectionHeader: h}
-	if h.Type == elf.SHT_NOBITS {
+	s := &Section{SectionHeader: h, file: f}
+	if h.Type == elf.SHT_NOBITS || h.Type == elf.SHT_NULL {
 		return s
 	}
 	s.stored = f.Slice(h.Offset, h.FileSize)
 	if uint64(len(s.stored)) < h.FileSize {
-		s.err = fmt.Errorf("section %s is cut off", h.Name)
+		f.Damaged("section %s is cut off", h.Name)
 	}
 	switch {
 	case h.Flags&elf.SHF_COMPRESSED != 0 && len(s.stored) >= 24:
-		s.method = elf.CompressionType(binary.LittleEndian.Uint32(s.stored))
+		s.method, s.Size = elf.CompressionType(binary.LittleEndian.Uint32(s.stored)), binary.LittleEndian.Uint64(s.stored[8:])
 		s.stored = s.stored[24:]
 	case strings.HasPrefix(h.Name, ".zdebug") && len(s.stored) >= 12 && string(s.stored[:4]) == "ZLIB":
 		s.Name = ".debug" + strings.TrimPrefix(h.Name, ".zdebug")
@@ -61,26 +67,22 @@ func newSection(f *File, h elf.SectionHeader) *Section {
 	return s
 }
 
+// inflationLimit bounds all that a file's compressed sections may hold together.
+func (f *File) inflationLimit() uint64 { return anyRatioSize + maxRatio*uint64(len(f.Data)) }
+
 // Len returns the size of the contents.
 func (s *Section) Len() uint64 {
-	if s == nil {
+	switch {
+	case s == nil:
 		return 0
+	case s.method == 0:
+		return uint64(len(s.stored))
 	}
-	return s.Size
+	return min(s.Size, s.file.inflationLimit())
 }
 
 // Compressed reports whether reading the section means inflating it.
 func (s *Section) Compressed() bool { return s != nil && s.method != 0 }
-
-// Err says why the contents ended early, if they did.
-func (s *Section) Err() error {
-	if s == nil {
-		return nil
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.err
-}
 
 // All returns the whole contents.
 func (s *Section) All() []byte { return s.Prefix(math.MaxUint64) }
@@ -95,8 +97,29 @@ func (s *Section) At(offset uint64) cursor.Cursor {
 
 // StringAt returns the string at an offset, in place.
 func (s *Section) StringAt(offset uint64) string {
-	c := s.At(offset)
-	return c.CString()
+	if s == nil {
+		return ""
+	}
+	limit := uint64(maxString)
+	if s.suspect.Load() {
+		limit = maxSuspectString
+	}
+	// Asking for little at first keeps a compressed section from being inflated far ahead.
+	for _, want := range [...]uint64{maxSuspectString, limit} {
+		data := s.Prefix(offset + want)
+		if offset >= uint64(len(data)) {
+			s.file.Damaged("a name lies outside section %s", s.Name)
+			return ""
+		}
+		data = data[offset:min(offset+limit, uint64(len(data)))]
+		if n := bytes.IndexByte(data, 0); n >= 0 {
+			return unsafe.String(&data[0], n)
+		}
+	}
+	if !s.suspect.Swap(true) {
+		s.file.Damaged("a name in section %s does not end", s.Name)
+	}
+	return ""
 }
 
 // Prefix returns at least the first n bytes, or all that can be had.
@@ -122,7 +145,7 @@ func (s *Section) inflate(n uint64) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	ready := s.ready.Load()
-	if ready >= n || s.err != nil {
+	if ready >= n || s.failed {
 		return false
 	}
 	var err error
@@ -135,7 +158,8 @@ func (s *Section) inflate(n uint64) bool {
 		ready = s.ready.Add(uint64(got))
 	}
 	if err != nil {
-		s.err = fmt.Errorf("cannot inflate section %s: %w", s.Name, err)
+		s.failed = true
+		s.file.Damaged("cannot inflate section %s: %v", s.Name, err)
 	}
 	if err != nil || ready == s.Size {
 		s.stream = nil
@@ -144,7 +168,7 @@ func (s *Section) inflate(n uint64) bool {
 }
 
 func (s *Section) openStream() (err error) {
-	if s.Size > anyRatioSize && s.Size/maxRatio > uint64(len(s.stored)) {
+	if limit := s.file.inflationLimit(); s.Size > limit || s.file.inflated.Add(s.Size) > limit {
 		return fmt.Errorf("its stated size of %d bytes is implausible", s.Size)
 	}
 	switch s.method {
@@ -152,7 +176,7 @@ func (s *Section) openStream() (err error) {
 		s.stream, err = zlib.NewReader(bytes.NewReader(s.stored))
 	case elf.COMPRESS_ZSTD:
 		// With no concurrency the decoder starts no goroutine, and needs no closing.
-		s.stream, err = zstd.NewReader(bytes.NewReader(s.stored), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28))
+		s.stream, err = zstd.NewReader(bytes.NewReader(s.stored), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<27))
 	default:
 		err = fmt.Errorf("unknown compression method %d", s.method)
 	}

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sort"
 	"strings"
-
-	"github.com/dbg/dbg/dwarf/internal/cursor"
 )
 
 // A Symbol is a defined function or object.
@@ -26,6 +24,8 @@ type Symbol struct {
 type SymbolTable struct {
 	file                    *File
 	entries, names, version []byte
+	strings                 *Section     // which names are the contents of
+	rest                    *SymbolTable // holds the symbols that this table leaves out
 	byAddress               []symbolStart
 	scans                   int
 }
@@ -40,10 +40,14 @@ const symbolSize = 24
 // Symbols returns the table of a type, SHT_SYMTAB or SHT_DYNSYM, or nil.
 func (f *File) Symbols(kind elf.SectionType) *SymbolTable {
 	for _, s := range f.Sections {
-		if s.Type != kind || int(s.Link) >= len(f.Sections) {
+		if s.Type != kind {
 			continue
 		}
-		t := &SymbolTable{file: f, entries: s.All(), names: f.Sections[s.Link].All()}
+		if int(s.Link) >= len(f.Sections) || f.Sections[s.Link].Type != elf.SHT_STRTAB {
+			f.Damaged("symbol table %s has no names", s.Name)
+			continue
+		}
+		t := &SymbolTable{file: f, entries: s.All(), names: f.Sections[s.Link].All(), strings: f.Sections[s.Link]}
 		if kind == elf.SHT_DYNSYM {
 			t.version = f.Section(".gnu.version").All()
 		}
@@ -63,10 +67,7 @@ func (t *SymbolTable) nameOffset(i int) int {
 	return int(binary.LittleEndian.Uint32(t.entries[i*symbolSize:]))
 }
 
-func (t *SymbolTable) name(i int) string {
-	c := cursor.New(t.names, uint64(t.nameOffset(i)))
-	return c.CString()
-}
+func (t *SymbolTable) name(i int) string { return t.strings.StringAt(uint64(t.nameOffset(i))) }
 
 // header decodes all of a symbol but its name, and reports whether it defines anything.
 func (t *SymbolTable) header(i int) (Symbol, *Section, bool) {
@@ -113,6 +114,11 @@ func (t *SymbolTable) Containing(text string) iter.Seq[Symbol] {
 	return func(yield func(Symbol) bool) {
 		if t == nil {
 			return
+		}
+		for s := range t.rest.Containing(text) {
+			if !yield(s) {
+				return
+			}
 		}
 		// Linkers merge a name into the tail of a longer one, so a symbol may start anywhere in a span.
 		type span struct{ first, last int }
@@ -174,10 +180,18 @@ func preference(a, b Symbol) int {
 
 // At returns the symbol that covers addr. A label with no size reaches to the
 // next symbol or to the end of its section, and is given that size.
-func (t *SymbolTable) At(addr uint64) (best Symbol, found bool) {
+func (t *SymbolTable) At(addr uint64) (Symbol, bool) {
 	if t == nil {
-		return best, false
+		return Symbol{}, false
 	}
+	s, ok := t.ownAt(addr)
+	if other, found := t.rest.At(addr); found && (!ok || other.Value >= s.Value) {
+		return other, true
+	}
+	return s, ok
+}
+
+func (t *SymbolTable) ownAt(addr uint64) (best Symbol, found bool) {
 	if t.byAddress == nil {
 		// Sorting costs as much as dozens of scans, and many sessions ask only a few times.
 		const fewScans = 32

@@ -10,7 +10,7 @@ import (
 	"github.com/dbg/dbg/internal/debuginfo"
 )
 
-const maxSteps, maxStack, maxCalls = 100_000, 1024, 16
+const maxSteps, maxStack, maxCalls = 20_000, 1024, 16
 
 type evaluator struct {
 	machine debuginfo.Machine

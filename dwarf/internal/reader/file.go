@@ -3,18 +3,18 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 	"debug/elf"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/dbg/dbg/dwarf/internal/cfi"
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/index"
+	"github.com/dbg/dbg/dwarf/internal/line"
 	"github.com/dbg/dbg/dwarf/internal/object"
 	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/types"
@@ -50,14 +50,19 @@ type File struct {
 	elf    *object.File
 	closed bool
 
+	warnings warnings
+	types    typeReader
+	contents
+
+	mu    sync.Mutex // guards extra, which the indexing goroutines add to
+	extra []*object.File
+}
+
+// contents is what has been read of a file and its debug files.
+type contents struct {
 	searched bool
 	separate *object.File // the debug file of a stripped file
 	data     *die.File    // nil without DWARF
-
-	mu       sync.Mutex // guards what the indexing goroutines reach: the fields down to warned
-	extra    []*object.File
-	pending  []string
-	warned   map[string]bool
 	splitPkg func() *die.File
 
 	dynamic, static *object.SymbolTable
@@ -65,43 +70,45 @@ type File struct {
 	index           *index.Index
 	addresses       addressMap
 	firstProducer   *string
+	lineBytes       uint64 // of the line programs that were run
 
 	units     map[*die.Unit]*unit
+	tables    map[lineKey]line.Table
 	functions map[die.Entry]*Function
 	variables map[die.Entry]*Variable
 	paths     map[die.Entry]*scopePath
-	types     typeReader
 }
 
 // Open maps an ELF file and reads its headers.
 func Open(name string, config *Config) (*File, error) {
-	f, err := object.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	return newFile(f, config), nil
+	return newFile(config, func(warn func(string)) (*object.File, error) { return object.Open(name, warn) })
 }
 
 // OpenImage reads an ELF image that is held in memory.
 func OpenImage(name string, image []byte, config *Config) (*File, error) {
-	f, err := object.Parse(name, image)
-	if err != nil {
-		return nil, err
-	}
-	return newFile(f, config), nil
+	return newFile(config, func(warn func(string)) (*object.File, error) { return object.Parse(name, image, warn) })
 }
 
-func newFile(obj *object.File, config *Config) *File {
-	if config == nil {
-		config = &Config{}
+func newFile(config *Config, open func(warn func(string)) (*object.File, error)) (f *File, err error) {
+	f = &File{config: cmp.Or(config, &Config{})}
+	if f.elf, err = open(f.warnings.add); err != nil {
+		return nil, err
 	}
-	f := &File{
-		config: config, elf: obj, dynamic: obj.Symbols(elf.SHT_DYNSYM), static: obj.Symbols(elf.SHT_SYMTAB),
-		warned: map[string]bool{}, units: map[*die.Unit]*unit{}, paths: map[die.Entry]*scopePath{},
+	f.warnings.deliverTo(f.config)
+	f.types = newTypeReader(f)
+	f.forget()
+	return f, nil
+}
+
+// forget drops all that was read, but for types, which are whole without the file.
+func (f *File) forget() {
+	f.contents = contents{
+		units: map[*die.Unit]*unit{}, tables: map[lineKey]line.Table{}, paths: map[die.Entry]*scopePath{},
 		functions: map[die.Entry]*Function{}, variables: map[die.Entry]*Variable{},
 	}
-	f.types = newTypeReader(f)
-	return f
+	if f.searched = f.elf.Abandoned(); !f.searched {
+		f.dynamic, f.static = f.elf.Symbols(elf.SHT_DYNSYM), f.elf.Symbols(elf.SHT_SYMTAB)
+	}
 }
 
 // Close unmaps the file and its debug files. Afterwards only the strings and
@@ -138,13 +145,24 @@ func (f *File) BuildID() []byte { return f.elf.BuildID() }
 func (f *File) Interpreter() string { return f.elf.Interpreter() }
 
 // Changed reports whether the file's path no longer leads to what was opened.
-func (f *File) Changed() bool {
-	was := f.elf.Info
-	if was == nil {
+func (f *File) Changed() bool { return f.elf.Changed() }
+
+// DropOverwritten checks that neither the file nor its debug files were written
+// to in place. If one was, it warns, gives up what came from it, and reports true.
+func (f *File) DropOverwritten() bool {
+	all := append([]*object.File{f.elf}, f.extra...)
+	i := slices.IndexFunc(all, (*object.File).Overwritten)
+	if i < 0 {
 		return false
 	}
-	now, err := os.Stat(f.elf.Path)
-	return err != nil || !os.SameFile(was, now) || now.Size() != was.Size() || !now.ModTime().Equal(was.ModTime())
+	f.warnings.reset()
+	f.warnings.add(fmt.Sprintf("%s was truncated or overwritten while in use, so what was read from it is dropped", all[i].Path))
+	// Debug files refer to each other, so they go together, and are then looked for anew.
+	for _, obj := range all[min(i, 1):] {
+		obj.Abandon()
+	}
+	f.forget()
+	return true
 }
 
 // ReadInitial fills p with what a segment holds from addr on, once loaded with
@@ -158,36 +176,13 @@ func (f *File) DebugPath() string {
 	if f.debug() == nil {
 		return ""
 	}
-	return f.data.Path
+	return f.data.Object.Path
 }
 
 // SearchAgain makes a file with no debug information look for it anew.
 func (f *File) SearchAgain() {
 	if f.data == nil {
 		f.searched, f.frames = false, nil
-	}
-}
-
-// warn may be called from any goroutine. The owner's passes the text on, in flushWarnings.
-func (f *File) warn(text string) {
-	const maxWarnings = 5
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	if !f.warned[text] && len(f.warned) < maxWarnings {
-		f.warned[text] = true
-		f.pending = append(f.pending, text)
-	}
-}
-
-func (f *File) flushWarnings() {
-	f.mu.Lock()
-	pending := f.pending
-	f.pending = nil
-	f.mu.Unlock()
-	for _, text := range pending {
-		if f.config.Warn != nil {
-			f.config.Warn(text)
-		}
 	}
 }
 
@@ -198,86 +193,6 @@ func (f *File) context() context.Context {
 	return f.config.Context()
 }
 
-func (f *File) keep(obj *object.File) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.extra = append(f.extra, obj)
-}
-
-func (f *File) locator() *object.Locator {
-	l := &object.Locator{Dirs: append(slices.Clone(f.config.DebugDirs), "/usr/lib/debug"), Warn: f.warn}
-	if servers := f.config.Debuginfod; len(servers) > 0 {
-		l.Fetch = func(id []byte) string {
-			name, err := object.Download(f.context(), servers, id)
-			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				f.warn(fmt.Sprintf("cannot download the debug information of %s: %v", f.elf.Path, err))
-			}
-			return name
-		}
-	}
-	return l
-}
-
-// debug finds the DWARF, or returns nil. It reads only headers.
-func (f *File) debug() *die.File {
-	if f.searched {
-		return f.data
-	}
-	f.searched = true
-	defer f.flushWarnings()
-	locator, holder := f.locator(), f.elf
-	if holder.Section(".debug_info") == nil {
-		if holder = locator.Separate(f.elf); holder == nil {
-			return nil
-		}
-		f.keep(holder)
-		if f.separate = holder; f.static == nil {
-			f.static = holder.Symbols(elf.SHT_SYMTAB)
-		}
-		if holder.Section(".debug_info") == nil {
-			return nil
-		}
-	}
-	f.data = die.NewFile(holder, false, f.warn)
-	f.data.FindSplit = f.findSplit
-	if shared := locator.Supplement(holder); shared != nil {
-		f.keep(shared)
-		f.data.Supplement = die.NewFile(shared, false, f.warn)
-	}
-	f.splitPkg = sync.OnceValue(func() *die.File {
-		obj := f.locator().Package(f.elf)
-		if obj == nil {
-			return nil
-		}
-		f.keep(obj)
-		return die.NewFile(obj, true, f.warn)
-	})
-	return f.data
-}
-
-func (f *File) findSplit(skeleton *die.Unit) *die.Unit {
-	if pkg := f.splitPkg(); pkg != nil {
-		if u := pkg.SplitUnit(skeleton.ID()); u != nil {
-			return u
-		}
-	}
-	name, problem := skeleton.SplitName(), "cannot find"
-	for _, candidate := range f.locator().SplitPaths(f.elf, compDir(skeleton), name) {
-		obj, err := object.Open(candidate)
-		if err != nil {
-			continue
-		}
-		if u := die.NewFile(obj, true, f.warn).SplitUnit(skeleton.ID()); u != nil {
-			f.keep(obj)
-			return u
-		}
-		obj.Close()
-		problem = "found only another build of"
-	}
-	f.warn(fmt.Sprintf("%s %s, which holds part of the debug information of %s", problem, name, f.elf.Path))
-	return nil
-}
-
 // indexed builds the name index on first use. It is empty if there is no DWARF.
 func (f *File) indexed(ctx context.Context) (*index.Index, error) {
 	if f.index != nil {
@@ -286,7 +201,7 @@ func (f *File) indexed(ctx context.Context) (*index.Index, error) {
 	if f.debug() == nil {
 		return &index.Index{}, nil
 	}
-	defer f.flushWarnings()
+	defer f.warnings.hold()()
 	var err error
 	f.index, err = index.Build(ctx, f.data, func(done, total int64) {
 		if f.config.Progress != nil {

@@ -132,7 +132,10 @@ type block struct {
 }
 
 func (f *File) newBlock(e die.Entry, parent *block, fn *Function) *block {
-	b := &block{file: f, entry: e, parent: parent, function: fn, ranges: f.codeRanges(e)}
+	b := &block{file: f, entry: e, parent: parent, function: fn}
+	if e.HasCode() {
+		b.ranges = f.keptRanges(e)
+	}
 	if len(b.ranges) == 0 {
 		return b
 	}

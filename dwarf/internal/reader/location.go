@@ -35,6 +35,9 @@ func (v *Variable) Locate(frame Frame) (debuginfo.Location, error) {
 // Formulas returns one formula for each piece of the variable at the frame's
 // PC, or an error that says why there is none. Of frame it uses only PC and Bias.
 func (v *Variable) Formulas(frame Frame) ([]debuginfo.Formula, error) {
+	if overwritten(v.entry) {
+		return nil, errOverwritten
+	}
 	ev := v.evaluation(frame)
 	owner := v.entry.Owner(dwarf.AttrLocation)
 	if !owner.Valid() {
@@ -44,7 +47,12 @@ func (v *Variable) Formulas(frame Frame) ([]debuginfo.Formula, error) {
 		return []debuginfo.Formula{{}}, nil
 	}
 	ev.unit = owner.Unit
-	formulas, err := op.Formulas(ev.expression(owner, dwarf.AttrLocation), ev.frameBase(), ev)
+	expr, err := expressionAt(owner, dwarf.AttrLocation, ev.PC())
+	if err != nil {
+		return nil, err
+	}
+	base, _ := ev.frameBase() // It matters only to an expression that uses it, which then has no formula.
+	formulas, err := op.Formulas(expr, base, ev)
 	for i, f := range formulas {
 		if f.Kind == debuginfo.FormulaTLS {
 			formulas[i].Offset = int64(ev.tlsOffset(uint64(f.Offset)))
@@ -81,38 +89,41 @@ func (ev *evaluation) within(e die.Entry) (*evaluation, error) {
 	return &inner, nil
 }
 
-// expression returns what a location attribute says at the frame's PC; nil means nowhere.
-func (ev *evaluation) expression(e die.Entry, attr dwarf.Attr) []byte {
-	return expressionAt(e, attr, ev.PC())
-}
+var (
+	errBadList     = errors.New("its list of locations is damaged")
+	errOverwritten = errors.New("the file that describes it was overwritten")
+)
 
-func expressionAt(e die.Entry, attr dwarf.Attr, at Addr) (found []byte) {
+// expressionAt returns what a location attribute says at an address; nil means nowhere.
+func expressionAt(e die.Entry, attr dwarf.Attr, at Addr) (found []byte, err error) {
 	pc := uint64(at)
-	for r, expr := range e.Attr(attr).Locations() {
-		if r == die.Everywhere || r.Low <= pc && pc < r.High {
-			return expr
-		}
+	sound := e.Attr(attr).Locations(func(r die.Range, expr []byte) bool {
+		holds := r == die.Everywhere || r.Low <= pc && pc < r.High
 		// A parameter that dies before the first instruction ends still has its value on entry.
-		if r.Low == pc && r.High == pc && e.Tag() == dwarf.TagFormalParameter {
+		if holds || r.Low == pc && r.High == pc && e.Tag() == dwarf.TagFormalParameter {
 			found = expr
 		}
+		return !holds
+	})
+	if !sound {
+		return nil, errBadList
 	}
-	return found
+	return found, nil
 }
 
 // survivingLocation returns an entry's location. clang says that a parameter is
 // in its register until the return from a call that destroys it, and only then,
 // if it was never changed, that it is its entry value.
-func (ev *evaluation) survivingLocation(e die.Entry) []byte {
-	expr := ev.expression(e, dwarf.AttrLocation)
+func (ev *evaluation) survivingLocation(e die.Entry) ([]byte, error) {
+	expr, err := expressionAt(e, dwarf.AttrLocation, ev.PC())
 	if number, ok := op.RegisterOf(expr); ok && e.Tag() == dwarf.TagFormalParameter {
 		if _, err := ev.Register(number); errors.Is(err, debuginfo.ErrUnavailable) {
-			if after := expressionAt(e, dwarf.AttrLocation, ev.PC()+1); op.NeedsCaller(after) {
-				return after
+			if after, _ := expressionAt(e, dwarf.AttrLocation, ev.PC()+1); op.NeedsCaller(after) {
+				return after, nil
 			}
 		}
 	}
-	return expr
+	return expr, err
 }
 
 // maxConstant bounds the bytes made for a value whose type claims an absurd size.
@@ -131,6 +142,9 @@ func (ev *evaluation) constant(e die.Entry) []byte {
 }
 
 func (ev *evaluation) locate(e die.Entry) (debuginfo.Location, error) {
+	if overwritten(e) {
+		return debuginfo.Location{}, errOverwritten
+	}
 	owner := e.Owner(dwarf.AttrLocation)
 	if !owner.Valid() {
 		if data := ev.constant(e); data != nil {
@@ -142,12 +156,15 @@ func (ev *evaluation) locate(e die.Entry) (debuginfo.Location, error) {
 	if err != nil {
 		return debuginfo.Location{}, err
 	}
-	expr := ev.survivingLocation(owner)
+	expr, err := ev.survivingLocation(owner)
+	if err != nil {
+		return debuginfo.Location{}, err
+	}
 	parts, err := op.Locate(expr, ev)
 	if len(parts) == 1 && parts[0].Kind == debuginfo.InMemory && parts[0].Address == 0 && op.IsStatic(expr) && ev.file.ReadInitial(make([]byte, 1), 0, 0) == 0 {
 		return debuginfo.Location{Pieces: []debuginfo.Piece{{}}}, nil // The linker discarded the object.
 	}
-	pieces := make([]debuginfo.Piece, len(parts))
+	pieces, room := make([]debuginfo.Piece, len(parts)), maxConstant
 	for i, p := range parts {
 		pieces[i] = p.Piece
 		switch p.Kind {
@@ -156,7 +173,8 @@ func (ev *evaluation) locate(e die.Entry) (debuginfo.Location, error) {
 			if size == 0 {
 				size = ev.sizeOf(e)
 			}
-			pieces[i].Bytes = append(p.Bytes, make([]byte, max(size-len(p.Bytes), 0))...)
+			padding := min(max(size-len(p.Bytes), 0), room)
+			pieces[i].Bytes, room = append(p.Bytes, make([]byte, padding)...), room-padding
 		case debuginfo.ImplicitPointer:
 			pieces[i].Target = func() (debuginfo.Location, error) {
 				fresh := *ev
@@ -238,20 +256,24 @@ func (ev *evaluation) eval(owner die.Entry, expr []byte) (op.Value, error) {
 	return op.Eval(expr, inner)
 }
 
-func (ev *evaluation) frameBase() []byte {
+func (ev *evaluation) frameBase() ([]byte, error) {
 	if ev.function == nil {
-		return nil
+		return nil, errors.New("a global's location refers to a frame")
 	}
-	return ev.expression(ev.function.entry, dwarf.AttrFrameBase)
+	return expressionAt(ev.function.entry, dwarf.AttrFrameBase, ev.PC())
 }
+
+// overwritten reports whether an entry is left over from a file that was given up.
+func overwritten(e die.Entry) bool { return e.Valid() && e.Unit.File.Object.Abandoned() }
 
 // The remaining methods complete op.Context.
 
 func (ev *evaluation) FrameBase() (uint64, error) {
-	if ev.function == nil {
-		return 0, errors.New("a global's location refers to a frame")
+	expr, err := ev.frameBase()
+	if err != nil {
+		return 0, err
 	}
-	v, err := ev.eval(ev.function.entry, ev.frameBase())
+	v, err := ev.eval(ev.function.entry, expr)
 	return v.Uint(), err
 }
 
@@ -260,7 +282,7 @@ func (ev *evaluation) VariableValue(variable op.Ref) (op.Value, error) {
 }
 
 func (ev *evaluation) Procedure(ref op.Ref) ([]byte, error) {
-	return ev.expression(ev.entryOf(ref), dwarf.AttrLocation), nil
+	return expressionAt(ev.entryOf(ref), dwarf.AttrLocation, ev.PC())
 }
 
 func (ev *evaluation) BaseType(ref op.Ref) (op.Type, error) {
@@ -276,7 +298,7 @@ func (ev *evaluation) Indexed(index uint64) (uint64, error) {
 	if addr, ok := ev.unit.Address(index); ok {
 		return addr, nil
 	}
-	return 0, fmt.Errorf("damaged debug information: .debug_addr has no entry %d", index)
+	return 0, fmt.Errorf("its location is damaged: .debug_addr has no entry %d", index)
 }
 
 func (ev *evaluation) OffsetSize() int { return ev.unit.OffsetSize }

@@ -243,14 +243,14 @@ func (s *Scope) ownIndex() *index.Index {
 
 // withImports lists a unit and the partial units that it draws on.
 func withImports(u *die.Unit) []*die.Unit {
-	units := []*die.Unit{u}
+	units, seen := []*die.Unit{u}, map[*die.Unit]bool{u: true}
 	for i := 0; i < len(units); i++ {
 		for e := range units[i].Root().Children() {
 			if e.Tag() != dwarf.TagImportedUnit {
 				break
 			}
-			if root := e.Attr(dwarf.AttrImport).Entry(); root.Valid() && !slices.Contains(units, root.Unit) {
-				units = append(units, root.Unit)
+			if root := e.Attr(dwarf.AttrImport).Entry(); root.Valid() && !seen[root.Unit] {
+				units, seen[root.Unit] = append(units, root.Unit), true
 			}
 		}
 	}

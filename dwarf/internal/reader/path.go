@@ -36,9 +36,10 @@ func (f *File) pathTo(scope die.Entry, depth int) *scopePath {
 	if !scope.Valid() || depth > types.MaxDepth {
 		return nil
 	}
-	if p := f.paths[scope]; p != nil {
+	if p, ok := f.paths[scope]; ok {
 		return p
 	}
+	f.paths[scope] = nil // for a scope that damage has put inside itself
 	named := scope
 	if unit := scope.Attr(dwarf.AttrSignature).Entry(); unit.Valid() {
 		named = unit

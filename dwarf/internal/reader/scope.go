@@ -3,6 +3,7 @@ package reader
 import (
 	"cmp"
 	"debug/dwarf"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -166,8 +167,10 @@ func (s *Scope) Macro(name string) (debuginfo.Macro, bool) {
 	}
 	u := s.source
 	if u.macros == nil {
-		u.macros = macro.Read(u.die.Full())
-		u.file.flushWarnings()
+		var err error
+		if u.macros, err = macro.Read(u.die.Full()); err != nil {
+			u.file.warnings.add(fmt.Sprintf("the macros of %s are not available: %v", u.die.Full().Root().Name(), err))
+		}
 	}
 	text, ok := u.macros.Lookup(name, uint64(s.Position.Line), func(n uint64) bool { return sameFile(u.lineProgram().File(n), s.Position.File) })
 	if !ok {

@@ -22,7 +22,6 @@ func (f *File) compileUnits() iter.Seq[*unit] {
 		if f.debug() == nil {
 			return
 		}
-		defer f.flushWarnings()
 		for u := range f.data.Units() {
 			if !u.IsType() && u.Root().Tag() != dwarf.TagPartialUnit && !yield(f.unit(u)) {
 				return
@@ -112,24 +111,19 @@ type statement struct {
 // to the next that has some, unless exact is set.
 func (f *File) LineSites(ctx context.Context, file string, number int, exact bool) ([]debuginfo.Site, error) {
 	nearest := map[string][]statement{} // by path, since files of one name have their own lines
-	for u, numbers := range f.unitsUsing(file) {
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
+	err := f.eachStatement(ctx, file, func(s statement) {
+		if int(s.Line) < number || exact && int(s.Line) != number {
+			return
 		}
-		for _, sequence := range u.lines() {
-			end := sequence[len(sequence)-1].Address
-			for i, row := range sequence {
-				if !row.Statement || row.Address == end || int(row.Line) < number || exact && int(row.Line) != number || !slices.Contains(numbers, row.File) {
-					continue
-				}
-				name := u.program.File(uint64(row.File))
-				if known := nearest[name]; known == nil || row.Line < known[0].Line {
-					nearest[name] = []statement{{u, row, sequence[:i]}}
-				} else if row.Line == known[0].Line {
-					nearest[name] = append(known, statement{u, row, sequence[:i]})
-				}
-			}
+		name := s.unit.program.File(uint64(s.File))
+		if known := nearest[name]; known == nil || s.Line < known[0].Line {
+			nearest[name] = []statement{s}
+		} else if s.Line == known[0].Line {
+			nearest[name] = append(known, s)
 		}
+	})
+	if err != nil {
+		return nil, err
 	}
 	var sites, moved []debuginfo.Site
 	for _, statements := range nearest {
@@ -143,6 +137,48 @@ func (f *File) LineSites(ctx context.Context, file string, number int, exact boo
 		sites = moved
 	}
 	return sortSites(sites), nil
+}
+
+// ColumnSites finds, in each function or inlined call, the statement of a line that starts nearest at or after a column.
+func (f *File) ColumnSites(ctx context.Context, file string, number, column int) ([]debuginfo.Site, error) {
+	var found []statement
+	err := f.eachStatement(ctx, file, func(s statement) {
+		if int(s.Line) == number && int(s.Column) >= column {
+			found = append(found, s)
+		}
+	})
+	slices.SortStableFunc(found, func(a, b statement) int { return cmp.Compare(a.Column, b.Column) })
+	return sortSites(f.statementSites(found)), err
+}
+
+// eachStatement visits the statements of the source files that are, or end in, file.
+func (f *File) eachStatement(ctx context.Context, file string, visit func(statement)) error {
+	for u, numbers := range f.unitsUsing(file) {
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		for _, sequence := range u.lines() {
+			end := sequence[len(sequence)-1].Address
+			for i, row := range sequence {
+				if row.Statement && row.Address != end && slices.Contains(numbers, row.File) {
+					visit(statement{u, row, sequence[:i]})
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// SourceMD5 returns the checksum that a source file had when it was compiled, if a line table records it.
+func (f *File) SourceMD5(recorded string) (sum [16]byte, ok bool) {
+	for u, numbers := range f.unitsUsing(recorded) {
+		for _, n := range numbers {
+			if u.program.File(uint64(n)) == recorded {
+				return u.program.MD5(n)
+			}
+		}
+	}
+	return sum, false
 }
 
 // A stretch is the statements of one line in one function or inlined call.

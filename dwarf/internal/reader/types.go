@@ -56,8 +56,12 @@ func (r *typeReader) of(e die.Entry) types.Type {
 func (r *typeReader) read(e die.Entry) types.Type {
 	if t, seen := r.known[e]; t != nil {
 		return t
-	} else if seen || !e.Valid() || r.depth > maxTypeDepth {
+	} else if !e.Valid() || overwritten(e) {
 		return unknownType
+	} else if seen {
+		return damagedType(e, "refers to itself")
+	} else if r.depth > maxTypeDepth {
+		return damagedType(e, "is nested too deeply")
 	}
 	r.known[e] = nil
 	r.depth++
@@ -65,6 +69,11 @@ func (r *typeReader) read(e die.Entry) types.Type {
 	r.depth--
 	r.known[e] = t
 	return t
+}
+
+func damagedType(e die.Entry, problem string) types.Type {
+	e.Unit.File.Damaged("the type %s at %#x in its debug information %s", cmp.Or(e.Name(), "with no name"), e.Unit.Offset+uint64(e.Offset), problem)
+	return unknownType
 }
 
 // weigh refuses a type so deep or so bushy that walking it would not end, as a
@@ -94,6 +103,7 @@ func (r *typeReader) weigh(t types.Type) types.Type {
 		weight += r.weight[part]
 	}
 	if weight > maxTypeWeight {
+		r.file.elf.Damaged("a type in its debug information has more than %d parts", maxTypeWeight)
 		return unknownType
 	}
 	r.weight[t] = weight

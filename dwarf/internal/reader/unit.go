@@ -3,6 +3,7 @@ package reader
 import (
 	"cmp"
 	"debug/dwarf"
+	"errors"
 	"slices"
 	"sort"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/dbg/dbg/dwarf/internal/index"
 	"github.com/dbg/dbg/dwarf/internal/line"
 	"github.com/dbg/dbg/dwarf/internal/macro"
+	"github.com/dbg/dbg/dwarf/internal/object"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -20,13 +22,14 @@ type unit struct {
 	file *File
 	die  *die.Unit
 
-	program   *line.Program
-	table     line.Table
-	hasTable  bool
-	functions spans
-	macros    *macro.Table
-	statics   map[die.Entry]die.Entry // by abstract origin; see placedStatic
-	index     *index.Index
+	program    *line.Program
+	table      line.Table
+	hasTable   bool
+	functions  spans
+	rangesRead int // see keptRanges
+	macros     *macro.Table
+	statics    map[die.Entry]die.Entry // by abstract origin; see placedStatic
+	index      *index.Index
 }
 
 func (f *File) unit(u *die.Unit) *unit {
@@ -50,19 +53,39 @@ func (u *unit) lineProgram() *line.Program {
 	return u.program
 }
 
+// A lineKey names a line program, which units may share.
+type lineKey struct {
+	section *object.Section
+	offset  uint64
+}
+
 func (u *unit) lines() line.Table {
-	if !u.hasTable {
-		rows, err := u.lineProgram().Run()
-		u.checkLines(err)
-		u.table, u.hasTable = line.NewTable(rows, u.file.elf.IsCode), true
+	if u.hasTable {
+		return u.table
 	}
+	f := u.file
+	section, offset, ok := u.die.LineProgram()
+	key := lineKey{section, offset}
+	if u.hasTable = true; !ok {
+		return nil
+	}
+	if u.table, ok = f.tables[key]; ok {
+		return u.table
+	}
+	if f.lineBytes += u.lineProgram().Size(); f.lineBytes > 2*section.Len()+1<<20 {
+		u.checkLines(errors.New("its line program overlaps others"))
+		return nil
+	}
+	rows, err := u.program.Run()
+	u.checkLines(err)
+	u.table = line.NewTable(rows, f.elf.IsCode)
+	f.tables[key] = u.table
 	return u.table
 }
 
 func (u *unit) checkLines(err error) {
 	if err != nil {
-		u.die.File.Damaged("the unit at %#x: %v", u.die.Offset, err)
-		u.file.flushWarnings()
+		u.die.File.Damaged("the debug information's unit at %#x has no lines, or too few: %v", u.die.Offset, err)
 	}
 }
 
@@ -144,6 +167,19 @@ func (f *File) codeRanges(e die.Entry) (ranges []Range) {
 	return ranges
 }
 
+// keptRanges is codeRanges for a caller that keeps them. If a unit's entries all
+// lead into one long list they would fill memory, so the unit's size bounds them.
+func (f *File) keptRanges(e die.Entry) []Range {
+	u := f.unit(e.Unit)
+	if u.rangesRead > 1<<12+4*e.Unit.Size() {
+		e.Unit.File.Damaged("the debug information's unit at %#x has overlapping lists of address ranges", e.Unit.Offset)
+		return nil
+	}
+	ranges := f.codeRanges(e)
+	u.rangesRead += len(ranges)
+	return ranges
+}
+
 // spans maps addresses to offsets in .debug_info or in a unit.
 type spans []span
 
@@ -205,15 +241,17 @@ func (f *File) unitAt(pc Addr) *unit {
 	return nil
 }
 
+// maxSpans is ten times what the largest programs have.
+const maxSpans = 1 << 24
+
 func (f *File) unlistedUnits() spans {
-	defer f.flushWarnings()
 	listed := map[uint64]bool{}
 	for _, s := range f.addresses.listed {
 		listed[s.offset] = true
 	}
 	found := spans{}
 	for u := range f.data.Units() {
-		if !listed[u.Offset] && !u.IsType() {
+		if !listed[u.Offset] && !u.IsType() && len(found) < maxSpans {
 			for _, r := range f.codeRanges(u.Root()) {
 				found = append(found, span{Range: r, offset: u.Offset})
 			}
@@ -228,12 +266,11 @@ func (u *unit) functionAt(pc Addr) *Function {
 	if u.functions == nil {
 		u.functions = spans{}
 		for _, offset := range full.Outline().Functions {
-			for _, r := range u.file.codeRanges(full.EntryAt(uint64(offset))) {
+			for _, r := range u.file.keptRanges(full.EntryAt(uint64(offset))) {
 				u.functions = append(u.functions, span{Range: r, offset: uint64(offset)})
 			}
 		}
 		u.functions.sort()
-		u.file.flushWarnings()
 	}
 	if offset, ok := u.functions.find(pc); ok {
 		return u.file.function(full.EntryAt(offset))

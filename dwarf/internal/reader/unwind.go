@@ -11,16 +11,22 @@ import (
 
 // description finds the FDE for pc, in .eh_frame or else in .debug_frame.
 func (f *File) description(pc Addr) (cfi.FDE, bool) {
-	if f.frames == nil {
-		f.frames = []*cfi.Table{f.ehFrame()}
+	if f.elf.Abandoned() {
+		return cfi.FDE{}, false
 	}
-	if fde, ok := f.frames[0].Find(uint64(pc)); ok {
-		return fde, true
+	for i, open := range [...]func(*File) *cfi.Table{(*File).ehFrame, (*File).debugFrame} {
+		if len(f.frames) == i {
+			f.frames = append(f.frames, open(f))
+		}
+		fde, ok := f.frames[i].Find(uint64(pc))
+		if f.frames[i] != nil && f.frames[i].Malformed {
+			f.elf.Damaged("part of its call frame information is malformed")
+		}
+		if ok {
+			return fde, true
+		}
 	}
-	if len(f.frames) == 1 {
-		f.frames = append(f.frames, f.debugFrame())
-	}
-	return f.frames[1].Find(uint64(pc))
+	return cfi.FDE{}, false
 }
 
 // UnwindAt returns the call frame information for pc.
@@ -29,7 +35,11 @@ func (f *File) UnwindAt(pc Addr) (debuginfo.UnwindRow, bool) {
 	if !ok {
 		return debuginfo.UnwindRow{}, false
 	}
-	return fde.RowAt(uint64(pc))
+	row, ok := fde.RowAt(uint64(pc))
+	if !ok && row.CFA.Kind != debuginfo.RuleUndefined {
+		f.elf.Damaged("the call frame information for %#x is malformed", fde.Low)
+	}
+	return row, ok
 }
 
 func (f *File) ehFrame() *cfi.Table {
@@ -40,6 +50,7 @@ func (f *File) ehFrame() *cfi.Table {
 		if t := cfi.FromHeader(p.Vaddr, f.elf.Loaded); t != nil {
 			return t
 		}
+		f.elf.Damaged("section .eh_frame_hdr is malformed")
 	}
 	if s := f.elf.Section(".eh_frame"); s != nil {
 		return cfi.EHFrame(s.All(), s.Addr)

@@ -115,7 +115,7 @@ func (v *Variable) withLengths(t types.Type, frame Frame) types.Type {
 
 // Available lists the addresses at which the variable has a location, if it has a list of them.
 func (v *Variable) Available() (ranges []Range) {
-	for r, expr := range v.entry.Inherited(dwarf.AttrLocation).Locations() {
+	v.entry.Inherited(dwarf.AttrLocation).Locations(func(r die.Range, expr []byte) bool {
 		switch last := len(ranges) - 1; {
 		case r == die.Everywhere || r.Low >= r.High || len(expr) == 0 || op.NeedsCaller(expr):
 		case last >= 0 && ranges[last].High == Addr(r.Low):
@@ -123,6 +123,7 @@ func (v *Variable) Available() (ranges []Range) {
 		default:
 			ranges = append(ranges, Range{Low: Addr(r.Low), High: Addr(r.High)})
 		}
-	}
+		return true
+	})
 	return ranges
 }
