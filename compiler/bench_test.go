@@ -5,9 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/testenv"
 )
 
 var benchTarget = Target{arch.X86_64, []string{"+avx2", "+popcnt", "+lzcnt", "+bmi", "+bmi2"}}
@@ -53,15 +55,18 @@ func BenchmarkOneFunction(b *testing.B) {
 		g.Return(g.operand(ir.I64))
 		f.Sweep()
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			var spent time.Duration
 			for b.Loop() {
-				b.StopTimer()
 				clone := m.Clone()
-				b.StartTimer()
-				if _, err := generate(b.Context(), clone, mach, Options{}); err != nil {
+				start := testenv.CPUTime()
+				o, err := generate(b.Context(), clone, mach, Options{})
+				if err != nil {
 					b.Fatal(err)
 				}
+				spent += testenv.CPUTime() - start
+				b.ReportMetric(float64(len(o.Code))/float64(f.NumValues()), "bytes/value")
 			}
-			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*f.NumValues()), "ns/value")
+			b.ReportMetric(float64(spent)/float64(b.N*f.NumValues()), "cpu-ns/value")
 		})
 	}
 }

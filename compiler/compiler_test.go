@@ -1,7 +1,9 @@
 package compiler
 
 import (
+	"context"
 	"encoding/binary"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -121,5 +123,34 @@ func TestLinkNamesUndefinedSymbol(t *testing.T) {
 	}
 	if err := o.Link(codeBase, dataBase); err == nil || err.Error() != "undefined symbol 'missing'" {
 		t.Errorf("Link = %v", err)
+	}
+}
+
+// A fuse is a context that ends after it has been consulted a number of times.
+type fuse struct {
+	context.Context
+	left *int
+}
+
+func (f fuse) Err() error {
+	if *f.left--; *f.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCompileStopsWithItsContext(t *testing.T) {
+	m, stops := parse(t, smallExpression), 0
+	for ; ; stops++ {
+		_, err := Compile(fuse{context.Background(), new(stops)}, m.Clone(), benchTarget, Options{})
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, context.Canceled) {
+			t.Fatal(err)
+		}
+	}
+	if stops < 20 { // one for each pass, and for each value in the back end
+		t.Errorf("the compiler can be stopped at only %d points", stops)
 	}
 }

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/internal/testenv"
 )
 
 var growthSize = flag.Int("size", 2000, "the smaller size for BenchmarkGrowth")
 
-// A shape is a function with a part that is repeated. In the part, # stands for its number.
+// A shape is a function with a part that is repeated. In the part, # stands for
+// its number, and @ separates sections that are repeated one after the other.
 type shape struct{ name, before, part, after string }
 
 var shapes = []shape{
@@ -25,7 +25,7 @@ var shapes = []shape{
 	{"gotos", "", "if (g(#) == s) { s = #; goto out; }", "out: g(s);"},
 	{"cases", "switch (s) {", "case #: s = g(#); break;", "}"},
 	{"constants", "switch (s) {", "case 3 * #: s = # * 7; break;", "}"},
-	{"labels", "switch (s) {", "case 3 * #:", "g(s); }"},
+	{"labels", "switch (s) {", "case 3 * #: ;", "g(s); }"},
 	{"fallthrough", "switch (s) {", "case #: s += g(#);", "}"},
 	{"machine", "for (;;) switch (s) {", "case #: s = g(#); continue;", "default: return s; }"},
 	{"breaks", "while (g(s)) {", "if (p[# & 63] == s++) break;", "}"},
@@ -35,22 +35,23 @@ var shapes = []shape{
 	{"variables", "", "long v# = g(#); if (v# > s) s = g(v#);", ""},
 	{"arrays", "", "long v#[2] = {s, #}; s += g((long)v#);", ""},
 	{"inlined", "", "s += small(s + #);", ""},
+	{"live", "", "long v# = g(#); @ s = s * 3 + v#;", ""},
+	{"live-branches", "", "long v# = g(#); @ if (g(s)) s += v#;", ""},
+	{"assigned", "", "long v# = #; @ if (g(s)) v# = s; @ g(v#);", ""},
+	{"initializer", "long a[] = {", "s + #,", "}; g((long)a);"},
+	{"functions", "}", "long f#(long s) { return small(s) + #; }", "long last(long s) {"},
 	{"sum", "s = s", "+ g(#)", ";"},
 }
 
 func (s shape) text(n int) string {
 	var b strings.Builder
 	b.WriteString("long g(long); static long small(long x) { return x > 9 ? g(x) : x; }\nlong f(long s, long *p) {" + s.before)
-	for i := range n {
-		b.WriteString(strings.ReplaceAll(s.part, "#", fmt.Sprint(i)) + "\n")
+	for section := range strings.SplitSeq(s.part, "@") {
+		for i := range n {
+			b.WriteString(strings.ReplaceAll(section, "#", fmt.Sprint(i)) + "\n")
+		}
 	}
 	return b.String() + s.after + "return s; }"
-}
-
-func cpuTime() time.Duration {
-	var usage syscall.Rusage
-	syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // BenchmarkGrowth compiles one function of each shape from IR, at one size and at
@@ -63,10 +64,10 @@ func BenchmarkGrowth(b *testing.B) {
 		var before, after runtime.MemStats
 		runtime.GC()
 		runtime.ReadMemStats(&before)
-		start := cpuTime()
+		start := testenv.CPUTime()
 		_, err = compiler.Compile(b.Context(), c.unit.Module, compiler.Target{CPU: s.cpu(), Features: []string{"+avx2"}}, compiler.Options{})
 		s.must(err)
-		seconds = (cpuTime() - start).Seconds()
+		seconds = (testenv.CPUTime() - start).Seconds()
 		runtime.ReadMemStats(&after)
 		return seconds / float64(n), float64(after.TotalAlloc-before.TotalAlloc) / float64(n)
 	}

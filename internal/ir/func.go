@@ -35,6 +35,7 @@ type Block struct {
 
 	instrSpace           [8]*Value
 	predSpace, succSpace [2]*Block
+	predAt, succAt       positions
 }
 
 func newFunc(sym *Symbol, sig *Signature) *Func {
@@ -212,35 +213,4 @@ func (b *Block) NewPhi(t Type, args ...*Value) *Value {
 	v.Block = b
 	b.Instrs = slices.Insert(b.Instrs, len(b.Phis()), v)
 	return v
-}
-
-// AddEdge appends to to b's successors. The caller extends to's phis.
-func (b *Block) AddEdge(to *Block) {
-	b.Succs = append(b.Succs, to)
-	to.Preds = append(to.Preds, b)
-}
-
-// PredIndex returns the position of pred in b.Preds, and so of its operand in b's phis, or -1.
-func (b *Block) PredIndex(pred *Block) int { return slices.Index(b.Preds, pred) }
-
-// RemovePred forgets one edge from pred, in b.Preds and b's phis. The last edge takes its place.
-func (b *Block) RemovePred(pred *Block) {
-	i, last := b.PredIndex(pred), len(b.Preds)-1
-	b.Preds[i] = b.Preds[last]
-	b.Preds = b.Preds[:last]
-	for _, phi := range b.Phis() {
-		if phi.Op == OpPhi {
-			phi.Args[i] = phi.Args[last]
-			phi.Args = phi.Args[:last]
-		}
-	}
-}
-
-// SplitEdge puts a new block on the edge to b.Succs[i], which must not be an unwind edge, and returns it.
-func (b *Block) SplitEdge(i int) *Block {
-	to, mid := b.Succs[i], b.Func.NewBlock()
-	mid.Append(b.Func.NewValue(OpJump, Void))
-	mid.Preds, mid.Succs = append(mid.Preds, b), append(mid.Succs, to)
-	b.Succs[i], to.Preds[to.PredIndex(b)] = mid, mid
-	return mid
 }

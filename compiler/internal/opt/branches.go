@@ -102,6 +102,7 @@ func splitTest(b *ir.Block, uses useCounts) bool {
 	term.Weights[onward], term.Weights[1-onward] = term.Weights[onward]+last.Weights[1-onward], half
 	second.Succs, second.Preds = append(second.Succs, b.Succs...), append(second.Preds, b)
 	addPredLike(decided, second, b)
-	undecided.Preds[undecided.PredIndex(b)], b.Succs[onward] = second, second
+	undecided.ReplacePred(b, second)
+	b.Succs[onward] = second
 	return true
 }

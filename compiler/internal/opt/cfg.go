@@ -24,8 +24,8 @@ func simplifyCFG(f *function) (changed bool) {
 				emptied = true
 			}
 		}
-		for _, b := range f.Blocks {
-			emptied = len(b.Instrs) > 0 && bypass(b) || emptied
+		for _, b := range f.Postorder() { // so that no edge moves twice along a chain
+			emptied = bypass(b) || emptied
 		}
 		if again = again || emptied; again {
 			f.Blocks = slices.DeleteFunc(f.Blocks, func(b *ir.Block) bool { return len(b.Instrs) == 0 })
@@ -129,13 +129,13 @@ func bypass(b *ir.Block) bool {
 		if p.Term().Op == ir.OpInvoke {
 			return true
 		}
-		return slices.Contains(p.Succs, to) && !samePhiOperands(to, p, b)
+		return p.LeadsTo(to) && !samePhiOperands(to, p, b)
 	}
 	if to == b || slices.ContainsFunc(b.Preds, blocked) {
 		return false
 	}
 	for _, p := range b.Preds {
-		p.Succs[slices.Index(p.Succs, b)] = to
+		p.ReplaceSucc(b, to)
 		addPredLike(to, p, b)
 	}
 	to.RemovePred(b)

@@ -72,7 +72,7 @@ func jumpTo(b *ir.Block, i int) {
 func moveEdges(to, from *ir.Block) {
 	to.Succs, from.Succs = append(to.Succs[:0], from.Succs...), from.Succs[:0]
 	for _, s := range to.Succs {
-		s.Preds[s.PredIndex(from)] = to
+		s.ReplacePred(from, to)
 	}
 }
 
@@ -122,7 +122,8 @@ func gatherPreds(b *ir.Block, pick func(*ir.Block) bool) *ir.Block {
 	}
 	for _, p := range b.Preds {
 		if pick(p) {
-			p.Succs[slices.Index(p.Succs, b)], mid.Preds = mid, append(mid.Preds, p)
+			p.ReplaceSucc(b, mid)
+			mid.Preds = append(mid.Preds, p)
 		} else {
 			others = append(others, p)
 		}
@@ -177,15 +178,15 @@ func (f *function) demoteValues(marked []bool) {
 		}
 	})
 	b := ir.NewBuilder(f.Func)
+	brought := make([]struct{ phi, value *ir.Value }, f.NumBlocks()) // all edges from a block bring one value
 	for _, blk := range f.Blocks {
 		for phi := range livePhis(blk) {
 			for i, pred := range blk.Preds {
-				if first := blk.PredIndex(pred); first < i {
-					phi.Args[i] = phi.Args[first]
-				} else {
+				if last := &brought[pred.ID]; last.phi != phi {
 					b.SetBlock(pred)
-					phi.Args[i] = reload(b, phi.Args[i])
+					last.phi, last.value = phi, reload(b, phi.Args[i])
 				}
+				phi.Args[i] = brought[pred.ID].value
 			}
 		}
 	}
@@ -220,6 +221,7 @@ func duplicateBlock(e edgeCopy) *ir.Block {
 		}
 	}
 	b.RemovePred(e.pred)
-	e.pred.Succs[slices.Index(e.pred.Succs, b)], dup.Preds = dup, append(dup.Preds, e.pred)
+	e.pred.ReplaceSucc(b, dup)
+	dup.Preds = append(dup.Preds, e.pred)
 	return dup
 }

@@ -194,7 +194,7 @@ func flatten(head *ir.Block) bool {
 		phi.Args[d.join.PredIndex(d.sides[0])] = choose(incoming(phi, d.sides[0]), incoming(phi, d.sides[1]))
 	}
 	d.join.RemovePred(d.sides[1])
-	d.join.Preds[d.join.PredIndex(d.sides[0])] = head
+	d.join.ReplacePred(d.sides[0], head)
 	for _, side := range d.sides {
 		if side != head {
 			side.Instrs = nil
@@ -257,7 +257,7 @@ func mergeTests(head *ir.Block) bool {
 		}
 		first.Flags = flags
 		target := second.Succs[1-exit]
-		target.Preds[target.PredIndex(second)] = head
+		target.ReplacePred(second, head)
 		shared.RemovePred(second)
 		head.Succs[0], head.Succs[1], second.Instrs = target, shared, nil
 		return true

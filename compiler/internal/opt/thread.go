@@ -24,9 +24,13 @@ func threadJumps(f *function) bool {
 		if b.Instrs[0].Op != ir.OpPhi || !canDuplicate(b, threadLimit) || slices.ContainsFunc(b.Preds, isBackEdge) {
 			continue
 		}
+		edgeCount := map[*ir.Block]int{}
+		for _, p := range b.Preds {
+			edgeCount[p]++
+		}
 		for _, p := range b.Preds {
 			e := edgeCopy{p, b}
-			if x, ok := valueOnEdge(term.Args[0], e, threadLimit); ok && !chosen[p] && edgeCount(p, b) == 1 {
+			if x, ok := valueOnEdge(term.Args[0], e, threadLimit); ok && !chosen[p] && edgeCount[p] == 1 {
 				edges, taken[e], chosen[b] = append(edges, e), takenEdge(term, x.Lo), true
 			}
 		}
@@ -50,15 +54,6 @@ func inheritRarity(b *ir.Block, side int) {
 	if before.Weights = skipped.Weights; b.Preds[0].Succs[side] != b {
 		swapWeights(before)
 	}
-}
-
-func edgeCount(from, to *ir.Block) (n int) {
-	for _, s := range from.Succs {
-		if s == to {
-			n++
-		}
-	}
-	return n
 }
 
 // valueOnEdge returns the constant that v is when its block is entered by the edge.

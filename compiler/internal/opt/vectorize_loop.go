@@ -124,7 +124,8 @@ func (v *vectorLoop) attach() {
 		phi.Args[edge] = scalar.NewPhi(phi.Type, phi.Args[edge], resumes[phi])
 	}
 	scalar.Append(v.f.NewValue(ir.OpJump, ir.Void))
-	v.entry.Succs[slices.Index(v.entry.Succs, v.Header)], checks.Preds = checks, append(checks.Preds, v.entry)
+	v.entry.ReplaceSucc(v.Header, checks)
+	checks.Preds = append(checks.Preds, v.entry)
 	scalar.Succs, v.Header.Preds[edge] = append(scalar.Succs, v.Header), scalar
 }
 

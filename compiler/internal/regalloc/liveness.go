@@ -18,9 +18,14 @@ func resized[T any](s []T, n int) []T {
 // the spans in which instructions demand each physical one.
 func (a *allocator) number() {
 	a.sites, a.starts, a.calls, a.copies = a.sites[:0], a.starts[:0], a.calls[:0], a.copies[:0]
-	for i := range a.occupants {
-		a.occupants[i] = a.occupants[i][:0]
+	end := pos(0)
+	for _, b := range a.f.Blocks {
+		end += pos(2 * (1 + len(b.Insts)))
 	}
+	for i := range a.occupants {
+		a.occupants[i].reset(end)
+	}
+	clear(a.demandedTo[:])
 	counts, total := resized(a.ints, len(a.f.Classes)), 0
 	for _, b := range a.f.Blocks {
 		start := pos(2 * len(a.sites))
@@ -85,21 +90,6 @@ func operands(in *mir.Inst, at pos, visit func(mir.Reg, use)) {
 		visit(in.Dst, use{at, true})
 	}
 	visit(in.Dst, use{at + 1, true})
-}
-
-// demand records that the instruction at the given position reads and writes physical registers.
-func (a *allocator) demand(reads, writes mir.RegSet, blockStart, at pos) {
-	for r := range reads.All() {
-		list := &a.occupants[r-mir.Int0]
-		if n := len(*list); n > 0 && (*list)[n-1].from >= blockStart {
-			(*list)[n-1].to = at + 1
-		} else {
-			*list = append(*list, occupant{span{blockStart, at + 1}, none})
-		}
-	}
-	for r := range writes.All() {
-		a.occupants[r-mir.Int0] = append(a.occupants[r-mir.Int0], occupant{span{at + 1, at + 2}, none})
-	}
 }
 
 // A blockMark holds facts about one register in one block. Each field is

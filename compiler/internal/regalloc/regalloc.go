@@ -66,12 +66,6 @@ type piece struct {
 
 const none = -1
 
-// An occupant holds a physical register for a span.
-type occupant struct {
-	span
-	piece int32 // none where an instruction demands the register
-}
-
 // A site is a label or an instruction.
 type site struct {
 	inst  *mir.Inst // nil for a label
@@ -83,15 +77,16 @@ type allocator struct {
 	regs    *[mir.NumClasses][]mir.Reg
 	allowed [mir.NumClasses]mir.RegSet
 
-	sites     []site // by position/2
-	starts    []pos  // by block index, with the end of the code last
-	calls     []pos
-	copies    []pos
-	bundles   []bundle // by virtual register
-	pieces    []piece
-	queue     queue
-	occupants [64][]occupant
-	moves     []move
+	sites      []site // by position/2
+	starts     []pos  // by block index, with the end of the code last
+	calls      []pos
+	copies     []pos
+	bundles    []bundle // by virtual register
+	pieces     []piece
+	queue      queue
+	occupants  [64]occupancy
+	demandedTo [64]pos // where the latest demand for each register ends
+	moves      []move
 
 	// Storage that is reused from one function to the next.
 	spanPool []span
@@ -198,7 +193,7 @@ func (a *allocator) place(id int32) {
 func (a *allocator) hinted(p *piece) mir.Reg {
 	b := &a.bundles[p.bundle]
 	best, hottest, tried := mir.Reg(0), float32(-1), ^a.allowed[b.class]
-	for _, u := range p.uses {
+	for _, u := range p.uses[:min(len(p.uses), maxBundle)] { // a piece with more is tried many times as it is split
 		in := a.sites[u.pos/2].inst
 		if in.Op != mir.Copy || a.freq(u.pos) <= hottest {
 			continue
@@ -220,77 +215,6 @@ func (a *allocator) hinted(p *piece) mir.Reg {
 		return b.hint
 	}
 	return best
-}
-
-// firstAfter returns the index of the first occupant that ends after at.
-func firstAfter(list []occupant, at pos) int {
-	lo, hi := 0, len(list)
-	for lo < hi {
-		if mid := (lo + hi) / 2; list[mid].to <= at {
-			lo = mid + 1
-		} else {
-			hi = mid
-		}
-	}
-	return lo
-}
-
-func (a *allocator) free(p *piece, r mir.Reg) bool { return a.evictionCost(p, r, 0) < 0 }
-
-// evictionCost returns the greatest weight among the occupants of r that are
-// in the piece's way, or -1 if there are none. It gives up at limit.
-func (a *allocator) evictionCost(p *piece, r mir.Reg, limit float32) float32 {
-	list, cost := a.occupants[r-mir.Int0], float32(-1)
-	for _, s := range p.spans {
-		s = p.clip(s)
-		list = list[firstAfter(list, s.from):]
-		for _, o := range list {
-			if o.from >= s.to {
-				break
-			}
-			if o.piece == none {
-				return math.MaxFloat32
-			}
-			if cost = max(cost, a.pieces[o.piece].weight); cost >= limit {
-				return cost
-			}
-		}
-	}
-	return cost
-}
-
-func (a *allocator) evict(p *piece, r mir.Reg) {
-	list := a.occupants[r-mir.Int0]
-	reach := p.span
-	for _, s := range p.spans {
-		s = p.clip(s)
-		for i := firstAfter(list, s.from); i < len(list) && list[i].from < s.to; i++ {
-			if victim := &a.pieces[list[i].piece]; victim.reg != 0 {
-				victim.reg = 0
-				reach = span{min(reach.from, victim.from), max(reach.to, victim.to)}
-				a.queue.push(list[i].piece, victim.length)
-			}
-		}
-	}
-	lo, hi := firstAfter(list, reach.from), firstAfter(list, reach.to)
-	kept := slices.DeleteFunc(list[lo:hi], func(o occupant) bool { return o.piece != none && a.pieces[o.piece].reg == 0 })
-	a.occupants[r-mir.Int0] = slices.Delete(list, lo+len(kept), hi)
-}
-
-func (a *allocator) assign(id int32, r mir.Reg) {
-	p := &a.pieces[id]
-	p.reg, a.bundles[p.bundle].hint = r, r
-	// Merge from the back, so that each occupant moves once.
-	list := a.occupants[r-mir.Int0]
-	end := len(list)
-	list = slices.Grow(list, len(p.spans))[:end+len(p.spans)]
-	for i, s := range slices.Backward(p.spans) {
-		s = p.clip(s)
-		at := firstAfter(list[:end], s.from)
-		copy(list[at+i+1:], list[at:end])
-		list[at+i], end = occupant{s, id}, at
-	}
-	a.occupants[r-mir.Int0] = list
 }
 
 // firstUse returns the index of the first use at or after at.

@@ -101,19 +101,24 @@ func (a *allocator) cutAroundCalls(p *piece) bool {
 	spans := p.spans
 	for i := range len(p.uses) + 1 {
 		gap, calls, hottest := p.gap(i), span{}, float32(0)
-		first, _ := slices.BinarySearch(a.calls, gap.from)
-		for _, at := range a.calls[first:] {
-			if at >= gap.to {
+		for len(spans) > 0 && spans[0].to <= gap.from {
+			spans = spans[1:]
+		}
+		for _, s := range spans {
+			if s.from >= gap.to {
 				break
 			}
-			for len(spans) > 1 && spans[0].to <= at {
-				spans = spans[1:]
+			within := a.callsIn(span{max(s.from, gap.from), min(s.to, gap.to)})
+			if len(within) == 0 {
+				continue
 			}
-			if spans[0].from <= at && at < spans[0].to {
-				if calls.to == 0 {
-					calls.from = at
-				}
-				calls.to, hottest = at.instEnd(), max(hottest, a.freq(at))
+			if calls.to == 0 {
+				calls.from = within[0]
+			}
+			for calls.to = within[len(within)-1].instEnd(); len(within) > 0; {
+				block := a.sites[within[0]/2].block
+				next, _ := slices.BinarySearch(within, a.starts[block.Index+1])
+				hottest, within = max(hottest, block.Freq), within[next:]
 			}
 		}
 		switch {
@@ -125,6 +130,13 @@ func (a *allocator) cutAroundCalls(p *piece) bool {
 		}
 	}
 	return len(a.cuts) > 0
+}
+
+// callsIn returns the positions of the calls in s.
+func (a *allocator) callsIn(s span) []pos {
+	first, _ := slices.BinarySearch(a.calls, s.from)
+	n, _ := slices.BinarySearch(a.calls[first:], s.to)
+	return a.calls[first:][:n]
 }
 
 // cutBetweenUses cuts out the widest gap. Among many uses it looks only near
