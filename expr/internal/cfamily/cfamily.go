@@ -11,10 +11,8 @@ import (
 	"github.com/dbg/dbg/expr/internal/check"
 	"github.com/dbg/dbg/expr/internal/lower"
 	"github.com/dbg/dbg/expr/internal/macro"
-	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/token"
-	"github.com/dbg/dbg/internal/ir"
 )
 
 type language struct {
@@ -39,7 +37,7 @@ func (l *language) Compile(ctx context.Context, req *plugin.Request) (*plugin.Un
 		return nil, err
 	}
 	checker := check.New(ctx, &l.session, req, dialect)
-	checked, err := parseAndCheck(checker, tokens, dialect, req.Mode)
+	checked, err := checker.Check(tokens)
 	if err != nil {
 		return nil, err
 	}
@@ -55,36 +53,10 @@ func (l *language) Compile(ctx context.Context, req *plugin.Request) (*plugin.Un
 		}
 	}
 	if len(checked.Funcs)+len(checked.Vars) > 0 {
-		m := lower.Module{IR: &ir.Module{}, CanUnwind: func() bool { return req.Scope.HasLink("__gxx_personality_v0") }}
-		for _, f := range checked.Funcs {
-			m.Func(f)
-		}
-		for _, v := range checked.Vars {
-			m.Var(v)
-		}
-		unit.Module = m.IR
-	}
-	return unit, nil
-}
-
-func parseAndCheck(checker *check.Checker, tokens []token.Token, dialect token.Dialect, mode plugin.Mode) (*check.Unit, error) {
-	switch mode {
-	case plugin.TopLevel:
-		decls, err := parser.File(tokens, dialect, checker.Classify)
-		if err != nil {
+		canUnwind := func() bool { return req.Scope.HasLink("__gxx_personality_v0") }
+		if unit.Module, err = lower.Module(lower.Unit{Funcs: checked.Funcs, Vars: checked.Vars, CanUnwind: canUnwind}); err != nil {
 			return nil, err
 		}
-		return checker.TopLevel(decls)
-	case plugin.Describe:
-		if name, err := parser.TypeName(tokens, dialect, checker.Classify); err == nil {
-			if unit, err := checker.TypeName(name); err == nil {
-				return unit, nil
-			}
-		}
 	}
-	body, err := parser.Body(tokens, dialect, checker.Classify)
-	if err != nil {
-		return nil, err
-	}
-	return checker.Body(body)
+	return unit, nil
 }

@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/arch"
@@ -100,12 +102,7 @@ func TestErrors(t *testing.T) {
 	}
 	for line := range strings.Lines(string(table)) {
 		columns := strings.Split(strings.TrimSpace(line), " | ")
-		mode := plugin.Expression
-		dialect, top := strings.CutPrefix(columns[0], "top ")
-		if top {
-			mode = plugin.TopLevel
-		}
-		if _, err := compile(mode, dialect, "", columns[1]); err == nil || !strings.Contains(err.Error(), columns[2]) {
+		if _, err := compileAs(columns[0], columns[1]); err == nil || !strings.Contains(err.Error(), columns[2]) {
 			t.Errorf("%s\ngot  %v\nwant %s", columns[1], err, columns[2])
 		}
 	}
@@ -133,5 +130,24 @@ func BenchmarkCompile(b *testing.B) {
 				}
 			}
 		})
+	}
+}
+
+func TestOrdinaryEncodings(t *testing.T) {
+	const text = "\uFEFF#define N \\\r\n\t2\r\n// caf\xe9\r\n_Static_assert(sizeof \"\xe9\" == N && sizeof R\"(a\r\n)\" == 3, \"\");\r\n"
+	if _, err := compile(plugin.TopLevel, "c", "latin1.c", text); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestErrorsHoldNoControlCharacters(t *testing.T) {
+	for _, text := range []string{
+		"#error \"\x1b[2J\"", "#include \"\x1b]0;x\a\"", `_Static_assert(0, "\e[2J\r\x9b");`, "a\u009b2J + 1", "\x1b", "1 +\t\"\b\" \"\x00\" x", "L\"\xe9\"",
+	} {
+		_, err := compile(plugin.TopLevel, "c", "\x1b[1m.c", text)
+		raw := func(r rune) bool { return unicode.IsControl(r) && r != '\n' }
+		if err == nil || !utf8.ValidString(err.Error()) || strings.ContainsFunc(err.Error(), raw) {
+			t.Errorf("%q gives %q", text, err)
+		}
 	}
 }

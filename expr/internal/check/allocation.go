@@ -82,7 +82,7 @@ func (a allocator) cookie() int64 {
 		f := a.destructorOf(r)
 		return f != nil && (isProvided(f) || f.virtual) || a.stringLayoutOf(r) != unknownLayout
 	}
-	if !a.array || !a.anyPart(a.t, 0, hasDestructor) {
+	if !a.array || !a.anyPart(a.t, hasDestructor) {
 		return 0
 	}
 	return max(types.PointerSize, types.Alignof(a.t))

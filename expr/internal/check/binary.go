@@ -232,6 +232,7 @@ func (c *Checker) mapVector(x, y typed.Expr, f func(p, q typed.Expr) typed.Expr)
 	if y != x {
 		right = lanes(y)
 	}
+	c.spend(4 * nodeCost * int(arrayOf(t).Len))
 	result := &typed.Aggregate{Info: prvalue(t)}
 	for i := range arrayOf(t).Len {
 		result.Parts = append(result.Parts, typed.Part{Offset: i * size, Value: cast(f(left(i), right(i)), elem)})

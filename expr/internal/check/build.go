@@ -104,14 +104,21 @@ func logical(t types.Type, and bool, x, y typed.Expr) typed.Expr {
 }
 
 // not negates an integer as a truth value.
-func not(t types.Type, x typed.Expr) typed.Expr {
+func not(t types.Type, x typed.Expr) typed.Expr { return notWithin(t, x, maxNegated) }
+
+// maxNegated is how deep a negation is pushed into && and ||. That copies them, which nested negations would multiply.
+const maxNegated = 4
+
+func notWithin(t types.Type, x typed.Expr, levels int) typed.Expr {
 	switch x := x.(type) {
 	case *typed.Compare:
 		if x.Cond.Negatable() {
 			return &typed.Compare{Info: prvalue(t), Cond: x.Cond.Negated(), X: x.X, Y: x.Y}
 		}
 	case *typed.Logical:
-		return &typed.Logical{Info: prvalue(t), And: !x.And, X: not(t, x.X), Y: not(t, x.Y)}
+		if levels > 0 {
+			return &typed.Logical{Info: prvalue(t), And: !x.And, X: notWithin(t, x.X, levels-1), Y: notWithin(t, x.Y, levels-1)}
+		}
 	}
 	return compare(t, ir.Eq, x, zero(x.Type()))
 }
@@ -303,7 +310,7 @@ func (c *Checker) materialize(x typed.Expr) typed.Expr {
 	if !isPRValue(x) {
 		return x
 	}
-	c.frameSize(x.Type())
+	c.requireRoom(x.Type())
 	v := &typed.Var{Type: x.Type()}
 	return &typed.Temp{Info: typed.Info{T: v.Type, Cat: typed.XValue, Pos: x.Header().Pos}, Var: v, Init: x, Destroy: c.destroy(ref(v))}
 }

@@ -53,10 +53,10 @@ func controlBuiltin(name string) entity {
 		return taking(2, (*Checker).expect)
 	case "unpredictable":
 		return taking(1, func(c *Checker, args []typed.Expr) typed.Expr {
-			return op(ir.OpUnpredictable, types.Long, cast(flatten(c.convertAsC(args[0], c.promotedType(args[0]))), types.Long))
+			return op(ir.OpUnpredictable, types.Long, cast(c.flatten(c.convertAsC(args[0], c.promotedType(args[0]))), types.Long))
 		})
 	case "assume":
-		return taking(1, func(c *Checker, args []typed.Expr) typed.Expr { return assume(c.condition(args[0])) })
+		return taking(1, func(c *Checker, args []typed.Expr) typed.Expr { return c.assume(c.condition(args[0])) })
 	case "unreachable":
 		return taking(0, func(*Checker, []typed.Expr) typed.Expr { return op(ir.OpUnreachable, types.Void) })
 	case "trap":
@@ -87,7 +87,7 @@ func (c *Checker) expect(args []typed.Expr) typed.Expr {
 	if _, constant := likely.(*typed.Const); known || !constant {
 		return seq(likely, x)
 	}
-	hint := &typed.Op{Info: prvalue(types.Long), Op: ir.OpExpect, Args: []typed.Expr{flatten(x), likely}, Probability: ir.ExpectProbability}
+	hint := &typed.Op{Info: prvalue(types.Long), Op: ir.OpExpect, Args: []typed.Expr{c.flatten(x), likely}, Probability: ir.ExpectProbability}
 	if len(args) > 2 {
 		k, ok := c.convertAsC(args[2], types.Double).(*typed.Const)
 		if ok {
@@ -101,18 +101,18 @@ func (c *Checker) expect(args []typed.Expr) typed.Expr {
 }
 
 // assume promises a condition. Its operand is not evaluated, so one with effects promises nothing.
-func assume(cond typed.Expr) typed.Expr {
+func (c *Checker) assume(cond typed.Expr) typed.Expr {
 	if both, ok := cond.(*typed.Logical); ok && both.And {
-		return seq(assume(both.X), assume(both.Y))
+		return seq(c.assume(both.X), c.assume(both.Y))
 	}
-	if hasEffects(cond) {
+	if c.hasEffects(cond) {
 		return nothing()
 	}
-	return op(ir.OpAssume, types.Void, flatten(cond))
+	return op(ir.OpAssume, types.Void, c.flatten(cond))
 }
 
-func hasEffects(x typed.Expr) bool {
-	return contains(x, func(node any) bool {
+func (c *Checker) hasEffects(x typed.Expr) bool {
+	return c.contains(x, func(node any) bool {
 		switch node.(type) {
 		case *typed.Call, *typed.Assign, *typed.Update, *typed.StmtExpr, *typed.VaArg:
 			return true
@@ -122,11 +122,11 @@ func hasEffects(x typed.Expr) bool {
 }
 
 // flatten turns && and || into arithmetic where it is safe to evaluate both sides, so that a hint covers the whole.
-func flatten(x typed.Expr) typed.Expr {
+func (c *Checker) flatten(x typed.Expr) typed.Expr {
 	switch y := x.(type) {
 	case *typed.Convert:
 		if _, ok := y.X.(*typed.Logical); ok {
-			return cast(flatten(y.X), y.T)
+			return cast(c.flatten(y.X), y.T)
 		}
 	case *typed.Logical:
 		mayFault := func(node any) bool {
@@ -134,7 +134,7 @@ func flatten(x typed.Expr) typed.Expr {
 			_, isDeref := node.(*typed.Deref)
 			return isDeref || isOp && (o.Op.MayFail() || !o.Op.IsArithmetic())
 		}
-		if hasEffects(y.Y) || contains(y.Y, mayFault) {
+		if c.hasEffects(y.Y) || c.contains(y.Y, mayFault) {
 			break
 		}
 		operation := ir.OpOr
@@ -143,7 +143,7 @@ func flatten(x typed.Expr) typed.Expr {
 		}
 		bit := func(x typed.Expr) typed.Expr {
 			if _, ok := x.(*typed.Logical); ok {
-				return cast(flatten(x), y.T)
+				return cast(c.flatten(x), y.T)
 			}
 			return nonzero(y.T, x)
 		}
@@ -212,7 +212,7 @@ func (c *Checker) vaListAddress(list typed.Expr) typed.Expr {
 
 func (c *Checker) vaArg(x *syntax.VaArg) typed.Expr {
 	t := types.Unqualified(c.typeName(x.Type))
-	c.frameSize(t)
+	c.requireRoom(t)
 	passed := t
 	if isScalar(t) {
 		passed = c.promoteArgument(zero(t)).Type()

@@ -259,7 +259,7 @@ func (c *Checker) invoke(pointer typed.Expr, t *types.Func, this typed.Expr, arg
 		call.Fixed++
 	}
 	if !types.IsVoid(t.Result) && !c.unevaluated {
-		c.frameSize(t.Result)
+		c.requireRoom(t.Result)
 	}
 	if referenceOf(t.Result) != nil {
 		return referent(call, t.Result)

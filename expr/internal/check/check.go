@@ -12,6 +12,7 @@ package check
 
 import (
 	"context"
+	"errors"
 	"maps"
 
 	"github.com/dbg/dbg/expr/internal/outline"
@@ -41,6 +42,7 @@ type Checker struct {
 	model   *types.Model
 
 	position
+	usage
 	defined table // what this text adds to the session
 
 	exports []*typed.Global
@@ -49,11 +51,9 @@ type Checker struct {
 	// entry is the text's own statements or, at the top level, the initializers of its variables.
 	entry *body
 
-	code      map[any]*typed.Func       // by function.identity
-	queue     []func()                  // checks the bodies that the code so far needs
-	instances int                       // made so far
-	repeated  int64                     // elements that range designators have covered
-	known     map[*typed.Var]typed.Expr // the values of constant variables
+	code  map[any]*typed.Func       // by function.identity
+	queue []func()                  // checks the bodies that the code so far needs
+	known map[*typed.Var]typed.Expr // the values of constant variables
 
 	// What has been found or made once for this text.
 	frame      *frame
@@ -143,10 +143,14 @@ func (c *Checker) unsupported(construct string) {
 	c.errorf("%s is not supported in expressions", construct)
 }
 
-// try runs f and returns its error, if any, with the checker back where it was.
+// try runs f and returns its error, if any, with the checker back where it was. It does not catch giveUp.
 func (c *Checker) try(f func()) (err *token.Error) {
 	saved := c.position
+	c.spend(tryCost)
 	defer func() {
+		if c.exhausted != nil {
+			return
+		}
 		switch r := recover().(type) {
 		case nil:
 		case bailout:
@@ -159,26 +163,19 @@ func (c *Checker) try(f func()) (err *token.Error) {
 	return nil
 }
 
-// maxDepth bounds the nesting of instantiations.
-const maxDepth = 256
-
-// maxInstances bounds the instances and functions that one text makes, which can double at each level of nesting.
-const maxInstances = 20_000
-
-func (c *Checker) countInstance() {
-	if c.instances++; c.instances > maxInstances {
-		c.errorf("the text needs more than %d instances of templates and inline functions", maxInstances)
+// substitute is try for code whose failure only rules out a template. Endless recursion is an error all the same.
+func (c *Checker) substitute(f func()) {
+	if err := c.try(f); err != nil && errors.Is(err, errTooDeep) {
+		panic(bailout{err})
 	}
 }
 
 // within runs f in another scope, as when an instantiation interrupts an expression.
 func (c *Checker) within(s *scope, f func()) {
 	if c.depth >= maxDepth {
-		c.errorf("templates or inline functions are nested more than %d deep", maxDepth)
+		c.errorf("%w", errTooDeep)
 	}
-	if err := c.ctx.Err(); err != nil {
-		c.errorf("%w", err)
-	}
+	c.spend(nodeCost)
 	saved := c.position
 	c.scope = s
 	c.depth++

@@ -37,7 +37,7 @@ func classOf(t types.Type) *class {
 }
 
 func (c *Checker) hasMutable(t types.Type) bool {
-	return c.anyPart(t, 0, func(r *types.Record) bool { return classOf(r) != nil && len(classOf(r).mutable) > 0 })
+	return c.anyPart(t, func(r *types.Record) bool { return classOf(r) != nil && len(classOf(r).mutable) > 0 })
 }
 
 func (c *Checker) baseClasses(written []syntax.Base) (bases []types.Base) {
@@ -48,7 +48,7 @@ func (c *Checker) baseClasses(written []syntax.Base) (bases []types.Base) {
 				c.errorf("the base '%s' is not a class", t)
 			}
 			c.bodyOf(recordOf(t))
-			if b.Virtual || recordOf(t).Body().Dynamic && c.anyPart(t, 0, hasVirtualBase) {
+			if b.Virtual || recordOf(t).Body().Dynamic && c.anyPart(t, hasVirtualBase) {
 				c.unsupported("defining a class with a virtual base")
 			}
 			bases = append(bases, types.Base{Type: t})

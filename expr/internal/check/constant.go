@@ -2,6 +2,7 @@ package check
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/dbg/dbg/expr/internal/lower"
 	"github.com/dbg/dbg/expr/internal/syntax"
@@ -20,7 +21,7 @@ func (c *Checker) constantIn(x typed.Expr) typed.Expr {
 	switch x := x.(type) {
 	case *typed.VarRef:
 		if value := c.known[x.Var]; value != nil {
-			return partOf(value, offset, t)
+			return c.partOf(value, offset, t)
 		}
 	case *typed.String:
 		if size := int64(typed.MachineType(t).Size()); isInteger(t) && offset >= 0 && offset+size <= int64(len(x.Bytes)) {
@@ -31,7 +32,7 @@ func (c *Checker) constantIn(x typed.Expr) typed.Expr {
 }
 
 // partOf returns the scalar of type t at an offset in a static value, or nil if that is not plain to see.
-func partOf(value typed.Expr, offset int64, t types.Type) typed.Expr {
+func (c *Checker) partOf(value typed.Expr, offset int64, t types.Type) typed.Expr {
 	switch value := value.(type) {
 	case *typed.Const:
 		if offset == 0 && typed.MachineType(value.T) == typed.MachineType(t) {
@@ -40,6 +41,7 @@ func partOf(value typed.Expr, offset int64, t types.Type) typed.Expr {
 	case *typed.Aggregate:
 		want, _ := types.Sizeof(t)
 		for i := len(value.Parts) - 1; i >= 0; i-- {
+			c.spend(1)
 			p := value.Parts[i]
 			size, _ := types.Sizeof(p.Value.Type())
 			if p.Offset >= offset+want || offset >= p.Offset+size+min(p.BitSize, 1) {
@@ -48,7 +50,7 @@ func partOf(value typed.Expr, offset int64, t types.Type) typed.Expr {
 			if p.BitSize != 0 {
 				return nil
 			}
-			return partOf(p.Value, offset-p.Offset, t)
+			return c.partOf(p.Value, offset-p.Offset, t)
 		}
 	}
 	return nil
@@ -60,7 +62,7 @@ func (c *Checker) integerConstant(x syntax.Expr) *typed.Const {
 	c.unevaluated = false
 	value := c.integerOperand(c.expr(x))
 	c.unevaluated = was
-	k, ok := c.evaluate(value).(*typed.Const)
+	k, ok := c.mustEvaluate(value).(*typed.Const)
 	if !ok {
 		c.errorAt(value, "expression is not an integer constant")
 	}
@@ -81,38 +83,60 @@ func (c *Checker) integerOperand(x typed.Expr) typed.Expr {
 	return x
 }
 
-// evaluationBudget bounds the instructions that one constant expression may run.
-const evaluationBudget = 1 << 26
-
-// evaluate returns x as a constant if running it now can tell its value, as for
-// a call of a constexpr function. Otherwise it returns x.
-func (c *Checker) evaluate(x typed.Expr) typed.Expr {
+// evaluate returns x as a constant if running it now can tell its value, as for a call
+// of a constexpr function. Otherwise it returns x, and an error if x was run and failed.
+func (c *Checker) evaluate(x typed.Expr) (typed.Expr, error) {
 	t := x.Type()
-	if _, folded := x.(*typed.Const); folded || !isPRValue(x) || !isReal(t) && !isEnum(t) || !isClosed(x) {
-		return x
+	if _, folded := x.(*typed.Const); folded || !isPRValue(x) || !isReal(t) && !isEnum(t) || !c.isClosed(x) {
+		return x, nil
 	}
-	m := lower.Module{IR: &ir.Module{}}
-	entry := m.Func(&typed.Func{
-		Global: typed.Global{Symbol: "constant", Linkage: ir.Private},
+	const name = "$constant"
+	m, err := lower.Module(lower.Unit{Funcs: []*typed.Func{{
+		Global: typed.Global{Symbol: name, Linkage: ir.Exported},
 		Result: t, Body: &typed.Block{Stmts: []typed.Stmt{&typed.Return{X: x}}},
-	})
-	for _, s := range m.IR.Symbols {
-		if s.Linkage == ir.External || s.Data != nil && !s.Data.ReadOnly {
-			return x
+	}}})
+	if err != nil {
+		c.giveUp("%w", err)
+	}
+	closed := true
+	for _, s := range m.Symbols {
+		closed = closed && s.Linkage != ir.External && (s.Data == nil || s.Data.ReadOnly)
+		if s.Func != nil {
+			c.spend(nodeCost / 2 * s.Func.NumValues())
+		} else if s.Data != nil {
+			c.spend(int(s.Data.Size / 16))
 		}
 	}
-	machine := ir.Interp{Memory: noMemory{}, Budget: evaluationBudget}
-	bits, err := machine.Call(c.ctx, entry.Func)
-	if err != nil {
-		return x
+	if !closed {
+		return x, nil
 	}
-	return constant(t, bits)
+	machine := ir.Interp{Memory: noMemory{}, Budget: max(maxInstructions-c.instructions, 1)}
+	bits, err := machine.Call(c.ctx, m.Lookup(name).Func)
+	c.instructions += machine.Steps()
+	switch {
+	case err == nil:
+		return constant(t, bits), nil
+	case errors.Is(err, ir.ErrBudget):
+		return x, fmt.Errorf("it runs for more than %d million instructions", maxInstructions/1_000_000)
+	case errors.Is(err, errors.ErrUnsupported):
+		return x, nil
+	}
+	return x, err
+}
+
+// mustEvaluate is evaluate where the language wants a constant, so that a failure is an error.
+func (c *Checker) mustEvaluate(x typed.Expr) typed.Expr {
+	value, err := c.evaluate(x)
+	if err != nil {
+		c.errorAt(x, "cannot evaluate the constant expression: %w", err)
+	}
+	return value
 }
 
 // isClosed reports whether x uses no variable or operand of the code around it.
-func isClosed(x typed.Expr) bool {
+func (c *Checker) isClosed(x typed.Expr) bool {
 	own := map[any]bool{}
-	return !contains(x, func(node any) bool {
+	return !c.contains(x, func(node any) bool {
 		switch node := node.(type) {
 		case *typed.Temp:
 			own[node.Var] = true

@@ -85,6 +85,7 @@ func (c *Checker) promotedType(x typed.Expr) types.Type {
 	if n, ok := intValue(x); ok && !c.cxx && fitsInt(n) && b.Size == 4 {
 		return types.Int
 	}
+	c.spend(len(types.As[*types.Enum](t).Enumerators) / 16)
 	large := func(e types.Enumerator) bool { return !fitsInt(e.Value) }
 	if e := types.As[*types.Enum](t); c.cxx && b.Size == 4 && !slices.ContainsFunc(e.Enumerators, large) && (b.Signed || !c.hasFixedBase(e)) {
 		return types.Int

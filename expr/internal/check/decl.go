@@ -9,6 +9,7 @@ import (
 )
 
 func (c *Checker) decl(d syntax.Decl) {
+	defer c.ascend(c.descend(heavy))
 	c.pos = d.Position()
 	switch d := d.(type) {
 	case *syntax.Declaration:

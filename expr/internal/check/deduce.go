@@ -263,22 +263,30 @@ func (c *Checker) matchCall(d deduction, pattern types.Type, x typed.Expr) bool 
 	} else {
 		pattern = types.Unqualified(pattern)
 	}
-	return d.matchOrBase(pattern, t, 0)
+	return d.matchOrBase(pattern, t)
 }
 
-func (d deduction) matchOrBase(pattern, t types.Type, depth int) bool {
-	x := unknownOf(pattern)
-	if x == nil || x.template == nil || depth > maxBaseDepth {
+func (d deduction) matchOrBase(pattern, t types.Type) bool {
+	if x := unknownOf(pattern); x == nil || x.template == nil {
 		return d.match(pattern, t)
 	}
-	trial := maps.Clone(d)
-	if trial.match(pattern, t) {
-		maps.Copy(d, trial)
+	matches := func(t types.Type) bool {
+		trial := maps.Clone(d)
+		ok := trial.match(pattern, t)
+		if ok {
+			maps.Copy(d, trial)
+		}
+		return ok
+	}
+	if matches(t) {
 		return true
 	}
-	return slices.ContainsFunc(basesOf(recordOf(t)), func(b types.Base) bool {
-		return d.matchOrBase(pattern, types.Qualify(b.Type, cv(t)), depth+1)
-	})
+	for path := range allBases(recordOf(t)) {
+		if matches(types.Qualify(path.end(), cv(t))) {
+			return true
+		}
+	}
+	return false
 }
 
 // deduceAuto returns the type that auto within pattern becomes for an initializer, or nil.
@@ -307,7 +315,7 @@ func (c *Checker) deduceResult(pattern types.Type, written syntax.Expr, x typed.
 	if t == nil {
 		c.errorAt(x, "cannot deduce '%s' from '%s'", pattern, x.Type())
 	}
-	return t
+	return c.bounded(t)
 }
 
 func (c *Checker) deduceVariable(pattern types.Type, item *syntax.Item, args []typed.Expr) types.Type {

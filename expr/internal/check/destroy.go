@@ -74,6 +74,7 @@ func (c *Checker) destroyDynamic(x typed.Expr, dynamic bool) typed.Expr {
 
 // assignClass assigns to an object of class type.
 func (c *Checker) assignClass(x, y typed.Expr) typed.Expr {
+	defer c.ascend(c.descend(heavy))
 	r, args := recordOf(x.Type()), []typed.Expr{y}
 	if result := c.libraryOperator("=", []typed.Expr{x, y}); result != nil {
 		return result
@@ -97,7 +98,7 @@ func (c *Checker) assignParts(x, y typed.Expr) typed.Expr {
 	special := func(r *types.Record) bool {
 		return r.Body().NonTrivial || slices.ContainsFunc(c.methodsNamed(r, "operator="), func(f *function) bool { return isProvided(f) && copies(f) })
 	}
-	if !c.anyPart(x.Type(), 0, special) {
+	if !c.anyPart(x.Type(), special) {
 		return store(x, c.load(y))
 	}
 	var l lets

@@ -47,6 +47,7 @@ func (c *Checker) resolve(x typed.Expr) typed.Expr {
 
 // operand checks any expression. The result may be a *braces, an *untyped or an *overloadSet.
 func (c *Checker) operand(x syntax.Expr) typed.Expr {
+	defer c.ascend(c.descend(1))
 	outer := c.pos
 	c.pos = x.Position()
 	result := c.dispatch(x)
@@ -268,7 +269,7 @@ func (c *Checker) compoundLit(x *syntax.CompoundLit) typed.Expr {
 		v := c.private("literal", t)
 		return seq(initAt(ref(v), value), ref(v))
 	}
-	c.frameSize(t)
+	c.requireRoom(t)
 	return &typed.Temp{Info: lvalue(t), Var: &typed.Var{Type: t}, Init: value}
 }
 

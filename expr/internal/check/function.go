@@ -203,6 +203,7 @@ func (c *Checker) addFunction(f *function) {
 	if set == nil {
 		set = &overloads{}
 	}
+	c.spend(8 * len(set.funcs))
 	replaced := func(g *function) bool { return sameSignature(f.typ, g.typ) || c.sameTemplate(f.template, g.template) }
 	funcs := slices.DeleteFunc(slices.Clone(set.funcs), replaced)
 	c.bind(f.name, &overloads{funcs: append(funcs, f), imports: set.imports})
@@ -412,7 +413,7 @@ func (c *Checker) parameters(f *function) (vars []*typed.Var) {
 		c.errorf("the parameters do not match those of '%s'", f)
 	}
 	for _, v := range vars {
-		c.frameSize(v.Type)
+		c.requireRoom(v.Type)
 	}
 	return vars
 }

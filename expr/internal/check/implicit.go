@@ -217,6 +217,7 @@ func (c *Checker) boundToTemporary(inner *conversion, r *types.Reference) *conve
 
 // userConversion finds a constructor or conversion function that takes x to t.
 func (c *Checker) userConversion(x typed.Expr, t types.Type, allow leeway) *conversion {
+	defer c.ascend(c.descend(heavy))
 	user := func(via any, apply func() typed.Expr) *conversion {
 		return &conversion{rank: userDefined, via: via, then: &conversion{}, apply: apply}
 	}
@@ -273,7 +274,7 @@ func (c *Checker) byLibraryConversion(x typed.Expr, t types.Type, allow leeway) 
 
 // conversionFunctions lists those of a class and its bases.
 func (c *Checker) conversionFunctions(r *types.Record, depth int) []*function {
-	if r == nil || depth > maxBaseDepth {
+	if r == nil || depth > maxBases {
 		return nil
 	}
 	funcs := c.methodsWhere(r, isConversionName)

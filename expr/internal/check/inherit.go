@@ -1,12 +1,12 @@
 package check
 
 import (
+	"iter"
+	"slices"
+
 	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/types"
 )
-
-// maxBaseDepth bounds walks through bases, since damaged debug information can make a class its own base.
-const maxBaseDepth = 24
 
 func basesOf(r *types.Record) []types.Base {
 	switch {
@@ -20,8 +20,52 @@ func basesOf(r *types.Record) []types.Base {
 	return nil
 }
 
+// reachable yields the complete records that t is or holds, as a base or in a member that follow accepts. Each comes once.
+func reachable(t types.Type, follow func(types.Field) bool) iter.Seq[*types.Record] {
+	return func(yield func(*types.Record) bool) {
+		seen := map[*types.Record]bool{}
+		var queue []*types.Record
+		add := func(t types.Type) {
+			if r := recordOf(elementType(t)); r != nil && !seen[r] && r.Body() != nil {
+				seen[r], queue = true, append(queue, r)
+			}
+		}
+		for add(t); len(queue) > 0 && yield(queue[0]); queue = queue[1:] {
+			body := queue[0].Body()
+			for _, b := range body.Bases {
+				add(b.Type)
+			}
+			for _, f := range body.Fields {
+				if follow(f) {
+					add(f.Type)
+				}
+			}
+		}
+	}
+}
+
+// allBases yields the path to each direct or indirect base of r. A path is valid until the next comes.
+func allBases(r *types.Record) iter.Seq[basePath] {
+	return func(yield func(basePath) bool) {
+		budget := 16 * maxBases // Virtual bases are reached by many paths.
+		var walk func(r *types.Record, path basePath) bool
+		walk = func(r *types.Record, path basePath) bool {
+			for _, b := range basesOf(r) {
+				next := append(path, b)
+				if budget--; budget < 0 || !yield(next) || !walk(recordOf(b.Type), next) {
+					return false
+				}
+			}
+			return true
+		}
+		walk(r, nil)
+	}
+}
+
 // A basePath leads from a class to one of its bases, through direct ones.
 type basePath []types.Base
+
+func (p basePath) end() types.Type { return p[len(p)-1].Type }
 
 // subobject identifies where a path leads: at a fixed offset in a virtual base, or in the whole if that is "".
 func (p basePath) subobject() (virtual string, offset int64) {
@@ -35,20 +79,13 @@ func (p basePath) subobject() (virtual string, offset int64) {
 
 // basePaths returns the paths from one class to another.
 func basePaths(from, to types.Type) (paths []basePath) {
-	budget := 1 << 12
-	var walk func(r *types.Record, path basePath)
-	walk = func(r *types.Record, path basePath) {
-		for _, b := range basesOf(r) {
-			next := append(path[:len(path):len(path)], b)
-			if budget--; same(b.Type, to) {
-				paths = append(paths, next)
-			} else if budget > 0 && len(next) < maxBaseDepth && recordOf(b.Type) != nil {
-				walk(recordOf(b.Type), next)
-			}
-		}
+	if recordOf(to) == nil {
+		return nil
 	}
-	if recordOf(to) != nil {
-		walk(recordOf(from), nil)
+	for path := range allBases(recordOf(from)) {
+		if same(path.end(), to) {
+			paths = append(paths, slices.Clone(path))
+		}
 	}
 	return paths
 }

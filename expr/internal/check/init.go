@@ -70,6 +70,7 @@ func initializesText(x typed.Expr, t types.Type) bool {
 
 // listInit initializes an object of type t from a braced list.
 func (c *Checker) listInit(t types.Type, list *braces, direct bool) typed.Expr {
+	defer c.ascend(c.descend(heavy))
 	if list.Pos.File != nil {
 		c.pos = list.Pos
 	}
@@ -130,8 +131,8 @@ func (c *Checker) aggregateInit(t types.Type, list *braces) typed.Expr {
 			f.leaveTo(1)
 			f.designated = true
 			var l lets
-			if slices.ContainsFunc(item.designators, func(d syntax.Designator) bool { return d.Last != nil }) && isScalar(item.value.Type()) {
-				item.value = l.bind(c.rvalue(item.value))
+			if slices.ContainsFunc(item.designators, func(d syntax.Designator) bool { return d.Last != nil }) {
+				item.value = c.repeatable(&l, item.value)
 			}
 			first := len(f.result.Parts)
 			f.designate(item.designators, item.value)
@@ -159,12 +160,35 @@ func (c *Checker) aggregateInit(t types.Type, list *braces) typed.Expr {
 	return f.result
 }
 
+// repeatable evaluates the values in an initializer once, so that a range designator can use it for each element.
+func (c *Checker) repeatable(l *lets, x typed.Expr) typed.Expr {
+	if list, ok := x.(*braces); ok {
+		shared := &braces{Info: list.Info, items: slices.Clone(list.items)}
+		for i, item := range shared.items {
+			c.spend(8)
+			shared.items[i].value = c.repeatable(l, item.value)
+		}
+		return shared
+	}
+	switch t := x.Type(); {
+	case isScalar(t):
+		if x = c.rvalue(x); typed.IsStatic(x) {
+			return x
+		}
+		return l.bind(x)
+	case isArray(t) || types.IsVoid(t) || funcOf(t) != nil || typed.IsStatic(x):
+		return x
+	}
+	return view(c.shareObject(l, x), x.Type(), typed.LValue)
+}
+
 func (f *filler) top() *level { return &f.stack[len(f.stack)-1] }
 
 func (f *filler) enter(t types.Type, offset int64) {
-	if len(f.stack) > types.MaxDepth {
+	if len(f.stack) > maxTypeDepth {
 		f.errorf("'%s' is nested too deeply", t)
 	}
+	f.spend(8)
 	l := level{typ: t, offset: offset}
 	if a := arrayOf(t); a != nil {
 		l.count = a.Len
@@ -273,6 +297,9 @@ func (f *filler) designate(list []syntax.Designator, x typed.Expr) {
 	if count := f.top().count; first < 0 || last < first || count >= 0 && last >= count {
 		f.errorf("array designator is out of range for '%s'", f.top().typ)
 	}
+	if last >= maxObjectSize {
+		f.errorf("the array is too large: a designator's index must be below %d", maxObjectSize)
+	}
 	if f.repeated += min(last-first, maxRepeated+1); f.repeated > maxRepeated {
 		f.errorf("range designators cover more than %d elements", maxRepeated)
 	}
@@ -283,17 +310,15 @@ func (f *filler) designate(list []syntax.Designator, x typed.Expr) {
 	}
 }
 
-// maxRepeated bounds the elements that a text's range designators cover, which multiply when they are nested.
-const maxRepeated = 1 << 20
-
 // designateField moves to a member, which may be inside anonymous ones.
 func (f *filler) designateField(name string) {
+	f.spend(len(f.top().fields) / 8)
 	for i, field := range f.top().fields {
 		if field.Name == name {
 			f.skipTo(int64(i))
 			return
 		}
-		if r := recordOf(field.Type); field.Name == "" && r != nil && ownField(r, name, 0) != nil {
+		if r := recordOf(field.Type); field.Name == "" && r != nil && ownField(r, name) != nil {
 			f.skipTo(int64(i))
 			f.enter(field.Type, f.current().Offset)
 			f.designateField(name)
@@ -340,11 +365,13 @@ func (f *filler) add(field types.Field, value typed.Expr) {
 	if a := arrayOf(field.Type); a != nil && a.Len < 0 && !(f.fn.startup && typed.IsStatic(value)) {
 		f.errorf("only a static initializer can fill a flexible array member")
 	}
+	f.spend(nodeCost / 4)
 	inner, ok := value.(*typed.Aggregate)
 	if !ok || f.designated {
 		f.result.Parts = append(f.result.Parts, typed.Part{Offset: field.Offset, BitOffset: field.BitOffset, BitSize: field.BitSize, Value: value})
 		return
 	}
+	f.spend(4 * len(inner.Parts))
 	f.designated = inner.Zero // Its parts may overlap.
 	for _, p := range inner.Parts {
 		p.Offset += field.Offset

@@ -11,7 +11,7 @@ import (
 // inspect calls visit for each node of a syntax tree or typed tree, and for the
 // node's children if it returns true. It finds those by reflection: the few
 // callers are rare constructs, and no kind of node can be forgotten.
-func inspect(root any, visit func(node any) bool) {
+func (c *Checker) inspect(root any, visit func(node any) bool) {
 	seen := map[any]bool{} // A typed tree shares nodes.
 	var walk func(v reflect.Value)
 	walk = func(v reflect.Value) {
@@ -37,6 +37,7 @@ func inspect(root any, visit func(node any) bool) {
 			default:
 				if !seen[node] && visit(node) {
 					seen[node] = true
+					defer c.ascend(c.descend(1))
 					walk(v.Elem())
 				}
 			}
@@ -46,8 +47,8 @@ func inspect(root any, visit func(node any) bool) {
 }
 
 // contains reports whether any node of a tree satisfies match.
-func contains(root any, match func(node any) bool) (found bool) {
-	inspect(root, func(node any) bool {
+func (c *Checker) contains(root any, match func(node any) bool) (found bool) {
+	c.inspect(root, func(node any) bool {
 		found = found || match(node)
 		return !found
 	})

@@ -57,7 +57,8 @@ func (c *Checker) newTarget() *target {
 }
 
 // leaving lists the Defers that a jump runs, innermost first.
-func leaving(from, to []*typed.Defer) []*typed.Defer {
+func (c *Checker) leaving(from, to []*typed.Defer) []*typed.Defer {
+	c.spend(8 * len(from))
 	left := slices.Clone(from[len(to):])
 	slices.Reverse(left)
 	return left
@@ -67,7 +68,7 @@ func (c *Checker) jump(to *target, otherwise string) {
 	if to == nil {
 		c.errorf("%s", otherwise)
 	}
-	c.emit(&typed.Goto{To: to.label, Leaves: leaving(c.fn.defers, to.defers)})
+	c.emit(&typed.Goto{To: to.label, Leaves: c.leaving(c.fn.defers, to.defers)})
 }
 
 func (c *Checker) label(name string) *target {
@@ -88,6 +89,7 @@ func (c *Checker) defineLabel(name string) {
 
 func (c *Checker) labelAddress(name string) typed.Expr {
 	t := c.label(name)
+	c.spend(len(c.fn.addressed) / 8)
 	if !slices.Contains(c.fn.addressed, t) {
 		c.fn.addressed = append(c.fn.addressed, t)
 	}
@@ -118,6 +120,7 @@ func (c *Checker) resolveJumps() {
 		}
 	}
 	for _, s := range fn.computed {
+		c.spend(2 * nodeCost * len(fn.addressed))
 		arms := &typed.Block{}
 		for i, to := range fn.addressed {
 			arm, jump, id := &typed.Label{}, &typed.Goto{}, ir.IntBits(int64(i+1))
@@ -135,7 +138,7 @@ func (c *Checker) resolveJumps() {
 		case n > len(g.defers) || !slices.Equal(g.defers[:n], g.to.defers):
 			c.errorf("cannot jump to '%s', past a declaration that needs cleaning up", g.to.label.Name)
 		}
-		g.jump.To, g.jump.Leaves = g.to.label, leaving(g.defers, g.to.defers)
+		g.jump.To, g.jump.Leaves = g.to.label, c.leaving(g.defers, g.to.defers)
 	}
 }
 
@@ -185,6 +188,7 @@ func (c *Checker) addCase(sw *cases, s *syntax.Case, label *typed.Label) {
 		}
 		rivals, sw.ranges = sw.Cases, append(sw.ranges, arm)
 	}
+	c.spend(len(rivals))
 	overlaps := func(other typed.Case) bool { return atMost(other.Low, arm.High) && atMost(arm.Low, other.High) }
 	if sw.seen[arm.Low] || slices.ContainsFunc(rivals, overlaps) {
 		c.errorf("duplicate case value")

@@ -115,11 +115,11 @@ func (k *capturer) captureUsed(x *syntax.Lambda) {
 	visit = func(node any) bool {
 		switch node := node.(type) {
 		case *syntax.Member:
-			inspect(node.X, visit)
+			k.inspect(node.X, visit)
 			return false
 		case *syntax.Item:
-			inspect(node.Init, visit)
-			inspect(node.Derived, visit)
+			k.inspect(node.Init, visit)
+			k.inspect(node.Derived, visit)
 			return false
 		case *syntax.Lambda:
 			for _, inner := range node.Captures {
@@ -130,7 +130,7 @@ func (k *capturer) captureUsed(x *syntax.Lambda) {
 		}
 		return true
 	}
-	inspect(x.Body, visit)
+	k.inspect(x.Body, visit)
 	if k.fn.this != nil && !taken("this") {
 		k.add(capture{name: "this"}, true, k.fn.this)
 	}
@@ -139,6 +139,7 @@ func (k *capturer) captureUsed(x *syntax.Lambda) {
 // localNamed returns what a name means if that is something to capture, else nil.
 func (k *capturer) localNamed(name string) entity {
 	for s := k.scope; s != nil && !isPersistent(name); s = s.parent {
+		k.spend(1)
 		e := s.names[name]
 		if s.kind == inFrame {
 			e = k.inFrameLocals(name)
@@ -181,6 +182,7 @@ func (k *capturer) named(name *syntax.Name, e entity, byRef bool) {
 }
 
 func (k *capturer) add(c capture, byRef bool, objects ...typed.Expr) {
+	k.spend(len(k.captures))
 	c.count = len(objects)
 	k.captures = append(k.captures, c)
 	for _, x := range objects {
@@ -192,7 +194,7 @@ func (k *capturer) add(c capture, byRef bool, objects ...typed.Expr) {
 			t = referenceTo(t, false)
 			x = k.convert(x, t)
 		case !isPRValue(x):
-			k.frameSize(t)
+			k.requireRoom(t)
 			x = k.copyObject(x)
 		}
 		k.members, k.values = append(k.members, types.Member{Name: c.name, Type: t}), append(k.values, x)

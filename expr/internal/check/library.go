@@ -243,6 +243,7 @@ func (c *Checker) libraryMember(r *types.Record, name string) entity {
 
 // libraryDestructor returns the code that destroys an object.
 func (c *Checker) libraryDestructor(object typed.Expr) typed.Expr {
+	defer c.ascend(c.descend(heavy))
 	switch t := object.Type(); {
 	case isStd(t, "function"):
 		return c.destroyStdFunction(object)

@@ -11,7 +11,7 @@ import (
 // This file has the iterators that are more than a cursor: reversed ones, and the library's own for a deque.
 
 func isReversed(t types.Type) bool {
-	return isStd(t, "reverse_iterator") && ownField(recordOf(t), "current", 0) != nil
+	return isStd(t, "reverse_iterator") && ownField(recordOf(t), "current") != nil
 }
 
 // reversed wraps an iterator, or nil, to run backward from it.

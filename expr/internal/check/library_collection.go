@@ -282,6 +282,7 @@ func (m modelled) search(k key, how keySearch) typed.Expr {
 // relateObjects applies ==, < or > to two objects of one type, as the library would.
 // Where a class has no ==, its members are compared.
 func (c *Checker) relateObjects(relation token.Kind, x, y typed.Expr) (result typed.Expr) {
+	defer c.ascend(c.descend(heavy))
 	if relation == token.Greater {
 		return c.relateObjects(token.Less, y, x)
 	}

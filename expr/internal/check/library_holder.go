@@ -189,6 +189,7 @@ func (c *Checker) tupleParts(x typed.Expr) []typed.Expr {
 
 // dataMembers designates the members of a class, which must all be in one class of its hierarchy.
 func (c *Checker) dataMembers(x typed.Expr) []typed.Expr {
+	defer c.ascend(c.descend(heavy))
 	r := recordOf(x.Type())
 	var members []typed.Expr
 	for _, f := range c.bodyOf(r).Fields {

@@ -107,8 +107,8 @@ func (c *Checker) stdMakePair(_ []templateArg, args []typed.Expr) typed.Expr {
 			}
 		}
 	}
-	c.frameSize(first)
-	c.frameSize(second)
+	c.requireRoom(first)
+	c.requireRoom(second)
 	body := c.model.Layout([]types.Member{{Name: "first", Type: first}, {Name: "second", Type: second}}, types.LayoutOptions{})
 	body.TemplateArgs, body.NonTrivial = []types.TemplateArg{{Type: first}, {Type: second}}, isNonTrivial(first) || isNonTrivial(second)
 	pair := &types.Record{Name: "pair<" + first.String() + ", " + second.String() + ">", Scope: "std", Language: types.LangCXX}

@@ -157,6 +157,7 @@ func (c *Checker) modelledBase(x typed.Expr, member string) typed.Expr {
 	if r == nil || len(basesOf(r)) == 0 || c.modelOf(r) != nil || c.ownMember(r, member, wantAny) != nil {
 		return x
 	}
+	defer c.ascend(c.descend(heavy))
 	i := slices.IndexFunc(basesOf(r), func(b types.Base) bool { return c.lookupMember(recordOf(b.Type), member, wantAny) != nil })
 	if i < 0 {
 		return x

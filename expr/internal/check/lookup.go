@@ -82,71 +82,6 @@ func (c *Checker) entityExpr(e entity, n *syntax.Name, object typed.Expr) typed.
 	return nil
 }
 
-// undeclared reports a name that means nothing, and offers one that is like it.
-func (c *Checker) undeclared(n *syntax.Name, format string) {
-	c.pos = n.Pos
-	if n.Qualifier != nil {
-		if c.resolveName(n.Qualifier, wantScope) == nil {
-			c.undeclared(n.Qualifier, "use of undeclared identifier '%s'")
-		}
-		c.errorf("no member named '%s' in '%s'", n.Ident, n.Qualifier)
-	}
-	var names []string
-	for s := c.scope; s != nil; s = s.parent {
-		for name := range s.names {
-			names = append(names, name)
-		}
-		if class := c.classIn(s); class != nil {
-			names = append(names, memberNames(class, 0)...)
-		}
-	}
-	for _, t := range []table{c.defined, c.session.defined} {
-		for name := range t.names {
-			names = append(names, name)
-		}
-	}
-	if isLibraryFunction(n.Ident) {
-		c.errorf("'%s' is not in the program, or in a library that it has loaded so far", n)
-	}
-	c.errorf(format+"%s", n, didYouMean(n.Ident, append(names, c.program.Suggest(n.Ident))))
-}
-
-// didYouMean offers the candidate nearest to a misspelt name, if one is near enough.
-func didYouMean(name string, candidates []string) string {
-	slices.Sort(candidates)
-	best, least := "", len(name)/3+2
-	for _, candidate := range candidates {
-		if d := editDistance(name, candidate); candidate != "" && 0 < d && d < least && d < len(name) {
-			best, least = candidate, d
-		}
-	}
-	if best == "" {
-		return ""
-	}
-	return "; did you mean '" + best + "'?"
-}
-
-// editDistance counts insertions, deletions, substitutions and swaps of neighbours.
-func editDistance(a, b string) int {
-	rows := [3][]int{make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)}
-	for i := 0; i <= len(a); i++ {
-		row, above, twoAbove := rows[i%3], rows[(i+2)%3], rows[(i+1)%3]
-		for j := range row {
-			switch {
-			case i == 0 || j == 0:
-				row[j] = i + j
-			case a[i-1] == b[j-1]:
-				row[j] = above[j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
-				row[j] = 1 + min(above[j], row[j-1], above[j-1], twoAbove[j-2])
-			default:
-				row[j] = 1 + min(above[j], row[j-1], above[j-1])
-			}
-		}
-	}
-	return rows[len(a)%3][len(b)]
-}
-
 // resolveName returns what a name means, or nil. The template arguments of a type or variable are applied.
 func (c *Checker) resolveName(n *syntax.Name, w want) entity {
 	if n.Decltype != nil {
@@ -191,6 +126,7 @@ func (c *Checker) lookupIn(outer entity, name string, w want) entity {
 			return c.qualifiedMember(r, name, w)
 		}
 		if e := types.As[*types.Enum](outer); e != nil {
+			c.spend(len(e.Enumerators) / 8)
 			for _, item := range e.Enumerators {
 				if item.Name == name {
 					return &alias{x: integer(e, item.Value)}
@@ -231,6 +167,7 @@ func (c *Checker) lookup(name string, w want) entity {
 }
 
 func (c *Checker) lookupAt(s *scope, name string, w want) entity {
+	c.spend(1)
 	switch s.kind {
 	case inNamespace:
 		return c.inNamespace(s.path, name, w)
@@ -277,6 +214,7 @@ func (c *Checker) global(key string) entity {
 
 // inNamespace finds a name in one namespace. The user's definitions come before the program's.
 func (c *Checker) inNamespace(n namespace, name string, w want) entity {
+	c.spend(8 + len(n)/16)
 	if n == "std" && w != wantTag {
 		if e := c.expandedTemplate(name); w.accepts(e) {
 			return e
@@ -304,7 +242,7 @@ func (c *Checker) inNamespace(n namespace, name string, w want) entity {
 
 func (c *Checker) inAnyOf(used directives, name string, w want) (e entity) {
 	for _, n := range used {
-		if slices.Contains(c.searching, n) {
+		if c.spend(4 + len(c.searching)); slices.Contains(c.searching, n) {
 			continue
 		}
 		c.searching = append(slices.Clip(c.searching), n)

@@ -17,16 +17,25 @@ type member struct {
 }
 
 // ownField finds a data member of r or of its anonymous members, but not of its bases.
-func ownField(r *types.Record, name string, depth int) *types.Field {
-	if r == nil || r.Body() == nil || depth > types.MaxDepth {
+func ownField(r *types.Record, name string) *types.Field {
+	budget := maxAnonymous
+	return fieldWithin(r, name, &budget)
+}
+
+// maxAnonymous bounds the anonymous members that a search enters, as damaged debug information can make them hold each other.
+const maxAnonymous = 1 << 14
+
+func fieldWithin(r *types.Record, name string, budget *int) *types.Field {
+	if r == nil || r.Body() == nil || *budget == 0 {
 		return nil
 	}
+	*budget--
 	fields := r.Body().Fields
 	for i := range fields {
 		if f := &fields[i]; f.Name == name {
 			return f
 		} else if f.Name == "" {
-			if inner := ownField(recordOf(f.Type), name, depth+1); inner != nil {
+			if inner := fieldWithin(recordOf(f.Type), name, budget); inner != nil {
 				found := *inner
 				found.Offset += f.Offset
 				found.Type = types.Qualify(found.Type, cv(f.Type))
@@ -37,27 +46,9 @@ func ownField(r *types.Record, name string, depth int) *types.Field {
 	return nil
 }
 
-func memberNames(r *types.Record, depth int) (names []string) {
-	if r == nil || r.Body() == nil || depth > maxBaseDepth {
-		return nil
-	}
-	for _, f := range r.Body().Fields {
-		if names = append(names, f.Name); f.Name == "" {
-			names = append(names, memberNames(recordOf(f.Type), depth+1)...)
-		}
-	}
-	for _, m := range r.Body().Methods {
-		names = append(names, m.Name)
-	}
-	for _, b := range r.Body().Bases {
-		names = append(names, memberNames(recordOf(b.Type), depth+1)...)
-	}
-	return names
-}
-
 // ownMember finds what r itself declares under a name.
 func (c *Checker) ownMember(r *types.Record, name string, w want) entity {
-	if f := ownField(r, name, 0); f != nil && w == wantAny {
+	if f := ownField(r, name); f != nil && w == wantAny {
 		return &member{r, *f}
 	}
 	if cl := classOf(r); cl != nil {
@@ -93,6 +84,7 @@ func (c *Checker) ownMember(r *types.Record, name string, w want) entity {
 
 // methodsWhere lists the methods that r itself declares, and whose names satisfy match.
 func (c *Checker) methodsWhere(r *types.Record, match func(name string) bool) (funcs []*function) {
+	c.visit(r)
 	if cl := classOf(r); cl != nil {
 		for _, f := range cl.methods {
 			if match(f.name) {
@@ -132,10 +124,11 @@ func (c *Checker) qualifiedMember(r *types.Record, name string, w want) entity {
 }
 
 func (c *Checker) searchMember(r *types.Record, name string, w want, depth int) (found entity, owner *types.Record) {
-	if r == nil || depth > maxBaseDepth {
+	if r == nil || depth > maxBases {
 		return nil, nil
 	}
-	if name == r.TemplateName() && c.cxx && ownField(r, name, 0) == nil {
+	c.visit(r)
+	if name == r.TemplateName() && c.cxx && ownField(r, name) == nil {
 		return r, r
 	}
 	if e := c.ownMember(r, name, w); e != nil {
@@ -206,7 +199,7 @@ func (c *Checker) selectMember(object typed.Expr, n *syntax.Name) typed.Expr {
 	switch e := c.memberNamed(in, n).(type) {
 	case nil:
 		c.pos = n.Pos
-		c.errorf("no member named '%s' in '%s'%s", n.Ident, in, didYouMean(n.Ident, memberNames(in, 0)))
+		c.errorf("no member named '%s' in '%s'%s", n.Ident, in, didYouMean(n.Ident, memberNames(in)))
 	case *member, *overloads:
 		return c.entityExpr(e, n, c.materialize(object))
 	default:

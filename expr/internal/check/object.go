@@ -74,6 +74,7 @@ func (c *Checker) isAggregate(r *types.Record) bool {
 
 // construct makes an object of class type t by the constructor that best takes args.
 func (c *Checker) construct(t types.Type, args []typed.Expr, direct bool) typed.Expr {
+	defer c.ascend(c.descend(heavy))
 	r := recordOf(t)
 	if len(args) == 1 && same(args[0].Type(), t) && (isPRValue(args[0]) || !isNonTrivial(t) && classOf(r) == nil) {
 		if isPRValue(args[0]) {
@@ -160,6 +161,7 @@ type part struct {
 // partsOf lists the parts of a class in the order of their construction.
 func (c *Checker) partsOf(r *types.Record) (parts []part) {
 	body := c.bodyOf(r)
+	c.spend(nodeCost * len(body.Fields))
 	for _, b := range body.Bases {
 		if b.Virtual {
 			c.errorf("'%s' has a virtual base, and the program has no code to make or destroy one", r)
@@ -253,21 +255,20 @@ func (c *Checker) eachElement(t types.Type, reverse bool, body func(element func
 
 // needsConstruction reports whether making an object of type t with no initializer runs any code.
 func (c *Checker) needsConstruction(t types.Type) bool {
-	return c.cxx && c.anyPart(t, 0, func(r *types.Record) bool {
+	return c.cxx && c.anyPart(t, func(r *types.Record) bool {
 		declared := func(f *function) bool { return isProvided(f) || f.required() == 0 && c.hasCode(f) }
 		return r.Body().Dynamic || c.hasDefaults(r) || slices.ContainsFunc(c.methodsNamed(r, r.TemplateName()), declared)
 	})
 }
 
 // anyPart reports whether t is, or holds, a C++ class that satisfies match.
-func (c *Checker) anyPart(t types.Type, depth int, match func(*types.Record) bool) bool {
-	r := recordOf(elementType(t))
-	if r == nil || r.Language == types.LangC || r.Body() == nil || depth > maxBaseDepth {
-		return false
+func (c *Checker) anyPart(t types.Type, match func(*types.Record) bool) bool {
+	for r := range reachable(t, func(types.Field) bool { return true }) {
+		if c.visit(r); r.Language != types.LangC && match(r) {
+			return true
+		}
 	}
-	return match(r) ||
-		slices.ContainsFunc(r.Body().Bases, func(b types.Base) bool { return c.anyPart(b.Type, depth+1, match) }) ||
-		slices.ContainsFunc(r.Body().Fields, func(f types.Field) bool { return c.anyPart(f.Type, depth+1, match) })
+	return false
 }
 
 // defaultInit returns the value of an object with no initializer, or nil if it is left alone.
@@ -292,7 +293,7 @@ func (c *Checker) fillArray(t types.Type, value func(types.Type) typed.Expr) typ
 // valueInit returns the value of T().
 func (c *Checker) valueInit(t types.Type) typed.Expr {
 	t = types.Unqualified(t)
-	c.frameSize(t)
+	c.requireRoom(t)
 	switch r := recordOf(t); {
 	case referenceOf(t) != nil:
 		c.errorf("a reference needs an initializer")

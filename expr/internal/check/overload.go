@@ -149,7 +149,7 @@ func (c *Checker) couldDeduce(f *function, written int, args []typed.Expr) bool 
 	for i, arg := range f.templateArgs[written:] {
 		mentioned, deduced := false, false
 		for j, param := range f.typ.Params[:min(len(args), len(f.typ.Params))] {
-			if mentions(param, arg, 0) {
+			if c.mentions(param, arg, 0) {
 				conv := c.implicit(args[j], param, standardOnly)
 				mentioned, deduced = true, deduced || conv != nil && (conv.rank == exact || recordOf(conv.target) != nil)
 			}
@@ -164,8 +164,8 @@ func (c *Checker) couldDeduce(f *function, written int, args []typed.Expr) bool 
 }
 
 // mentions reports whether a template argument could be deduced from a parameter's type.
-func mentions(t types.Type, arg templateArg, depth int) bool {
-	if t == nil || depth > maxBaseDepth {
+func (c *Checker) mentions(t types.Type, arg templateArg, depth int) bool {
+	if c.spend(8); t == nil || depth > 24 {
 		return false
 	}
 	if arg.typ != nil && same(t, types.NonReference(arg.typ)) {
@@ -194,7 +194,7 @@ func mentions(t types.Type, arg templateArg, depth int) bool {
 			parts = append(parts, own.typ)
 		}
 	}
-	return slices.ContainsFunc(parts, func(part types.Type) bool { return mentions(part, arg, depth+1) })
+	return slices.ContainsFunc(parts, func(part types.Type) bool { return c.mentions(part, arg, depth+1) })
 }
 
 // viable returns the functions that can take the arguments.
@@ -213,6 +213,7 @@ func (c *Checker) viable(funcs []*function, object typed.Expr, args []typed.Expr
 }
 
 func (c *Checker) consider(f *function, object typed.Expr, args []typed.Expr, allow leeway) (candidate, bool) {
+	c.spend(16 * (1 + len(args)))
 	k := candidate{function: f}
 	if f.typ == nil || len(args) > len(f.typ.Params) && !f.typ.Variadic && !f.typ.Unprototyped || !c.takes(f, len(args)) {
 		return k, false
@@ -268,6 +269,7 @@ func (c *Checker) best(viable []candidate) (best []candidate) {
 
 // better applies [over.match.best].
 func (c *Checker) better(a, b candidate) bool {
+	c.spend(2 * (1 + len(a.conversions)))
 	wins := false
 	for i := range a.conversions {
 		order := compareConversions(a.conversions[i], b.conversions[i])
@@ -303,7 +305,7 @@ func (c *Checker) associated(name string, args []typed.Expr) entity {
 	var spaces []namespace
 	var visit func(t types.Type, depth int)
 	visit = func(t types.Type, depth int) {
-		if t == nil || depth > 4 {
+		if c.spend(1); t == nil || depth > 4 {
 			return
 		}
 		switch u := types.Underlying(decayed(t)).(type) {

@@ -12,6 +12,7 @@ import (
 // packNamed returns the pack that a name means, if it does.
 func (c *Checker) packNamed(name string) (pack, bool) {
 	for s := c.scope; s != nil; s = s.parent {
+		c.spend(1)
 		if e := s.names[name]; e != nil {
 			p, ok := e.(pack)
 			return p, ok
@@ -32,17 +33,17 @@ func (c *Checker) packsIn(pattern any) map[string]pack {
 			if p, ok := c.packNamed(node.Ident); ok && node.Qualifier == nil {
 				packs[node.Ident] = p
 			}
-			inspect(node.Qualifier, visit)
+			c.inspect(node.Qualifier, visit)
 			for _, arg := range node.Args {
 				if !arg.Expand {
-					inspect(arg, visit)
+					c.inspect(arg, visit)
 				}
 			}
 			return false
 		}
 		return true
 	}
-	inspect(pattern, visit)
+	c.inspect(pattern, visit)
 	return packs
 }
 

@@ -243,7 +243,7 @@ func isProgramClosure(r *types.Record, running *plugin.Symbol) bool {
 func (c *Checker) captured(f *frame, name string) typed.Expr {
 	if f.closure != nil {
 		for _, spelling := range []string{name, "__" + name} {
-			if m := ownField(recordOf(f.closure.Type()), spelling, 0); m != nil {
+			if m := ownField(recordOf(f.closure.Type()), spelling); m != nil {
 				return c.through(at(f.closure, m.Offset, m.Type, typed.LValue))
 			}
 		}

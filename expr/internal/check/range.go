@@ -129,6 +129,7 @@ func (c *Checker) decompose(x typed.Expr) []typed.Expr {
 	}
 	switch a := arrayOf(x.Type()); {
 	case a != nil && 0 <= a.Len && a.Len <= maxParts:
+		c.spend(8 * int(a.Len))
 		parts := make([]typed.Expr, a.Len)
 		for i := range parts {
 			parts[i] = at(x, int64(i)*c.sizeof(a.Elem), a.Elem, x.Category())

@@ -85,6 +85,7 @@ func (c *Checker) defineRecord(r *types.Record, spec *syntax.Record) {
 	if c.cxx {
 		cl.scope = &scope{kind: inClass, parent: outer, class: r}
 		cl.bases = c.baseClasses(spec.Bases)
+		c.limitBases(r)
 		c.scope = cl.scope
 	}
 	var members []types.Member
@@ -133,6 +134,7 @@ func (c *Checker) memberDeclaration(r *types.Record, d *syntax.Declaration, memb
 		}
 		if item.Name != nil {
 			m.Name = item.Name.Ident
+			c.spend(len(members) / 8)
 			if slices.ContainsFunc(members, func(other types.Member) bool { return other.Name == m.Name }) {
 				c.errorf("duplicate member '%s'", m.Name)
 			}
@@ -143,7 +145,7 @@ func (c *Checker) memberDeclaration(r *types.Record, d *syntax.Declaration, memb
 		case a != nil && a.Len < 0:
 			c.sizeof(a.Elem)
 		default:
-			c.frameSize(m.Type)
+			c.requireRoom(m.Type)
 		}
 		if item.Width != nil {
 			m.IsBitField, m.BitSize = true, c.bitFieldWidth(m, item.Width)

@@ -97,11 +97,7 @@ func (c *Checker) parseDefinition(f *function, file *token.File, line int) *synt
 		if err != nil {
 			return nil, err
 		}
-		dialect := token.C
-		if c.cxx {
-			dialect = token.CXX
-		}
-		return parser.FunctionsAt(tokens, dialect, line, f.name, c.Classify)
+		return parser.FunctionsAt(tokens, c.dialect(), line, f.name, c.classify)
 	}
 	defs, err := parse(line)
 	if later := c.outOfLine(f, file.Text); errors.Is(err, parser.ErrNoDefinition) && later != 0 {

@@ -57,7 +57,7 @@ func (c *Checker) sourceLambda(r *types.Record) (f *function) {
 			if err != nil {
 				return
 			}
-			if x := parser.LambdaAt(tokens, decl.Line, c.Classify); x != nil {
+			if x := parser.LambdaAt(tokens, decl.Line, c.classify); x != nil {
 				f = c.callOperator(x, r, captured)
 				f.borrowed = true
 			}
@@ -69,7 +69,7 @@ func (c *Checker) sourceLambda(r *types.Record) (f *function) {
 // lambdaHome returns the scope around one of the program's lambdas, less the locals that it did not capture.
 func (c *Checker) lambdaHome(r *types.Record) *scope {
 	for _, name := range []string{"this", "__this"} {
-		if this := ownField(r, name, 0); this != nil && recordOf(pointee(this.Type)) != nil {
+		if this := ownField(r, name); this != nil && recordOf(pointee(this.Type)) != nil {
 			return c.classScope(recordOf(pointee(this.Type)))
 		}
 	}

@@ -41,6 +41,7 @@ func (c *Checker) flushBounds() {
 // deferred adds something to do when the current block is left.
 func (c *Checker) deferred(d *typed.Defer) {
 	c.emit(d)
+	c.spend(len(c.fn.defers))
 	c.fn.defers = append(slices.Clip(c.fn.defers), d)
 }
 
@@ -83,6 +84,7 @@ func (c *Checker) stmt(s syntax.Stmt) {
 		return
 	}
 	c.pos = s.Position()
+	defer c.ascend(c.descend(heavy))
 	switch s := s.(type) {
 	case *syntax.Block:
 		c.emit(c.nested(s))
@@ -149,7 +151,7 @@ func (c *Checker) ifStmt(s *syntax.If) {
 		c.emit(result)
 		return
 	}
-	switch k, ok := c.evaluate(cond).(*typed.Const); {
+	switch k, ok := c.mustEvaluate(cond).(*typed.Const); {
 	case !ok:
 		c.errorAt(cond, "the condition of 'if constexpr' is not constant")
 	case isZero(k):
@@ -225,7 +227,7 @@ func (c *Checker) returnStmt(s *syntax.Return) {
 		}
 		x = c.convert(x, fn.result)
 	}
-	c.emit(&typed.Return{X: x, Leaves: leaving(fn.defers, nil)})
+	c.emit(&typed.Return{X: x, Leaves: c.leaving(fn.defers, nil)})
 }
 
 // setResult decides a result type that was auto.

@@ -91,7 +91,7 @@ func (c *Checker) matchSpecialization(primary, special *template, args []templat
 	if !d.matchArgs(c.patterns(special, nil), args, true) {
 		return nil
 	}
-	c.try(func() {
+	c.substitute(func() {
 		c.complete(special, d, func([]templateArg) {
 			if _, substituted := c.bindParams(primary, c.templateArgs(special.pattern)); sameArgs(substituted, args) {
 				inside = c.scope
@@ -131,14 +131,11 @@ func (c *Checker) instanceFor(f *function, written []templateArg, args []typed.E
 	if len(written) > 0 || !called && hasAutoParams(t.declarator.Func()) {
 		return nil
 	}
-	err := c.try(func() {
+	c.substitute(func() {
 		if generic, ok := c.deduceCall(t, d, args); ok {
 			c.complete(t, d, func(all []templateArg) { g = c.functionInstance(f, all, generic) })
 		}
 	})
-	if err != nil && (c.ctx.Err() != nil || c.depth >= maxDepth-1) {
-		panic(bailout{err})
-	}
 	return g
 }
 
@@ -178,10 +175,8 @@ func (c *Checker) functionInstance(f *function, args []templateArg, generic [][]
 	for _, ts := range generic {
 		args = append(args, typeArgs(ts)...)
 	}
-	for _, known := range t.instances {
-		if sameArgs(known.args, args) {
-			return known.entity.(*function)
-		}
+	if known := c.knownInstance(t, args); known != nil {
+		return known.(*function)
 	}
 	g := *f
 	g.template, g.origin, g.instance, g.templateArgs = nil, t, true, args
@@ -192,7 +187,7 @@ func (c *Checker) functionInstance(f *function, args []templateArg, generic [][]
 		c.fn.this = standIn(referenceTo(f.class, false))
 	}
 	g.typ = funcOf(c.declaratorType(c.specifiedType(t.spec), t.declarator))
-	t.instances = append(t.instances, instance{args, &g})
+	t.addInstance(args, &g)
 	return &g
 }
 

@@ -38,7 +38,12 @@ type template struct {
 
 type instance struct {
 	args []templateArg
+	hash uint64 // of args
 	entity
+}
+
+func (t *template) addInstance(args []templateArg, e entity) {
+	t.instances = append(t.instances, instance{args, hashArgs(args), e})
 }
 
 // specialize applies the arguments of a name to the template that it means. Functions take theirs when they are called.
@@ -152,6 +157,10 @@ func (c *Checker) bindParams(t *template, args []templateArg) (s *scope, all []t
 func (c *Checker) bindParam(p *syntax.TemplateParam, args []templateArg) []templateArg {
 	args = slices.Clone(args)
 	elements := make(pack, len(args))
+	if len(args) > maxPack {
+		c.giveUp("the parameter pack '%s' is too long (the limit is %d elements)", p.Name, maxPack)
+	}
+	c.spend(nodeCost / 4 * len(args))
 	for i, arg := range args {
 		switch {
 		case arg.isDependent():
@@ -162,7 +171,7 @@ func (c *Checker) bindParam(p *syntax.TemplateParam, args []templateArg) []templ
 				args[i].value = cast(arg.value, t).(*typed.Const)
 			}
 		case arg.typ != nil:
-			args[i].typ = canonical(arg.typ)
+			args[i].typ = canonical(c.bounded(arg.typ))
 		}
 		elements[i] = args[i].entity()
 	}
@@ -174,13 +183,27 @@ func (c *Checker) bindParam(p *syntax.TemplateParam, args []templateArg) []templ
 	return args
 }
 
+// knownInstance returns the instance that t already has for args, or nil.
+func (c *Checker) knownInstance(t *template, args []templateArg) entity {
+	c.spend(len(t.instances) / 16)
+	hash := hashArgs(args)
+	for i := range t.instances {
+		known := &t.instances[i]
+		if known.hash != hash {
+			continue
+		}
+		if c.spend(nodeCost); sameArgs(known.args, args) {
+			return known.entity
+		}
+	}
+	return nil
+}
+
 // instantiate returns an instance of a class, alias or variable template.
 func (c *Checker) instantiate(t *template, args []templateArg) (e entity) {
 	s, args := c.bindParams(t, args)
-	for _, known := range t.instances {
-		if sameArgs(known.args, args) {
-			return known.entity
-		}
+	if known := c.knownInstance(t, args); known != nil {
+		return known
 	}
 	c.countInstance()
 	chosen := t
@@ -194,7 +217,7 @@ func (c *Checker) instantiate(t *template, args []templateArg) (e entity) {
 			e = c.declaratorType(c.specifiedType(t.spec), &t.item.Declarator)
 		case variableTemplate:
 			e = c.instantiateVariable(chosen)
-			t.instances = append(t.instances, instance{args, e})
+			t.addInstance(args, e)
 		default:
 			c.pattern = false
 			e = c.instantiateClass(t, chosen, args)
@@ -221,10 +244,13 @@ func (c *Checker) instantiateClass(t, chosen *template, args []templateArg) *typ
 		Tag: recordTags[spec.Kind], Name: t.name + spellArgs(args), Scope: string(c.qualifier()),
 		Language: types.LangCXX, Origin: &class{template: t, args: args},
 	}
+	if c.spend(len(r.Name)); len(r.Name) > maxTypeName {
+		c.giveUp("the name of this instance of '%s' is too long (the limit is %d characters)", t.name, maxTypeName)
+	}
 	if !spec.Defined {
 		return r
 	}
-	t.instances = append(t.instances, instance{args, r})
+	t.addInstance(args, r)
 	defer func() {
 		if r.Body() == nil {
 			t.instances = slices.DeleteFunc(t.instances, func(i instance) bool { return i.entity == entity(r) })

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,28 @@ func spellArgs(args []templateArg) string {
 }
 
 func sameArgs(a, b []templateArg) bool { return slices.EqualFunc(a, b, templateArg.equals) }
+
+var hashSeed = maphash.MakeSeed()
+
+// hashArgs is equal for lists that sameArgs accepts. It looks only at numbers, and at the classes that pointers lead to.
+func hashArgs(args []templateArg) (hash uint64) {
+	const prime = 1099511628211
+	for _, a := range args {
+		if hash *= prime; a.value != nil {
+			n, _ := intValue(a.value)
+			hash += uint64(n)
+			continue
+		}
+		t := a.typ
+		for ; isPointer(t); t = pointee(t) {
+			hash++
+		}
+		if r := recordOf(t); r != nil {
+			hash += maphash.String(hashSeed, r.Name)
+		}
+	}
+	return hash
+}
 
 func startsWith(args, prefix []templateArg) bool {
 	return len(args) >= len(prefix) && sameArgs(args[:len(prefix)], prefix)

@@ -23,6 +23,7 @@ func (c *Checker) typeName(t *syntax.TypeName) types.Type {
 }
 
 func (c *Checker) specifiedType(s *syntax.Specifiers) types.Type {
+	defer c.ascend(c.descend(heavy))
 	outer := c.pos
 	var t types.Type = types.Void
 	if s.Type != nil {
@@ -228,7 +229,7 @@ func (c *Checker) derive(t types.Type, derived []syntax.Derived) types.Type {
 			t = c.funcType(t, d)
 		}
 	}
-	return t
+	return c.bounded(t)
 }
 
 func (c *Checker) arrayDeclarator(elem types.Type, d *syntax.Array) types.Type {
@@ -243,7 +244,7 @@ func (c *Checker) arrayDeclarator(elem types.Type, d *syntax.Array) types.Type {
 	}
 	length := c.integerOperand(c.expr(d.Len))
 	if c.cxx {
-		length = c.evaluate(length)
+		length = c.mustEvaluate(length)
 	}
 	return c.arrayType(elem, length)
 }
@@ -252,8 +253,11 @@ func (c *Checker) arrayDeclarator(elem types.Type, d *syntax.Array) types.Type {
 // then computed by the function's pending bounds.
 func (c *Checker) arrayType(elem types.Type, length typed.Expr) types.Type {
 	if n, ok := intValue(length); ok {
-		if n < 0 {
+		switch k := length.(*typed.Const); {
+		case typed.IsSigned(k.T) && int64(k.Bits.SignExtend(typed.MachineType(k.T)).Hi) < 0:
 			c.errorAt(length, "an array cannot have a negative size")
+		case n < 0 || k.Bits.Hi != 0:
+			c.errorAt(length, "array is too large")
 		}
 		return types.ArrayOf(elem, n)
 	}

@@ -94,16 +94,12 @@ func (c *Checker) parseExcerpt(d *outline.Decl, home *scope) (decl syntax.Decl) 
 	if home.class != nil {
 		text = "struct " + home.class.TemplateName() + " { " + text + " };"
 	}
-	dialect := token.C
-	if c.cxx {
-		dialect = token.CXX
-	}
 	c.within(home, func() {
 		file := &token.File{Name: first.File.Name, Text: strings.Repeat("\n", first.Line()-1) + text}
 		tokens, err := c.preprocess(file, first.Line())
 		var decls []syntax.Decl
 		if err == nil {
-			decls, err = parser.File(tokens, dialect, c.Classify)
+			decls, err = parser.File(tokens, c.dialect(), c.classify)
 		}
 		if err == nil && home.class != nil {
 			decls = decls[0].(*syntax.Declaration).Type.(*syntax.Record).Members
@@ -138,6 +134,7 @@ func declarators(d syntax.Decl) (*syntax.Specifiers, []*syntax.Declarator) {
 // initializerSource returns the declaration that gives a member of one of the program's classes a default, or nil.
 func (c *Checker) initializerSource(r *types.Record, name string) *outline.Decl {
 	if class := c.classSource(r); class != nil && name != "" {
+		c.spend(len(class.Members))
 		for _, d := range class.Members {
 			if d.Has(name, token.Assign, token.LBrace, token.LBracket, token.Colon) && !d.Has(r.TemplateName(), token.LParen) && hasInitializer(d, name) {
 				return d

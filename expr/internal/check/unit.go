@@ -1,8 +1,10 @@
 package check
 
 import (
+	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
@@ -16,8 +18,44 @@ type Unit struct {
 	Result plugin.Result
 }
 
-// Classify tells the parser what a name means that the text does not declare.
-func (c *Checker) Classify(name *syntax.Name) syntax.NameKind {
+// Check parses and checks the tokens of the request's text.
+func (c *Checker) Check(tokens []token.Token) (unit *Unit, err error) {
+	defer func() {
+		if c.exhausted != nil {
+			_ = recover()
+			unit, err = nil, c.exhausted
+		}
+	}()
+	switch c.request.Mode {
+	case plugin.TopLevel:
+		decls, err := parser.File(tokens, c.dialect(), c.classify)
+		if err != nil {
+			return nil, err
+		}
+		return c.topLevel(decls)
+	case plugin.Describe:
+		if name, err := parser.TypeName(tokens, c.dialect(), c.classify); err == nil {
+			if unit, err := c.run(func(unit *Unit) { unit.Result.Type = c.typeName(name) }); err == nil {
+				return unit, nil
+			}
+		}
+	}
+	block, err := parser.Body(tokens, c.dialect(), c.classify)
+	if err != nil {
+		return nil, err
+	}
+	return c.statements(block)
+}
+
+func (c *Checker) dialect() token.Dialect {
+	if c.cxx {
+		return token.CXX
+	}
+	return token.C
+}
+
+// classify tells the parser what a name means that the text does not declare.
+func (c *Checker) classify(name *syntax.Name) syntax.NameKind {
 	var e entity
 	c.try(func() { e = c.resolveName(name, wantAny) })
 	switch e := e.(type) {
@@ -72,8 +110,8 @@ func entryFunc(buffer *typed.Var, stmts []typed.Stmt) *typed.Func {
 	}
 }
 
-// TopLevel checks definitions.
-func (c *Checker) TopLevel(decls []syntax.Decl) (*Unit, error) {
+// topLevel checks definitions.
+func (c *Checker) topLevel(decls []syntax.Decl) (*Unit, error) {
 	return c.run(func(unit *Unit) {
 		for _, d := range decls {
 			c.decl(d)
@@ -85,13 +123,8 @@ func (c *Checker) TopLevel(decls []syntax.Decl) (*Unit, error) {
 	})
 }
 
-// TypeName checks a text that is the name of a type.
-func (c *Checker) TypeName(t *syntax.TypeName) (*Unit, error) {
-	return c.run(func(unit *Unit) { unit.Result.Type = c.typeName(t) })
-}
-
-// Body checks statements, of which the last may give a result.
-func (c *Checker) Body(b *syntax.Block) (*Unit, error) {
+// statements checks the text of an expression command, whose last statement may give a result.
+func (c *Checker) statements(b *syntax.Block) (*Unit, error) {
 	return c.run(func(unit *Unit) {
 		c.pos, c.fn.result = b.Pos, types.Void
 		c.unevaluated = c.request.Mode == plugin.Describe
@@ -115,6 +148,7 @@ func (c *Checker) Body(b *syntax.Block) (*Unit, error) {
 // deliver returns the description of the result x, and the code that stores it through buffer.
 func (c *Checker) deliver(x, buffer typed.Expr) (plugin.Result, typed.Expr) {
 	x = c.resolve(x)
+	owned := true
 	switch t := x.Type(); {
 	case c.request.Mode == plugin.Condition:
 		x = cast(c.condition(x), types.Bool)
@@ -132,14 +166,14 @@ func (c *Checker) deliver(x, buffer typed.Expr) (plugin.Result, typed.Expr) {
 	case c.outlives(x):
 		return plugin.Result{Type: t, Indirect: true}, initAt(deref(buffer, voidPointer), c.addressOf(x))
 	case isNonTrivial(t):
-		x = c.rescue(x)
+		x, owned = c.rescue(x)
 	default:
 		c.requireAccessible(x)
 		x = c.load(x)
 	}
 	t := x.Type()
-	c.frameSize(t)
-	return plugin.Result{Type: t, Pinned: isNonTrivial(t)}, initAt(deref(buffer, types.Unqualified(t)), x)
+	c.requireRoom(t)
+	return plugin.Result{Type: t, Pinned: isNonTrivial(t), Owned: owned && isNonTrivial(t)}, initAt(deref(buffer, types.Unqualified(t)), x)
 }
 
 func (c *Checker) deliverCounted(x, buffer typed.Expr) (plugin.Result, typed.Expr) {
@@ -152,8 +186,9 @@ func (c *Checker) deliverCounted(x, buffer typed.Expr) (plugin.Result, typed.Exp
 		seq(initAt(object, c.addressOf(x)), initAt(at(object, types.PointerSize, types.ULong, typed.LValue), c.length(a)))
 }
 
-// rescue returns the value of a class object that may die with the expression.
-func (c *Checker) rescue(x typed.Expr) (value typed.Expr) {
+// rescue returns the value of a class object that may die with the expression,
+// and whether that is a new object. If none can be made, it is just the bytes.
+func (c *Checker) rescue(x typed.Expr) (value typed.Expr, constructed bool) {
 	source := x
 	if isAutomatic(x) {
 		source = moved(x)
@@ -161,11 +196,11 @@ func (c *Checker) rescue(x typed.Expr) (value typed.Expr) {
 	err := c.try(func() { value = c.copyObject(source) })
 	switch {
 	case err == nil:
-		return value
+		return value, true
 	case isAutomatic(x):
 		panic(bailout{err})
 	}
-	return c.load(x)
+	return c.load(x), false
 }
 
 // outlives reports whether the object x is sure to exist when the expression has ended.

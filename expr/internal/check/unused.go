@@ -66,9 +66,10 @@ func (c *Checker) sourceOverloads(set []*function) []*function {
 
 // unusedMember finds a typedef or member template that a class of the program, or a base, declares only in its source.
 func (c *Checker) unusedMember(r *types.Record, name string, depth int) entity {
-	if r == nil || depth > maxBaseDepth {
+	if r == nil || depth > maxBases {
 		return nil
 	}
+	c.visit(r)
 	if class := c.classSource(r); class != nil {
 		if e := c.unusedAmong(class.Members, name, c.classScope(r)); e != nil {
 			return e
@@ -172,7 +173,7 @@ func (c *Checker) unusedItem(d *syntax.Declaration, item *syntax.Item) entity {
 		t = c.deduceVariable(t, item, args)
 	}
 	t, value := c.initialValue(types.Qualify(t, types.Const), item.Init.Style, args)
-	if value = c.evaluate(value); !typed.IsStatic(value) || referenceOf(t) != nil {
+	if value = c.mustEvaluate(value); !typed.IsStatic(value) || referenceOf(t) != nil {
 		return nil
 	}
 	return &variable{name: item.Name.Ident, typ: t, value: value}

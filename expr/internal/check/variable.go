@@ -9,16 +9,6 @@ import (
 	"github.com/dbg/dbg/internal/types"
 )
 
-// maxObjectSize bounds the objects that a text may make.
-const maxObjectSize = 1 << 30
-
-// frameSize checks that an object of type t can be made.
-func (c *Checker) frameSize(t types.Type) {
-	if size := c.sizeof(t); size > maxObjectSize {
-		c.errorf("'%s' is too large: %d bytes, where the limit is %d", t, size, maxObjectSize)
-	}
-}
-
 // A definition is a variable on its way to being defined.
 type definition struct {
 	*variable
@@ -69,15 +59,17 @@ func (c *Checker) initializer(d definition) typed.Expr {
 	var value typed.Expr
 	d.typ, value = c.initialValue(d.typ, d.item.Init.Style, d.args())
 	c.pos = d.item.Pos
-	c.frameSize(d.typ)
+	c.requireRoom(d.typ)
 	if d.storage != nil {
 		d.storage.Type, d.storage.Align = d.typ, c.alignment(d.spec.Attrs, d.item.Attrs)
 	}
 	if value == nil || qualifiers(d.typ)&^types.Atomic != types.Const || isNonTrivial(d.typ) || c.hasMutable(d.typ) {
 		return value
 	}
-	if d.spec.Flags&syntax.Constexpr != 0 || c.home().kind != inBlock {
-		value = c.evaluate(value)
+	if d.spec.Flags&syntax.Constexpr != 0 {
+		value = c.mustEvaluate(value)
+	} else if c.home().kind != inBlock {
+		value, _ = c.evaluate(value) // What fails now is left to run time.
 	}
 	if _, scalar := value.(*typed.Const); scalar || !isScalar(d.typ) && typed.IsStatic(value) {
 		d.value = value
@@ -164,7 +156,7 @@ func external(symbol string, t types.Type) *typed.Var {
 
 // persistent makes one of the debugger's variables.
 func (c *Checker) persistent(name string, t types.Type) *typed.Var {
-	c.frameSize(t)
+	c.requireRoom(t)
 	return external(c.program.Declare(name, t).Link, t)
 }
 

@@ -25,7 +25,7 @@ func primaryBase(r *types.Record) *types.Record {
 // virtuals returns the function in each slot of a class's virtual table. A destructor takes two,
 // one to destroy and one to delete. A slot is nil where the debug information is silent.
 func (c *Checker) virtuals(r *types.Record, depth int) []*function {
-	if r == nil || depth > maxBaseDepth {
+	if r == nil || depth > maxBases {
 		return nil
 	}
 	c.bodyOf(r)
@@ -91,6 +91,7 @@ func (c *Checker) assignSlots(cl *class, primary *types.Record) bool {
 	}
 	next := int64(len(inherited))
 	for _, f := range cl.methods {
+		c.spend(len(all) / 4)
 		overridden := slices.IndexFunc(all, func(g *function) bool { return overrides(f, g) })
 		f.virtual = f.virtual || overridden >= 0
 		switch {
@@ -118,7 +119,7 @@ func (c *Checker) isFreeCovariant(p, q types.Type) bool {
 		return types.NonReference(t)
 	}
 	derived := recordOf(target(p))
-	for depth := 0; derived != nil && depth < maxBaseDepth && isScalar(p); depth++ {
+	for depth := 0; derived != nil && depth < maxBases && isScalar(p); depth++ {
 		if derived = primaryBase(derived); derived != nil && same(derived, target(q)) {
 			return true
 		}
@@ -142,7 +143,7 @@ func (t subtable) offset() int64        { return t[len(t)-1].offset }
 func (c *Checker) tablesOf(r *types.Record) (tables []subtable) {
 	var walk func(path subtable, shared bool)
 	walk = func(path subtable, shared bool) {
-		if !c.bodyOf(path.class()).Dynamic || len(path) > maxBaseDepth {
+		if c.visit(path.class()); !c.bodyOf(path.class()).Dynamic || len(path) > maxBases {
 			return
 		}
 		if !shared {
@@ -192,7 +193,7 @@ func (c *Checker) setVtable(self typed.Expr) typed.Expr {
 	if c.unevaluated {
 		return code
 	}
-	if c.anyPart(r, 0, func(part *types.Record) bool { return hasVirtualBase(part) && relatedTo(r, part) }) {
+	if c.anyPart(r, func(part *types.Record) bool { return hasVirtualBase(part) && relatedTo(r, part) }) {
 		c.errorf("'%s' has a virtual base, and the program has no code to make or destroy one", r)
 	}
 	tables := c.tablesOf(r)

@@ -95,9 +95,10 @@ func (f *function) try(s *typed.Try) {
 func (f *function) landingPad() *ir.Block {
 	top := f.cleanups
 	for top != nil && top.try == nil && !top.OnUnwind {
+		f.module.spend(1)
 		top = top.outer
 	}
-	if top == nil || f.module.CanUnwind == nil || !f.module.CanUnwind() {
+	if top == nil || f.module.canUnwind == nil || !f.module.canUnwind() {
 		return nil
 	}
 	if top.pad == nil {
@@ -115,7 +116,7 @@ func (f *function) unwind(top *cleanup) {
 	clauses := &ir.Clauses{}
 	exception, selector := f.LandingPad(clauses)
 	for c := top; c != nil; c = c.outer {
-		if c.OnUnwind {
+		if f.module.spend(1); c.OnUnwind {
 			clauses.Cleanup = true
 			f.run(c)
 		}
@@ -130,6 +131,7 @@ func (f *function) unwind(top *cleanup) {
 				return
 			}
 			clauses.Catch = append(clauses.Catch, f.module.varSymbol(h.TypeInfo))
+			f.module.spend(2)
 			next := f.NewBlock()
 			f.Branch(f.Cmp(ir.Eq, selector, f.Int(ir.I32, int64(len(clauses.Catch)))), c.handlers[i], next)
 			f.SetBlock(next)

@@ -8,7 +8,7 @@ import (
 	"github.com/dbg/dbg/internal/types"
 )
 
-func (m *Module) varSymbol(v *typed.Var) *ir.Symbol {
+func (m *module) varSymbol(v *typed.Var) *ir.Symbol {
 	sym, undefined := m.symbol(&v.Global)
 	if undefined {
 		// The symbol is defined first, since the initializer may refer to it.
@@ -22,7 +22,7 @@ func (m *Module) varSymbol(v *typed.Var) *ir.Symbol {
 	return sym
 }
 
-func (m *Module) stringSymbol(s *typed.String) *ir.Symbol {
+func (m *module) stringSymbol(s *typed.String) *ir.Symbol {
 	align := int(types.Alignof(s.T))
 	if sym := m.strings[s.Bytes]; sym != nil {
 		sym.Data.Align = max(sym.Data.Align, align)
@@ -37,14 +37,14 @@ func (m *Module) stringSymbol(s *typed.String) *ir.Symbol {
 }
 
 // constantSymbol makes a read-only copy of the static value x.
-func (m *Module) constantSymbol(x typed.Expr) *ir.Symbol {
+func (m *module) constantSymbol(x typed.Expr) *ir.Symbol {
 	data := &ir.Data{Size: sizeof(x.Type()), Align: int(types.Alignof(x.Type())), ReadOnly: true}
 	m.fill(data, typed.Part{Value: x})
 	return m.IR.NewData(m.IR.UniqueName("constant"), ir.Private, data)
 }
 
 // baseSymbol returns the symbol of a typed.Address's base.
-func (m *Module) baseSymbol(base typed.Expr) *ir.Symbol {
+func (m *module) baseSymbol(base typed.Expr) *ir.Symbol {
 	switch base := base.(type) {
 	case *typed.VarRef:
 		return m.varSymbol(base.Var)
@@ -55,23 +55,25 @@ func (m *Module) baseSymbol(base typed.Expr) *ir.Symbol {
 }
 
 // fill writes a value that satisfies typed.IsStatic into data, over whatever an earlier designator put there.
-func (m *Module) fill(data *ir.Data, p typed.Part) {
+func (m *module) fill(data *ir.Data, p typed.Part) {
 	size := sizeof(p.Value.Type())
 	if p.BitSize != 0 {
-		fillBits(reserve(data, p.Offset, (p.BitOffset+p.BitSize+7)/8), p)
+		fillBits(m.reserve(data, p.Offset, (p.BitOffset+p.BitSize+7)/8), p)
 		return
 	}
 	if written := int64(len(data.Bytes)); p.Offset < written {
-		clear(data.Bytes[p.Offset:min(p.Offset+size, written)])
+		old := data.Bytes[p.Offset:min(p.Offset+size, written)]
+		m.spend(len(data.Relocs)>>9 + len(old)>>14)
+		clear(old)
 		data.Relocs = slices.DeleteFunc(data.Relocs, func(r ir.Reloc) bool {
 			return r.Offset+types.PointerSize > p.Offset && r.Offset < p.Offset+size
 		})
 	}
 	switch x := p.Value.(type) {
 	case *typed.Const:
-		x.Bits.Store(reserve(data, p.Offset, size))
+		x.Bits.Store(m.reserve(data, p.Offset, size))
 	case *typed.Load:
-		copy(reserve(data, p.Offset, size), x.X.(*typed.String).Bytes)
+		copy(m.reserve(data, p.Offset, size), x.X.(*typed.String).Bytes)
 	case *typed.Aggregate:
 		for _, part := range x.Parts {
 			part.Offset += p.Offset
@@ -79,7 +81,7 @@ func (m *Module) fill(data *ir.Data, p typed.Part) {
 		}
 	default:
 		addr, _ := typed.AddressIn(x)
-		if bytes := reserve(data, p.Offset, size); addr.Base == nil {
+		if bytes := m.reserve(data, p.Offset, size); addr.Base == nil {
 			ir.IntBits(addr.Offset).Store(bytes)
 		} else {
 			data.Relocs = append(data.Relocs, ir.Reloc{Offset: p.Offset, Sym: m.baseSymbol(addr.Base), Addend: addr.Offset})
@@ -97,8 +99,9 @@ func fillBits(bytes []byte, p typed.Part) {
 }
 
 // reserve returns a range of data's contents. The size grows to hold the elements of a flexible array.
-func reserve(data *ir.Data, offset, size int64) []byte {
+func (m *module) reserve(data *ir.Data, offset, size int64) []byte {
 	if short := offset + size - int64(len(data.Bytes)); short > 0 {
+		m.spendData(short)
 		data.Bytes = append(data.Bytes, make([]byte, short)...)
 	}
 	data.Size = max(data.Size, offset+size)

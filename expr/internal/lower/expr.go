@@ -43,6 +43,13 @@ func (f *function) initialize(dest operand, t types.Type, x typed.Expr) {
 
 // eval evaluates x. If that is inMemory, dest is the object to initialize and the result means nothing.
 func (f *function) eval(x typed.Expr, dest *ir.Value) operand {
+	f.module.descend()
+	result := f.dispatch(x, dest)
+	f.module.ascend()
+	return result
+}
+
+func (f *function) dispatch(x typed.Expr, dest *ir.Value) operand {
 	switch x := x.(type) {
 	case *typed.VarRef:
 		if !x.Var.Static {
@@ -182,6 +189,8 @@ func (f *function) truth(x typed.Expr) *ir.Value {
 
 // branch jumps as the integer x is or is not zero.
 func (f *function) branch(x typed.Expr, yes, no *ir.Block) {
+	f.module.descend()
+	defer f.module.ascend()
 	switch x := x.(type) {
 	case *typed.Const:
 		if x.Bits == (ir.Bits{}) {

@@ -1,8 +1,8 @@
 // Package lower turns the typed tree into IR.
 //
 // Variables get stack slots, and the optimizer builds SSA from them. The
-// checker has refused everything that is wrong, so lowering cannot fail.
-// A Module belongs to one goroutine.
+// checker has refused everything that is wrong, so lowering fails only if the
+// result would be too large.
 package lower
 
 import (
@@ -11,11 +11,42 @@ import (
 	"github.com/dbg/dbg/internal/types"
 )
 
-// A Module adds definitions, and all that they refer to, to an IR module.
-type Module struct {
-	IR *ir.Module
+// A Unit is the definitions to lower. All that they refer to is lowered with them.
+type Unit struct {
+	Funcs []*typed.Func
+	Vars  []*typed.Var
 	// CanUnwind, if set, reports whether the program has the run-time library that throws exceptions.
 	CanUnwind func() bool
+}
+
+// Module lowers a unit.
+func Module(unit Unit) (result *ir.Module, err error) {
+	defer func() {
+		switch r := recover().(type) {
+		case nil:
+		case excess:
+			result, err = nil, r.error
+		default:
+			panic(r)
+		}
+	}()
+	m := module{IR: &ir.Module{}, canUnwind: unit.CanUnwind}
+	for _, f := range unit.Funcs {
+		m.funcSymbol(f)
+		m.finish()
+	}
+	for _, v := range unit.Vars {
+		m.varSymbol(v)
+		m.finish()
+	}
+	return m.IR, nil
+}
+
+// A module is the state of lowering one unit.
+type module struct {
+	IR        *ir.Module
+	canUnwind func() bool
+	usage
 
 	private map[*typed.Global]*ir.Symbol
 	strings map[string]*ir.Symbol
@@ -27,19 +58,7 @@ type pendingFunc struct {
 	target *ir.Func
 }
 
-// Func adds a function and returns its symbol.
-func (m *Module) Func(fn *typed.Func) *ir.Symbol {
-	defer m.finish()
-	return m.funcSymbol(fn)
-}
-
-// Var adds a static variable and returns its symbol.
-func (m *Module) Var(v *typed.Var) *ir.Symbol {
-	defer m.finish()
-	return m.varSymbol(v)
-}
-
-func (m *Module) finish() {
+func (m *module) finish() {
 	for i := 0; i < len(m.pending); i++ {
 		m.body(m.pending[i].source, m.pending[i].target)
 	}
@@ -47,7 +66,7 @@ func (m *Module) finish() {
 }
 
 // symbol returns the symbol for g, and reports whether it has yet to be defined.
-func (m *Module) symbol(g *typed.Global) (sym *ir.Symbol, undefined bool) {
+func (m *module) symbol(g *typed.Global) (sym *ir.Symbol, undefined bool) {
 	if g.Linkage != ir.Private {
 		sym = m.IR.Declare(g.Symbol)
 		return sym, g.Linkage != ir.External && sym.Linkage == ir.External
@@ -63,7 +82,7 @@ func (m *Module) symbol(g *typed.Global) (sym *ir.Symbol, undefined bool) {
 	return sym, true
 }
 
-func (m *Module) funcSymbol(fn *typed.Func) *ir.Symbol {
+func (m *module) funcSymbol(fn *typed.Func) *ir.Symbol {
 	sym, undefined := m.symbol(&fn.Global)
 	if undefined {
 		sig := &ir.Signature{Result: param(fn.Result), Variadic: fn.Variadic, Fixed: len(fn.Params)}
@@ -96,7 +115,7 @@ func param(t types.Type) ir.Param {
 // A function is the state of lowering one body.
 type function struct {
 	*ir.Builder
-	module *Module
+	module *module
 
 	locals map[*typed.Var]*ir.Value
 	bound  map[*typed.Bound]operand
@@ -107,7 +126,7 @@ type function struct {
 	conditional bool
 }
 
-func (m *Module) body(source *typed.Func, target *ir.Func) {
+func (m *module) body(source *typed.Func, target *ir.Func) {
 	f := function{Builder: ir.NewBuilder(target), module: m, locals: make(map[*typed.Var]*ir.Value, len(source.Params))}
 	for i, p := range source.Params {
 		arg := target.Params[target.Sig.Hidden()+i]

@@ -8,6 +8,8 @@ import (
 )
 
 func (f *function) stmt(s typed.Stmt) {
+	f.module.descend()
+	defer f.module.ascend()
 	switch s := s.(type) {
 	case nil:
 	case *typed.Block:

@@ -67,8 +67,8 @@ func (c *condition) expect(k token.Kind) {
 }
 
 func (c *condition) enter() {
-	if c.nesting++; c.nesting > maxNesting {
-		fail(c.tok.Pos, "the condition is nested too deeply")
+	if c.nesting++; c.nesting > 2*maxNesting { // a parenthesis enters twice
+		fail(c.tok.Pos, "the condition is nested too deeply (the limit is %d levels)", maxNesting)
 	}
 }
 

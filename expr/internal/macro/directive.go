@@ -30,21 +30,26 @@ type conditional struct {
 
 func (s *source) name() string { return cmp.Or(s.lineFile, s.file.Name, "<expression>") }
 
-func (s *source) next() token.Token {
-	if s.peeked {
-		s.peeked = false
-		return s.ahead
+// scan returns the next token of the current file.
+func (e *expander) scan() token.Token {
+	if e.source.peeked {
+		e.source.peeked = false
+		return e.source.ahead
 	}
-	return s.lexer.Next()
+	t := e.source.lexer.Next()
+	if e.scanned++; e.scanned > maxTokens {
+		tooLong(t.Pos)
+	}
+	return t
 }
 
 // restOfLine returns the tokens that remain on the current line.
-func (s *source) restOfLine() []token.Token {
+func (e *expander) restOfLine() []token.Token {
 	var line []token.Token
 	for {
-		t := s.next()
+		t := e.scan()
 		if t.LineStart {
-			s.ahead, s.peeked = t, true
+			e.source.ahead, e.source.peeked = t, true
 			return line
 		}
 		line = append(line, t)
@@ -54,9 +59,9 @@ func (s *source) restOfLine() []token.Token {
 // fromSource returns the next token of the files, obeying the directives before it.
 func (e *expander) fromSource() token.Token {
 	for {
-		switch t := e.source.next(); {
+		switch t := e.scan(); {
 		case t.Kind == token.Hash && t.LineStart:
-			if line := e.source.restOfLine(); len(line) > 0 {
+			if line := e.restOfLine(); len(line) > 0 {
 				if made := e.directive(line[0], line[1:]); len(made) > 0 {
 					return made[0]
 				}
@@ -147,14 +152,14 @@ func (e *expander) branch(name token.Token, args []token.Token) bool {
 // skipBranches passes over text until a branch is taken or the #if ends.
 func (e *expander) skipBranches() {
 	for depth := 0; ; {
-		t := e.source.next()
+		t := e.scan()
 		if t.Kind == token.EOF {
 			return
 		}
 		if t.Kind != token.Hash || !t.LineStart {
 			continue
 		}
-		line := e.source.restOfLine()
+		line := e.restOfLine()
 		if len(line) == 0 {
 			continue
 		}

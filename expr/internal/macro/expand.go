@@ -9,52 +9,6 @@ import (
 	"github.com/dbg/dbg/expr/internal/token"
 )
 
-// A definition is a macro. It is never changed.
-type definition struct {
-	function bool
-	variadic bool // the last parameter takes the remaining arguments
-	params   []string
-	body     []token.Token
-	builtin  bool // the expander computes it
-}
-
-// parseDefinition parses what follows the name in a #define.
-func parseDefinition(tokens []token.Token) *definition {
-	d := &definition{body: tokens}
-	if len(tokens) > 0 && tokens[0].Kind == token.LParen && !tokens[0].Spaced {
-		d.function = true
-		end := slices.IndexFunc(tokens, func(t token.Token) bool { return t.Kind == token.RParen })
-		if end < 0 {
-			fail(tokens[0].Pos, "missing ')' after the macro's parameters")
-		}
-		for i, t := range tokens[1:end] {
-			switch before := tokens[i].Kind; {
-			case t.Kind == token.Ellipsis && !d.variadic:
-				if d.variadic = true; before != token.Ident {
-					d.params = append(d.params, "__VA_ARGS__")
-				}
-			case t.Kind == token.Ident && before != token.Ident && !d.variadic:
-				d.params = append(d.params, t.Text)
-			case t.Kind != token.Comma || before != token.Ident:
-				fail(t.Pos, "unexpected '%s' among the macro's parameters", t.Text)
-			}
-		}
-		d.body = tokens[end+1:]
-	}
-	if n := len(d.body); n > 0 && (d.body[0].Kind == token.HashHash || d.body[n-1].Kind == token.HashHash) {
-		fail(d.body[0].Pos, "'##' cannot be at either end of a macro")
-	}
-	return d
-}
-
-// param returns the index of the parameter that t names, or -1.
-func (d *definition) param(t token.Token) int {
-	if t.Kind != token.Ident {
-		return -1
-	}
-	return slices.Index(d.params, t.Text)
-}
-
 // A replacement is tokens that are read before the rest of the source.
 type replacement struct {
 	tokens []token.Token
@@ -168,7 +122,9 @@ func (c *invocation) collect() {
 			c.args = append(c.args, nil)
 			continue
 		case t.Kind == token.LParen:
-			depth++
+			if depth++; depth > maxNesting {
+				fail(t.Pos, "the arguments of macro '%s' are nested too deeply (the limit is %d levels)", c.name.Text, maxNesting)
+			}
 		case t.Kind == token.RParen:
 			depth--
 		case t.Kind == token.Ident && len(c.active) > 0 && c.active[c.lookup(t.Text)]:
@@ -209,6 +165,9 @@ func (c *invocation) substitute(body []token.Token) []token.Token {
 		var part []token.Token
 		part, body = c.operand(body, pasting)
 		c.spend(c.name.Pos, len(part))
+		for _, t := range part {
+			c.spendText(len(t.Text))
+		}
 		start := len(out)
 		switch afterComma := pasting && !leftEmpty && out[start-1].Kind == token.Comma; {
 		case afterComma && c.macro.variadic && c.macro.param(first) == len(c.args)-1:
@@ -239,7 +198,7 @@ func (c *invocation) operand(body []token.Token, pasting bool) (part, rest []tok
 	case t.Kind == token.Hash && c.macro.function && len(rest) > 0:
 		part, rest = c.operand(rest, true)
 		return []token.Token{c.stringize(part)}, rest
-	case t.Text == "__VA_OPT__" && c.macro.variadic:
+	case c.macro.isOption(t):
 		inner, after := parenthesized(t, rest)
 		if len(c.expandedArg(len(c.args)-1)) == 0 {
 			return nil, after
@@ -314,7 +273,7 @@ func (c *invocation) spendText(size int) {
 var builtins = map[string]*definition{
 	"__FILE__": {builtin: true}, "__LINE__": {builtin: true}, "__COUNTER__": {builtin: true},
 	"__DATE__": {builtin: true}, "__TIME__": {builtin: true},
-	"_Pragma": {builtin: true, function: true, params: []string{"text"}},
+	"_Pragma": {builtin: true, function: true, params: map[string]int{"text": 0}},
 }
 
 func (c *invocation) builtin() []token.Token {
@@ -322,6 +281,7 @@ func (c *invocation) builtin() []token.Token {
 	switch c.name.Text {
 	case "__FILE__":
 		t.Text = `"` + escaper.Replace(c.source.name()) + `"`
+		c.spendText(len(t.Text))
 	case "__LINE__":
 		t.Kind, t.Text = token.Number, strconv.Itoa(c.name.Pos.Line()+c.source.lineShift)
 	case "__COUNTER__":

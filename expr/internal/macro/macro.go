@@ -19,10 +19,10 @@ import (
 
 // Limits on one expansion.
 const (
-	maxTokens       = 5_000_000 // made by macros, and in the output
-	maxNesting      = 1024      // macro calls within arguments, and parentheses in #if
+	maxTokens       = 5_000_000 // read from files, and made by macros
+	maxNesting      = 1024      // parentheses in a macro's arguments and in #if
 	maxIncludeDepth = 200
-	maxTextSize     = 64 << 20 // of a file, and of all the tokens made by # and ##
+	maxTextSize     = 64 << 20 // of a file, and of all the tokens made by macros
 )
 
 // A Table holds the macros that top-level text at the prompt has defined.
@@ -47,7 +47,7 @@ func Expand(ctx context.Context, file *token.File, dialect token.Dialect, req *p
 		e.table = table.Clone()
 	}
 	e.source = source{file: file, lexer: token.NewLexer(file, dialect), dir: -1}
-	return e.run(make([]token.Token, 0, len(file.Text)/3+4))
+	return e.run(token.Buffer(file))
 }
 
 // Source preprocesses the C++ function whose definition starts on a line of
@@ -107,7 +107,7 @@ type expander struct {
 	packs     []string                 // by #pragma pack(push)
 	pack      string
 
-	made, madeText, depth, counter int
+	scanned, made, madeText, depth, counter int
 }
 
 // failure is the panic that ends an expansion.
@@ -133,10 +133,12 @@ func (e *expander) run(out []token.Token) (tokens []token.Token, err error) {
 			return out, nil
 		}
 		if len(out) > maxTokens {
-			fail(t.Pos, "the text is too long (the limit is %d tokens)", maxTokens)
+			tooLong(t.Pos)
 		}
 	}
 }
+
+func tooLong(pos token.Pos) { fail(pos, "the text is too long (the limit is %d tokens)", maxTokens) }
 
 // spend accounts for tokens that a macro makes.
 func (e *expander) spend(pos token.Pos, tokens int) {

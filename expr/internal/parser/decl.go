@@ -114,6 +114,7 @@ func (p *parser) oldStyleDeclaration(f *syntax.Func) {
 	specifiers := p.specifiers(inParameter)
 	for more := true; more; more = p.accept(token.Comma) {
 		d := p.declarator(inBlock)
+		p.spend(len(f.Params) / 8)
 		i := slices.IndexFunc(f.Params, func(param *syntax.Param) bool { return param.Declarator.Name.Ident == d.Name.Ident })
 		if i < 0 {
 			p.failAt(d.Pos, "'%s' is not a parameter", d.Name)

@@ -56,7 +56,7 @@ func (p *parser) derivations(d *syntax.Declarator, where place) []syntax.Derived
 		p.expected("a name")
 	}
 	for {
-		p.nestedDerivations(len(pointers) + len(suffixes))
+		p.countAsNesting(len(pointers) + len(suffixes))
 		switch {
 		case p.at(token.LBracket) && !p.atAttribute():
 			suffixes = append(suffixes, p.arraySuffix())
@@ -68,13 +68,6 @@ func (p *parser) derivations(d *syntax.Declarator, where place) []syntax.Derived
 			return append(appendReversed(pointers, suffixes), inner...)
 		}
 	}
-}
-
-// nestedDerivations counts pointers and arrays as nesting, since the type that they make is.
-func (p *parser) nestedDerivations(count int) {
-	p.depth += count
-	p.enter()
-	p.depth -= count + 1
 }
 
 func appendReversed(list, more []syntax.Derived) []syntax.Derived {

@@ -33,7 +33,7 @@ func (p *parser) name(context nameContext) *syntax.Name {
 		return n
 	}
 	for length := 0; ; length++ {
-		p.chained(length)
+		p.countAsNesting(length)
 		p.nameComponent(n, context)
 		if !p.at(token.Scope) || p.peek(1).Kind == token.Star {
 			break

@@ -69,11 +69,13 @@ type parser struct {
 
 	names   nameTable
 	parsed  map[int]parsedName // qualified names by first token, since lookahead reads each twice
+	closers []int32            // for each opening bracket; made when first needed
 	packs   []packing
 	labels  []localLabel
 	classes []*classBody
 
 	inTemplateArgs bool // a > ends the expression
+	mismatched     bool // the panic under way is one that backtracking catches
 	depth          int
 	budget         int // tokens that may still be read; only backtracking can use it up
 }
@@ -88,14 +90,11 @@ type cursor struct {
 // A packing is the #pragma pack alignment from one token on.
 type packing struct{ from, align int }
 
-// bailout is the panic that ends a parse. A fatal one is not caught by backtracking.
-type bailout struct {
-	err   *token.Error
-	fatal bool
-}
+// bailout is the panic that ends a parse.
+type bailout struct{ err *token.Error }
 
 func newParser(tokens []token.Token, dialect token.Dialect, classify Classify) *parser {
-	return &parser{tokens: tokens, cxx: dialect == token.CXX, classify: classify, budget: 64*len(tokens) + 4096}
+	return &parser{tokens: tokens, cxx: dialect == token.CXX, classify: classify, budget: 16*len(tokens) + 1<<20}
 }
 
 // start marks the keywords and drops the tokens that are no part of the grammar.
@@ -145,10 +144,10 @@ func (p *parser) recover(err *error) {
 func (p *parser) attempt(parse func() bool) (ok bool) {
 	at, mark, depth, inArgs, classes := p.cursor, p.names.mark(), p.depth, p.inTemplateArgs, p.classes
 	defer func() {
-		if r := recover(); r != nil {
-			if b, isBailout := r.(bailout); !isBailout || b.fatal {
-				panic(r)
-			}
+		// Any other panic is left to pass: to catch and raise it again at each level takes quadratic time.
+		if p.mismatched {
+			p.mismatched = false
+			_ = recover()
 		}
 		if !ok {
 			p.cursor, p.depth, p.inTemplateArgs, p.classes = at, depth, inArgs, classes
@@ -159,7 +158,17 @@ func (p *parser) attempt(parse func() bool) (ok bool) {
 }
 
 func (p *parser) failAt(pos token.Pos, format string, args ...any) {
-	panic(bailout{err: token.Errorf(pos, format, args...)})
+	p.spend(failureCost)
+	p.mismatched = true
+	panic(bailout{token.Errorf(pos, format, args...)})
+}
+
+// failureCost is how many tokens could be read in the time that it takes to fail and rewind.
+const failureCost = 32
+
+// giveUp fails in a way that backtracking does not catch.
+func (p *parser) giveUp(format string, args ...any) {
+	panic(bailout{token.Errorf(p.tok.Pos, format, args...)})
 }
 
 func (p *parser) expected(what string) {
@@ -171,32 +180,44 @@ func (p *parser) expected(what string) {
 
 // unsupported refuses a construct by name.
 func (p *parser) unsupported(construct string) {
-	panic(bailout{token.Errorf(p.tok.Pos, "%s are not supported", construct), true})
+	p.giveUp("%s are not supported", construct)
 }
 
 func (p *parser) enter() {
 	if p.depth++; p.depth > maxNesting {
-		panic(bailout{token.Errorf(p.tok.Pos, "nested too deeply (the limit is %d levels)", maxNesting), true})
+		p.giveUp("nested too deeply (the limit is %d levels)", maxNesting)
 	}
 }
 
 func (p *parser) leave() { p.depth-- }
 
+// countAsNesting is for a row of pointers, bounds or qualifiers, each of which holds those before it.
+func (p *parser) countAsNesting(count int) {
+	p.depth += count
+	p.enter()
+	p.depth -= count + 1
+}
+
 // chained bounds a loop that makes the tree deeper without recursing.
 func (p *parser) chained(length int) {
 	if length > maxChain {
-		panic(bailout{token.Errorf(p.tok.Pos, "too many operators in a row (the limit is %d)", maxChain), true})
+		p.giveUp("too many operators in a row (the limit is %d)", maxChain)
 	}
 }
 
 // next moves on, and returns the position of the token it leaves.
 func (p *parser) next() token.Pos {
 	pos := p.tok.Pos
-	if p.budget--; p.budget < 0 {
-		panic(bailout{token.Errorf(pos, "too ambiguous to parse; add parentheses"), true})
-	}
+	p.spend(1)
 	p.seek(p.index + 1)
 	return pos
+}
+
+// spend accounts for tokens that are read, or for work like it.
+func (p *parser) spend(tokens int) {
+	if p.budget -= tokens; p.budget < 0 {
+		p.giveUp("too ambiguous to parse; add parentheses")
+	}
 }
 
 func (p *parser) seek(index int) {
@@ -262,18 +283,26 @@ func (p *parser) terminator() {
 
 // closer returns the index of the bracket that closes the one at open, or of EOF.
 func (p *parser) closer(open int) int {
-	depth := 0
-	for i := open; i < len(p.tokens); i++ {
-		switch p.tokens[i].Kind {
+	if p.closers == nil {
+		p.matchBrackets()
+	}
+	return int(p.closers[open])
+}
+
+func (p *parser) matchBrackets() {
+	p.closers = make([]int32, len(p.tokens))
+	var unclosed []int
+	for i, t := range p.tokens {
+		p.closers[i] = int32(len(p.tokens) - 1)
+		switch last := len(unclosed) - 1; t.Kind {
 		case token.LParen, token.LBracket, token.LBrace:
-			depth++
+			unclosed = append(unclosed, i)
 		case token.RParen, token.RBracket, token.RBrace:
-			if depth--; depth == 0 {
-				return i
+			if last >= 0 {
+				p.closers[unclosed[last]], unclosed = int32(i), unclosed[:last]
 			}
 		}
 	}
-	return len(p.tokens) - 1
 }
 
 // skipBrackets passes the bracket at the cursor and all that it encloses.

@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"sort"
+
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 )
@@ -41,10 +43,8 @@ func (p *parser) record(where place) *syntax.Record {
 		return r
 	}
 	r.Defined = true
-	for _, pack := range p.packs {
-		if pack.from <= p.index {
-			r.Pack = pack.align
-		}
+	if n := sort.Search(len(p.packs), func(i int) bool { return p.packs[i].from > p.index }); n > 0 {
+		r.Pack = p.packs[n-1].align
 	}
 	p.members(r)
 	r.Attrs = p.attributes(r.Attrs)

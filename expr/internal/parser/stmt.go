@@ -15,7 +15,11 @@ func (p *parser) block() *syntax.Block {
 	b, labels := &syntax.Block{Pos: p.tok.Pos}, len(p.labels)
 	outer := p.open(token.LBrace)
 	for !p.at(token.RBrace) && !p.at(token.EOF) {
-		b.Stmts = append(b.Stmts, p.statement())
+		if word := p.keyword(); word == "case" || word == "default" {
+			b.Stmts = append(b.Stmts, p.caseLabel()) // A long row of labels then needs no nesting.
+		} else {
+			b.Stmts = append(b.Stmts, p.statement())
+		}
 	}
 	p.close(token.RBrace, outer)
 	p.labels = p.labels[:labels]
@@ -24,6 +28,7 @@ func (p *parser) block() *syntax.Block {
 
 func (p *parser) label() string {
 	name := p.identifier()
+	p.spend(len(p.labels) / 8)
 	for i := len(p.labels) - 1; i >= 0; i-- {
 		if p.labels[i].name == name {
 			return p.labels[i].unique
@@ -100,7 +105,9 @@ func (p *parser) keywordStatement() (s syntax.Stmt) {
 		w.Body = p.statement()
 		return w
 	case "case", "default":
-		return p.caseLabel()
+		c := p.caseLabel()
+		c.Body = p.labeledBody()
+		return c
 	case "do":
 		d := &syntax.DoWhile{Pos: p.next(), Body: p.statement()}
 		if !p.acceptKeyword("while") {
@@ -136,7 +143,8 @@ func (p *parser) keywordStatement() (s syntax.Stmt) {
 	return s
 }
 
-func (p *parser) caseLabel() syntax.Stmt {
+// caseLabel parses a label, and gives it an empty body.
+func (p *parser) caseLabel() *syntax.Case {
 	isDefault := p.tok.Text == "default"
 	c := &syntax.Case{Pos: p.next()}
 	if !isDefault {
@@ -144,8 +152,7 @@ func (p *parser) caseLabel() syntax.Stmt {
 			c.Last = p.conditional()
 		}
 	}
-	p.expect(token.Colon)
-	c.Body = p.labeledBody()
+	c.Body = &syntax.Empty{Pos: p.expect(token.Colon)}
 	return c
 }
 

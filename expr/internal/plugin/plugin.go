@@ -82,6 +82,10 @@ type Result struct {
 	// Pinned is set for an object that may point into itself, like a
 	// std::string: the engine then keeps the buffer that it was made in.
 	Pinned bool
+
+	// Owned is set, with Pinned, if the object is a new one, whose destructor
+	// nothing else will run. Otherwise it is a bitwise copy of the program's.
+	Owned bool
 }
 
 // Size returns how many bytes the entry function stores.

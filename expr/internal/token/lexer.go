@@ -31,10 +31,13 @@ func NewLexer(file *File, dialect Dialect) Lexer {
 
 const byteOrderMark = "\uFEFF"
 
+// Buffer returns an empty slice with room for the tokens of a file, unless that is a long one.
+func Buffer(file *File) []Token { return make([]Token, 0, min(len(file.Text)/3+4, 1<<16)) }
+
 // Scan returns all the tokens of file, ending with EOF.
 func Scan(file *File, dialect Dialect) []Token {
 	l := NewLexer(file, dialect)
-	tokens := make([]Token, 0, len(file.Text)/3+4)
+	tokens := Buffer(file)
 	for {
 		t := l.Next()
 		tokens = append(tokens, t)

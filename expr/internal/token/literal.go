@@ -106,7 +106,7 @@ func AppendUnquoted(units []byte, literal string, size int) ([]byte, error) {
 	body, raw := literal[open+1:len(literal)-1], open > 0 && literal[open-1] == 'R'
 	if raw {
 		delimiter := strings.IndexByte(body, '(') + 1
-		body = body[delimiter : len(body)-delimiter]
+		body = strings.ReplaceAll(body[delimiter:len(body)-delimiter], "\r\n", "\n")
 	}
 	for body != "" {
 		switch {
@@ -119,6 +119,9 @@ func AppendUnquoted(units []byte, literal string, size int) ([]byte, error) {
 			units, body = append(units, body[0]), body[1:]
 		default:
 			r, n := utf8.DecodeRuneInString(body)
+			if r == utf8.RuneError && n == 1 {
+				return nil, errors.New("a wide literal must be written in UTF-8")
+			}
 			units, body = appendRune(units, r, size), body[n:]
 		}
 	}

@@ -7,9 +7,9 @@
 package token
 
 import (
-	"fmt"
+	"slices"
 	"strings"
-	"unicode/utf8"
+	"sync"
 )
 
 // A Dialect selects the rules of C11 with GNU extensions, or those of C++.
@@ -25,6 +25,9 @@ const (
 type File struct {
 	Name string
 	Text string
+
+	index    sync.Once
+	newlines []int // their offsets, found when a line is first asked for
 }
 
 // A Pos is a place in a file. The zero Pos is nowhere.
@@ -41,7 +44,17 @@ func (p Pos) Line() int {
 	if p.File == nil {
 		return 0
 	}
-	return 1 + strings.Count(p.File.Text[:p.Offset], "\n")
+	p.File.index.Do(p.File.findNewlines)
+	before, _ := slices.BinarySearch(p.File.newlines, p.Offset)
+	return 1 + before
+}
+
+func (f *File) findNewlines() {
+	for i := range len(f.Text) {
+		if f.Text[i] == '\n' {
+			f.newlines = append(f.newlines, i)
+		}
+	}
 }
 
 // Column returns the number of the byte that p is at in its line, counted from 1.
@@ -50,56 +63,4 @@ func (p Pos) Column() int {
 		return 0
 	}
 	return p.Offset - strings.LastIndexByte(p.File.Text[:p.Offset], '\n')
-}
-
-// An Error is a fault in source text.
-type Error struct {
-	Pos Pos
-	Msg string
-	Err error // the cause, if Msg was made with %w
-}
-
-// Errorf returns an Error at pos, formatted as by fmt.Errorf.
-func Errorf(pos Pos, format string, args ...any) *Error {
-	err := fmt.Errorf(format, args...)
-	return &Error{Pos: pos, Msg: err.Error(), Err: err}
-}
-
-func (e *Error) Unwrap() error { return e.Err }
-
-// excerptReach is how much of a long line is quoted on each side of an error.
-const excerptReach = 72
-
-// Error returns the message, then the line at fault with a caret under the place.
-func (e *Error) Error() string {
-	file := e.Pos.File
-	if file == nil {
-		return e.Msg
-	}
-	before := file.Text[:e.Pos.Offset]
-	before = before[strings.LastIndexByte(before, '\n')+1:]
-	after, _, _ := strings.Cut(file.Text[e.Pos.Offset:], "\n")
-	where := ""
-	if file.Name != "" {
-		where = fmt.Sprintf("%s:%d:%d: ", file.Name, e.Pos.Line(), e.Pos.Column())
-	}
-	if len(before) > excerptReach {
-		before = "..." + before[len(before)-excerptReach:]
-	}
-	if len(after) > excerptReach {
-		after = after[:excerptReach] + "..."
-	}
-	before, after = printable(before), printable(strings.TrimSuffix(after, "\r"))
-	indent := strings.Repeat(" ", utf8.RuneCountInString(before))
-	return fmt.Sprintf("%s%s\n    %s%s\n    %s^", where, e.Msg, before, after, indent)
-}
-
-// printable makes each character of s take one column.
-func printable(s string) string {
-	return strings.Map(func(r rune) rune {
-		if r < ' ' || r >= 0x7f && r < 0xa0 {
-			return ' '
-		}
-		return r
-	}, s)
 }

@@ -83,3 +83,13 @@ long t_statement_expressions(void) {
 }
 static struct shape make(int n) { struct shape s = {.id = n, .name = "made"}; return s; }
 long t_by_value(void) { struct shape s = make(3); s = make(s.id + 1); return s.id + make(1).name[1]; }
+
+long t_range_designator_evaluates_once(void) {
+	int calls = 0;
+	struct pair { int a, b; } one = {1, 2};
+	int grid[3][2] = {[0 ... 2][0 ... 1] = ++calls};
+	struct pair listed[3] = {[0 ... 2] = {calls += 100, 3}};
+	struct pair pairs[3] = {[0 ... 2] = (calls += 10, one)};
+	static const char *names[2][2] = {[0 ... 1] = {[0 ... 1] = "ab"}};
+	return calls * 1000 + (grid[2][1] + listed[2].a) * 100 + pairs[2].b * 10 + names[1][1][1] % 10;
+}
