@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 )
@@ -76,11 +77,10 @@ func decodeWide(data []byte, width int) (rune, int) {
 
 // printable escapes the control characters in a name that came from the program.
 func printable(name string) string {
-	if utf8.ValidString(name) && !strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsPrint(r) }) {
+	if textio.IsVisible(name) {
 		return name
 	}
-	quoted := appendQuoted(nil, []byte(name), 1)
-	return string(quoted[1 : len(quoted)-1])
+	return string(textio.AppendVisible(nil, name, false))
 }
 
 // characterOf returns the character type that t is, or nil.

@@ -11,12 +11,18 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
 	"github.com/dbg/dbg/dwarf/internal/die"
+	"github.com/dbg/dbg/dwarf/internal/object"
 )
 
 // A Table is the directives of one unit, in the order that the preprocessor met them.
 type Table struct {
 	events []event
 	byName map[string][]int
+
+	// Where imports could not be followed (see Read), the events before lastImport may be
+	// overruled, and imported has the definition that all groups agree on, or "", for their names.
+	lastImport int
+	imported   map[string]string
 }
 
 type event struct {
@@ -48,27 +54,62 @@ type reader struct {
 	unit      *die.Unit
 	steps     int
 	malformed bool
-	// In a .dwo file gcc leaves the offsets of imports zero. They can be matched to
-	// its groups by order, unless some group is imported twice.
-	groups int
+	// groups are what imports with no offset stand for, in order, and imports counts those.
+	groups  []*object.Section
+	imports int
 }
 
 // Read replays the macros of a unit, which may have none.
+//
+// In a .dwo file gcc leaves the offsets of imports zero. They can be matched to
+// its groups by order, unless some group is imported twice. Then the table
+// has only those macros that would be the same in any order.
 func Read(u *die.Unit) (*Table, error) {
-	r := reader{Table: &Table{byName: map[string][]int{}}, unit: u}
+	groups := u.File.MacroGroups
+	r := replayUnit(u, groups)
+	if r.imports != len(groups) {
+		if r = replayUnit(u, nil); len(groups) == 0 {
+			return &Table{}, errors.New("their groups were lost in packaging")
+		}
+		r.mergeGroups(groups)
+	}
+	if r.malformed {
+		return &Table{}, errors.New("they are damaged")
+	}
+	return r.Table, nil
+}
+
+func newReader(u *die.Unit) *reader {
+	return &reader{Table: &Table{byName: map[string][]int{}}, unit: u}
+}
+
+func replayUnit(u *die.Unit, groups []*object.Section) *reader {
+	r := newReader(u)
+	r.groups = groups
 	switch offset, macinfo, ok := u.Macros(); {
 	case ok && macinfo:
 		r.replay(u.File, u.File.Macinfo.At(offset), 0, 0)
 	case ok:
 		r.include(u.File, u.File.Macro.At(offset), 0)
 	}
-	switch {
-	case r.malformed:
-		return &Table{}, errors.New("they are damaged")
-	case r.groups != len(u.File.MacroGroups):
-		return &Table{}, errors.New("gcc's -gsplit-dwarf does not record their order")
+	return r
+}
+
+func (r *reader) mergeGroups(groups []*object.Section) {
+	r.imported = map[string]string{}
+	for _, section := range groups {
+		group := newReader(r.unit)
+		group.steps = r.steps
+		group.include(r.unit.File, section.At(0), 0)
+		r.steps, r.malformed = group.steps, r.malformed || group.malformed
+		for name, history := range group.byName {
+			last := group.events[history[len(history)-1]]
+			if earlier, seen := r.imported[name]; last.kind == opUndef || seen && earlier != last.text {
+				last.text = ""
+			}
+			r.imported[name] = last.text
+		}
 	}
-	return r.Table, nil
 }
 
 func (r *reader) include(f *die.File, c cursor.Cursor, depth int) {
@@ -116,8 +157,10 @@ func (r *reader) replay(f *die.File, c cursor.Cursor, offsetSize, depth int) {
 		case opImport:
 			if offset := c.Uint(offsetSize); offset != 0 || r.unit.Skeleton() == r.unit {
 				r.include(f, f.Macro.At(offset), depth+1)
-			} else if r.groups++; r.groups <= len(f.MacroGroups) {
-				r.include(f, f.MacroGroups[r.groups-1].At(0), depth+1)
+			} else if r.imports++; r.imports <= len(r.groups) {
+				r.include(f, r.groups[r.imports-1].At(0), depth+1)
+			} else {
+				r.lastImport = len(r.events)
 			}
 		case opImportSup:
 			if offset := c.Uint(offsetSize); f.Supplement != nil {
@@ -147,17 +190,21 @@ func (r *reader) add(define bool, line uint64, text string) {
 // whose number passes isFile. If no file does, it is the one at the unit's end.
 func (t *Table) Lookup(name string, line uint64, isFile func(uint64) bool) (text string, ok bool) {
 	history := t.byName[name]
-	if len(history) == 0 {
+	agreed, imported := t.imported[name]
+	if len(history) == 0 && !imported {
 		return "", false
 	}
-	end, inSource := t.position(line, isFile), false
+	end, inSource, latest := t.position(line, isFile), false, -1
 	for _, i := range history {
 		// Line 0 is the command line, which clang records last.
 		if e := t.events[i]; e.line == 0 && !inSource || e.line != 0 && i < end {
-			text, ok, inSource = e.text, e.kind == opDefine, e.line != 0
+			text, ok, inSource, latest = e.text, e.kind == opDefine, e.line != 0, i
 		}
 	}
-	return text, ok
+	if !imported || latest >= t.lastImport {
+		return text, ok
+	}
+	return agreed, agreed != "" && end >= t.lastImport && (latest < 0 || ok && text == agreed)
 }
 
 // position returns how many events come before a line.

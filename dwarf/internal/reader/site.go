@@ -62,7 +62,8 @@ func (s *siteFinder) symbols() iter.Seq[debuginfo.Symbol] {
 	}
 	return func(yield func(debuginfo.Symbol) bool) {
 		for symbol := range s.file.Symbols("") {
-			if !s.taken[symbol.Address] && !isFragment(symbol.Name) && s.Regexp.MatchString(names.Demangle(symbol.Name, false)) && !yield(symbol) {
+			isCode := symbol.Kind == debuginfo.SymbolCode || symbol.Kind == debuginfo.SymbolIndirect
+			if isCode && !s.taken[symbol.Address] && !isFragment(symbol.Name) && s.Regexp.MatchString(names.Demangle(symbol.Name, false)) && !yield(symbol) {
 				return
 			}
 		}
