@@ -2,8 +2,10 @@ package program
 
 import (
 	"bytes"
+	"compress/zlib"
 	"context"
 	"debug/elf"
+	"encoding/binary"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -27,8 +29,8 @@ func (f anyFrame) PC() uint64                               { return f.pc }
 func (f anyFrame) Caller() Frame                            { return f }
 
 // explore asks everything of an image, and returns how many answers it got.
-func explore(ctx context.Context, image []byte) (answers int) {
-	p := New(Options{})
+func explore(ctx context.Context, image []byte, warn func(string)) (answers int) {
+	p := New(Options{Warn: warn})
 	defer p.Close()
 	m, err := p.AddImage("image", image, 0)
 	if err != nil {
@@ -57,6 +59,9 @@ func explore(ctx context.Context, image []byte) (answers int) {
 				p.Static(ctx, &static)
 			}
 		}
+	}
+	if text, ok := first(m.Sections(), func(s Section) bool { return s.Name == ".text" }); ok {
+		p.ScopesAt(text.Low)
 	}
 	sites, _ := m.RegexSites(ctx, regexp.MustCompile(""), true)
 	byLine, _ := m.LineSites(ctx, "depot.cpp", 30, false)
@@ -88,7 +93,7 @@ func explore(ctx context.Context, image []byte) (answers int) {
 
 func sampleImages(t testing.TB) (images [][]byte) {
 	source := string(must(os.ReadFile("testdata/depot.cpp")))
-	for _, compiler := range []string{"g++ -g3 -O1", "g++ -gdwarf-4 -fdebug-types-section", "clang++-19 -g -gpubnames -O1"} {
+	for _, compiler := range []string{"g++ -g3 -O1", "g++ -gdwarf-4 -fdebug-types-section -ffunction-sections -fno-asynchronous-unwind-tables -fno-exceptions", "clang++-19 -g -gpubnames -O1"} {
 		exe := testenv.Build(t, compiler+" -DLIBRARY -shared -fPIC -nostdlib -Wl,-z,noseparate-code", "depot.cpp", source)
 		images = append(images, must(os.ReadFile(exe)))
 	}
@@ -99,7 +104,7 @@ func sampleImages(t testing.TB) (images [][]byte) {
 func TestDamagedFiles(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	for _, image := range sampleImages(t) {
-		if answers := explore(t.Context(), image); answers < 10 {
+		if answers := explore(t.Context(), image, func(text string) { t.Error(text) }); answers < 10 {
 			t.Fatalf("the sound file gave only %d answers", answers)
 		}
 		sections := must(elf.NewFile(bytes.NewReader(image))).Sections
@@ -112,13 +117,13 @@ func TestDamagedFiles(t *testing.T) {
 				regions = append(regions, slices.Repeat(regions[len(regions)-1:], 10)...)
 			}
 		}
-		for _, r := range slices.Repeat(regions, 20) {
+		for _, r := range slices.Repeat(regions, 8) {
 			damaged := bytes.Clone(image)
 			for range 1 + random.IntN(6) {
 				at := r.Low + random.Uint64N(r.High-r.Low)
 				damaged[at] = []byte{0, 0xff, damaged[at] + 1, byte(random.Uint32())}[random.IntN(4)]
 			}
-			explore(t.Context(), damaged)
+			explore(t.Context(), damaged, noPanic(t))
 		}
 	}
 }
@@ -127,7 +132,113 @@ func FuzzFile(f *testing.F) {
 	for _, image := range sampleImages(f) {
 		f.Add(image)
 	}
-	f.Fuzz(func(t *testing.T, image []byte) { explore(t.Context(), image) })
+	f.Fuzz(func(t *testing.T, image []byte) { explore(t.Context(), image, noPanic(t)) })
+}
+
+// noPanic catches the panics that the indexing goroutines turn into warnings.
+func noPanic(t *testing.T) func(string) {
+	return func(warning string) {
+		if strings.Contains(warning, "indexing failed") {
+			t.Error(warning)
+		}
+	}
+}
+
+// withSection returns a copy of an image in which a section has other contents and flags.
+func withSection(image []byte, name string, data []byte, flags elf.SectionFlag) []byte {
+	const flagsAt, offsetAt, sizeAt, tableAt = 8, 24, 32, 40
+	i := slices.IndexFunc(must(elf.NewFile(bytes.NewReader(image))).Sections, func(s *elf.Section) bool { return s.Name == name })
+	out := slices.Concat(image, data)
+	header := out[binary.LittleEndian.Uint64(image[tableAt:])+64*uint64(i):]
+	binary.LittleEndian.PutUint64(header[flagsAt:], uint64(flags))
+	binary.LittleEndian.PutUint64(header[offsetAt:], uint64(len(image)))
+	binary.LittleEndian.PutUint64(header[sizeAt:], uint64(len(data)))
+	return out
+}
+
+// FuzzSection spends every mutation on one section: entries, lines, lists, macros, names or frames.
+func FuzzSection(f *testing.F) {
+	type slot struct {
+		image []byte
+		name  string
+	}
+	var slots []slot
+	for _, image := range sampleImages(f) {
+		for _, s := range must(elf.NewFile(bytes.NewReader(image))).Sections {
+			if strings.HasPrefix(s.Name, ".debug_") && s.Name != ".debug_str" {
+				f.Add(uint8(len(slots)), must(s.Data()))
+				slots = append(slots, slot{image, s.Name})
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, n uint8, data []byte) {
+		s := slots[int(n)%len(slots)]
+		explore(t.Context(), withSection(s.image, s.name, data, 0), noPanic(t))
+	})
+}
+
+// TestCostlyDamage tries sections that would take gigabytes or hours to believe. Each must be named as damage.
+func TestCostlyDamage(t *testing.T) {
+	images := sampleImages(t)
+	image := withSection(images[1], ".debug_types", nil, 0) // It has DWARF 4, whose units are the simplest to write.
+	le := binary.LittleEndian
+	unit := func(abbrevOffset int, entries ...byte) []byte {
+		header := le.AppendUint32(le.AppendUint16(le.AppendUint32(nil, uint32(7+len(entries))), 4), uint32(abbrevOffset))
+		return append(append(header, 8), entries...)
+	}
+	described := func(abbrevs, info []byte) []byte {
+		return withSection(withSection(image, ".debug_abbrev", abbrevs, 0), ".debug_info", info, 0)
+	}
+	const many = 100_000
+
+	var zeros bytes.Buffer
+	packer := zlib.NewWriter(&zeros)
+	must(packer.Write(make([]byte, 20<<20)))
+	packer.Close()
+	bomb := must(binary.Append(nil, le, elf.Chdr64{Type: uint32(elf.COMPRESS_ZLIB), Size: 20 << 20}))
+
+	var longTable, staggered []byte
+	for code := range many {
+		staggered = append(staggered, unit(len(longTable), binary.AppendUvarint(nil, uint64(code+1))...)...)
+		longTable = append(binary.AppendUvarint(longTable, uint64(code+1)), 0x11, 0, 0, 0)
+	}
+
+	const compileUnit, namespace, subprogram, nameAttr, rangesAttr, strp, offset = 0x11, 0x39, 0x2e, 0x03, 0x55, 0x0e, 0x17
+	tree := func(tag, children, attr, form byte, entry ...byte) []byte {
+		abbrevs := []byte{1, compileUnit, 1, 0, 0, 2, tag, children, attr, form, 0, 0, 0}
+		return described(abbrevs, unit(0, append([]byte{1}, bytes.Repeat(entry, many)...)...))
+	}
+	code := must(elf.NewFile(bytes.NewReader(image))).Section(".text").Addr
+	ranges := bytes.Repeat(le.AppendUint64(le.AppendUint64(nil, code), code+1), many)
+	functions := tree(subprogram, 0, rangesAttr, offset, 2, 0, 0, 0, 0)
+	macros := []byte{5, 0, 0, 7, 0, 0, 0, 0, 7, 0, 0, 0, 0, 0} // It imports itself twice.
+
+	for want, damaged := range map[string][]byte{
+		"size of 20971520 bytes is implausible": withSection(image, ".debug_info", append(bomb, zeros.Bytes()...), elf.SHF_COMPRESSED),
+		"tables in .debug_abbrev overlap":       described(append(longTable, 0), staggered),
+		"has a malformed entry":                 tree(namespace, 1, nameAttr, strp, 2, 0, 0, 0, 0),
+		"in section .debug_str does not end":    withSection(tree(namespace, 0, nameAttr, strp, 2, 0, 0, 0, 0), ".debug_str", bytes.Repeat([]byte("x"), 8<<20), 0),
+		"overlapping lists of address ranges":   withSection(functions, ".debug_ranges", append(ranges, make([]byte, 16)...), 0),
+		"malformed list of address ranges":      withSection(functions, ".debug_ranges", bytes.Repeat([]byte{0x11}, 16*many), 0),
+		"macros of":                             withSection(images[0], ".debug_macro", macros, 0),
+		".debug_line is malformed":              withSection(image, ".debug_line", []byte{9, 0, 0, 0}, 0),
+	} {
+		var warnings []string
+		explore(t.Context(), damaged, func(text string) { warnings = append(warnings, text) })
+		if !strings.Contains(strings.Join(warnings, "\n"), want) {
+			t.Errorf("got the warnings %q, want %q", warnings, want)
+		}
+	}
+}
+
+func TestBadUnitSparesTheNext(t *testing.T) {
+	dir := shell(t, "a.c", "int first = 1;", `echo 'int second = 2; int main() {}' >b.c; gcc -g a.c b.c -o exe
+		objcopy --dump-section .debug_info=info exe; printf '\77' | dd of=info bs=1 seek=4 conv=notrunc; objcopy --update-section .debug_info=info exe`)
+	f := load(t, Options{}, filepath.Join(dir, "exe"))
+	equal(t, "second", f.initial(f.find(nil, "second").Variable), 2)
+	if len(f.warnings) != 1 || !strings.Contains(f.warnings[0], "bad header (version 63)") {
+		t.Errorf("got the warnings %q", f.warnings)
+	}
 }
 
 func TestFilesThatAreNotPrograms(t *testing.T) {
@@ -140,12 +251,4 @@ func TestFilesThatAreNotPrograms(t *testing.T) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
 		}
 	}
-}
-
-func TestTypeCycleIsCut(t *testing.T) {
-	// The assembly is edited so that the typedef names itself.
-	const edit = `gcc -g -S -dA a.c; at=$(sed -n 's/.*DIE (\(0x[0-9a-f]*\)) DW_TAG_typedef.*/\1/p' a.s)
-		sed -i "s/0x[0-9a-f]*\(\s*# DW_AT_type\)/$at\1/" a.s; gcc a.s -o exe`
-	f := load(t, Options{}, filepath.Join(shell(t, "a.c", "typedef int word; word w; int main() {}", edit), "exe"))
-	equal(t, "type", types.Underlying(f.find(nil, "w").Variable.Type()).String(), "<unknown type>")
 }

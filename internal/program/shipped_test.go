@@ -33,6 +33,9 @@ func TestDebugDirs(t *testing.T) {
 func TestMissingAndForeignDebugFilesAreReported(t *testing.T) {
 	for _, tc := range []struct{ build, want string }{
 		{strip + "objcopy --add-gnu-debuglink=kept exe; gcc -g -O2 a.c -o kept", "kept: it is from another build"},
+		{strip + "objcopy --add-gnu-debuglink=kept exe; truncate -s 999 kept", "kept: the file is cut off"},
+		{strip + "objcopy --add-gnu-debuglink=kept exe; rm kept; mkfifo kept", "kept: not an ELF file, nor even a regular file"},
+		{"gcc -g -gsplit-dwarf -c a.c; gcc a.o -o exe; ln -sf /dev/zero a.dwo", "a.dwo: not an ELF file, nor even a regular file"},
 		{"gcc -g -gsplit-dwarf -c a.c; gcc a.o -o exe; rm a.dwo", "cannot find a.dwo"},
 		{"gcc -g -gsplit-dwarf -c a.c; gcc a.o -o exe; gcc -g -gsplit-dwarf -Danswer=other -c a.c", "a.dwo: it is from another build"},
 	} {
