@@ -153,11 +153,12 @@ func (x *execution) call(base uint64) error {
 	_, err := x.frame.Thread.Call(x.ctx, process.Call{
 		Function: m.entry.Addr, Args: []uint64{base}, Timeout: x.opts.Timeout,
 		StopAtBreakpoints: x.opts.StopAtBreakpoints, StayOnError: x.opts.StayOnError,
-		Left: func() {
+		Left: func(bool) (value.Value, error) {
 			// No call can be made from here, so code that the unwinder knows of stays.
 			if m.process.Free(base); !m.kept && m.unwinds == nil {
 				e.free(context.Background(), m.image)
 			}
+			return value.Value{}, nil
 		},
 	})
 	stop, ok := errors.AsType[*process.CallError](err)

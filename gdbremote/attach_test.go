@@ -98,13 +98,13 @@ func TestStubCleansUpAfterItsClient(t *testing.T) {
 	}
 }
 
-// A thread stands on a jump that was put in the middle of an instruction.
+// A thread stands on an island: a jump that was put in the middle of an instruction.
 func TestStubMovesThreadsOutOfPatches(t *testing.T) {
 	defer failOnPanic(t)
 	p, pid, finish := running(t, "serve")
 	s := &session{must(Attach(t.Context(), pid, options(t))), p, t}
 	id, hit := s.runTo("hit"), p.symbols["hit"]
-	check(s.WriteMemory([]byte{0xeb, 0xfc}, hit+2)) // jmp hit
+	check(s.WriteMemory([]byte{0xeb, 0x00, 0xe9, 0xf9, 0xff, 0xff, 0xff}, hit)) // jmp 1f; 1: jmp hit
 	s.set(id, "pc", hit+2)
 	check(s.Close())
 	finish()

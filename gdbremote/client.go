@@ -165,9 +165,10 @@ func (b *boundedBuffer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (c *client) Detach(signals map[target.ThreadID]target.Signal) error {
+func (c *client) Detach(signals map[target.ThreadID][]target.Signal) error {
 	if !c.can.extensions {
 		c.deliver(signals)
+		signals = nil
 	}
 	if c.over {
 		return c.Close()
@@ -177,8 +178,8 @@ func (c *client) Detach(signals map[target.ThreadID]target.Signal) error {
 	c.flushRegisters()
 	c.releaseVForkParent()
 	c.removePoints()
-	for id, signal := range signals {
-		if c.can.extensions && signal != 0 {
+	for id, due := range signals {
+		for _, signal := range due {
 			c.post(appendSuffix(rsp.AppendByte(c.begin(rsp.QueueSignal+":"), rsp.ToGDB(signal)), id))
 		}
 	}
@@ -189,9 +190,9 @@ func (c *client) Detach(signals map[target.ThreadID]target.Signal) error {
 }
 
 // deliver steps threads into their signals, as the standard detach packet cannot carry any.
-func (c *client) deliver(signals map[target.ThreadID]target.Signal) {
-	for id, signal := range signals {
-		if signal != 0 && !c.over {
+func (c *client) deliver(signals map[target.ThreadID][]target.Signal) {
+	for id, due := range signals {
+		for _, signal := range due {
 			// If the signal is ignored, the step may be a system call that blocks.
 			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
 			c.Resume(ctx, target.Resume{Actions: []target.Action{{Thread: id, Step: true, Signal: signal}}})

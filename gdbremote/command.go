@@ -14,7 +14,9 @@ import (
 // A commandConn is a connection to a command's standard input and output.
 type commandConn struct {
 	net.Conn
-	cmd    *exec.Cmd
+	cmd *exec.Cmd
+	// spare is set for dbg's own stub, which must not be killed while it cleans up.
+	spare  bool
 	stderr stderrRelay
 }
 
@@ -54,9 +56,16 @@ func startCommand(cmd *exec.Cmd, stderr io.Writer) (*commandConn, error) {
 // Close hangs up, and gives the command time to clean up before killing it.
 func (c *commandConn) Close() error {
 	err := c.Conn.Close()
-	kill := time.AfterFunc(3*time.Second, func() { syscall.Kill(-c.cmd.Process.Pid, syscall.SIGKILL) })
-	defer kill.Stop()
-	c.cmd.Wait()
+	exited := make(chan error, 1)
+	go func() { exited <- c.cmd.Wait() }()
+	select {
+	case <-exited:
+	case <-time.After(3 * time.Second):
+		if !c.spare {
+			syscall.Kill(-c.cmd.Process.Pid, syscall.SIGKILL)
+			<-exited
+		}
+	}
 	return err
 }
 

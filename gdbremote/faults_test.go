@@ -31,7 +31,7 @@ func (script fakeStub) connect(t testing.TB, cpu target.CPU) (target.Target, err
 			return
 		}
 		defer conn.Close()
-		for in, last := rsp.NewReader(conn), ""; ; {
+		for in, last := rsp.NewReader(conn, rsp.MaxPacket), ""; ; {
 			kind, packet, err := in.Next()
 			if err != nil {
 				return

@@ -127,7 +127,7 @@ func (c *client) throughProc(name string) string {
 		regions, _ := c.Regions()
 		resolved, _ := filepath.EvalSymlinks(name)
 		for _, r := range regions {
-			if r.Path == name+deleted || r.Path == resolved+deleted {
+			if r.Path == name+target.Deleted || r.Path == resolved+target.Deleted {
 				theirs = fmt.Sprintf("%smap_files/%x-%x", proc, r.Start, r.End)
 			}
 		}
@@ -138,9 +138,6 @@ func (c *client) throughProc(name string) string {
 	}
 	return theirs
 }
-
-// deleted is what Linux appends to the name of a file that was removed or replaced.
-const deleted = " (deleted)"
 
 // fetchFile finds a file by its build-id, here or in the cache, and otherwise copies it there.
 func (c *client) fetchFile(ctx context.Context, name string) (string, error) {

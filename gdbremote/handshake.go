@@ -165,6 +165,9 @@ func (c *client) negotiate() error {
 	if stream != nil {
 		stream.pipelining = stream.noAck.Load() && (c.info.Stub == ownStub || c.info.Stub == gdbserver)
 		stream.hasLive.Store(c.can.extensions)
+		if command, ok := stream.conn.(*commandConn); ok {
+			command.spare = c.can.extensions
+		}
 	}
 	c.memory.init(c.can, stream != nil)
 	return nil
@@ -206,7 +209,7 @@ func (c *client) executable() string {
 		annex = strconv.FormatInt(int64(c.info.PID), 16)
 	}
 	if path, err := c.transfer("exec-file", annex); err == nil {
-		return strings.TrimSuffix(string(path), deleted)
+		return strings.TrimSuffix(string(path), target.Deleted)
 	}
 	if c.info.Stub == lldbServer {
 		reply, _ := c.queryf("qProcessInfoPID:%d", c.info.PID)

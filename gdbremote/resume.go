@@ -191,7 +191,7 @@ func (c *client) stepAlone(ctx context.Context, r *request, id target.ThreadID) 
 		case err == nil && !report:
 		case stop.Reason == target.Breakpoint && stop.Thread != id: // valgrind runs the others too; it will hit again.
 		case stop.Reason == target.Signaled && !stop.Signal.IsFault() && stop.Signal != target.SIGTRAP && len(c.kept) < maxKept:
-			if stop.Signal >= firstRealTime || !slices.Contains(c.kept, stop) {
+			if stop.Signal >= target.FirstRealTime || !slices.Contains(c.kept, stop) {
 				c.kept = append(c.kept, stop)
 			}
 		default:
@@ -200,10 +200,7 @@ func (c *client) stepAlone(ctx context.Context, r *request, id target.ThreadID) 
 	}
 }
 
-const (
-	maxKept       = 1 << 12
-	firstRealTime = 32 // Lower signals do not queue.
-)
+const maxKept = 1 << 12
 
 // forgetState drops all that the program changes by running.
 func (c *client) forgetState() {

@@ -67,6 +67,14 @@ func soak(s *session, random *rand.Rand) {
 		}
 	}
 	if random.IntN(2) == 0 {
-		check(s.Detach(map[target.ThreadID]target.Signal{stop.Thread: stop.Signal}))
+		check(s.Detach(due(stop)))
 	}
+}
+
+// due returns the signal of a stop, as Detach takes it.
+func due(stop target.Stop) map[target.ThreadID][]target.Signal {
+	if stop.Signal == 0 {
+		return nil
+	}
+	return map[target.ThreadID][]target.Signal{stop.Thread: {stop.Signal}}
 }

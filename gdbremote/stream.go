@@ -89,7 +89,7 @@ func (l *streamLink) close() {
 }
 
 func (l *streamLink) read() error {
-	in := rsp.NewReader(l.conn)
+	in := rsp.NewReader(l.conn, rsp.MaxPacket)
 	for troubles := 0; troubles <= maxRetries; {
 		kind, packet, err := in.Next()
 		if err != nil {
@@ -209,7 +209,8 @@ func (l *streamLink) exchange(packet []byte) ([]byte, error) {
 }
 
 func (l *streamLink) post(packet []byte) {
-	if !l.pipelining || l.posted == maxPosted {
+	// A run of register writes stays whole, should the debugger be killed in the middle.
+	if !l.pipelining || l.posted >= maxPosted && (packet[0] != 'P' || l.posted >= maxPosted*maxPosted) {
 		reply, _ := l.exchange(packet)
 		l.ok = string(reply) == "OK"
 		return

@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/target"
+	"github.com/dbg/dbg/internal/value"
 )
 
 // A Call is a call into the program, of a function that takes and returns integers.
@@ -22,58 +22,10 @@ type Call struct {
 	StopAtBreakpoints bool
 	// StayOnError leaves the thread where the call failed, rather than putting it back.
 	StayOnError bool
-	// Left, if set, is called when the thread leaves a call that it had stayed in.
-	// Until then, the call's code and data are in use.
-	Left func()
-}
-
-// Failure is the way in which a call did not return.
-type Failure uint8
-
-// The failures of a call.
-const (
-	CallFaulted Failure = iota // a fault or an abort; the stop has the signal
-	CallThrew                  // an exception that nothing caught
-	CallTimedOut
-	CallInterrupted
-	CallHitBreakpoint
-	CallEndedProcess // it exited, was killed, or ran another program
-)
-
-// A CallError reports a call that did not return.
-type CallError struct {
-	Failure Failure
-	Stop    *Stop
-	// PC is where the thread was, and Registers are its general ones then.
-	PC        uint64
-	Registers map[arch.Reg]uint64
-	// Stayed says that the thread is still inside the call, and Stop the process's own.
-	Stayed bool
-
-	// thrown names the type of an uncaught exception, if that is known.
-	thrown string
-}
-
-func (e *CallError) Error() string {
-	switch e.Failure {
-	case CallFaulted:
-		return "execution was stopped by signal " + DescribeSignal(e.Stop.Signal)
-	case CallThrew:
-		return strings.TrimSuffix("execution was stopped by an exception that nothing caught: "+e.thrown, ": ")
-	case CallTimedOut:
-		return "execution timed out"
-	case CallInterrupted:
-		return "execution was interrupted"
-	case CallHitBreakpoint:
-		return "execution stopped at a breakpoint"
-	}
-	switch e.Stop.Reason {
-	case Exited:
-		return fmt.Sprintf("the process exited with status = %d during the call", e.Stop.Status)
-	case Killed:
-		return "the process was killed by " + SignalName(e.Stop.Signal.Signal) + " during the call"
-	}
-	return "the process ran another program during the call"
+	// Left, if set, is called when the thread has left a call that it had stayed in, by
+	// returning or by being taken out. Until then, the call's code and data are in use.
+	// The frames from before the call are good while it runs. Its value is the stop's Returned.
+	Left func(returned bool) (value.Value, error)
 }
 
 // A call is one in progress, with all that is needed to leave no trace of it.
@@ -81,6 +33,8 @@ type call struct {
 	Call
 	// The callee returns to trap, with sp as its stack pointer.
 	trap, sp uint64
+	// passed is set once the user has been told that other threads pass their breakpoints.
+	passed bool
 	// ownStack, if not 0, is a block that stands in for the thread's stack.
 	ownStack uint64
 
@@ -167,13 +121,8 @@ func (t *Thread) invoke(ctx context.Context, c *call, prepare func() error) (uin
 		limited, cancel = context.WithTimeout(ctx, c.Timeout)
 		defer cancel()
 	}
-	l := &leg{thread: t, goals: []uint64{c.trap}, accept: func() bool { return t.hasReturned(c) }, alone: true, call: c}
-	err := p.run(limited, l)
-	if !l.alone && p.judging == 0 && !p.ended {
-		if failure := p.settleAll(); failure != nil {
-			p.notify("warning: %v", failure)
-		}
-	}
+	l := &leg{thread: t, goals: []uint64{c.trap}, accept: func() bool { return t.isAbove(c.sp) }, alone: true, call: c}
+	err := p.runCall(limited, l)
 	if err == nil {
 		result, err := t.word(p.cpu.Result)
 		return result, errors.Join(err, t.restore())
@@ -188,49 +137,17 @@ func (t *Thread) invoke(ctx context.Context, c *call, prepare func() error) (uin
 	return 0, t.failCall(ctx, c, h.Stop)
 }
 
-// failCall ends a call that was cut short by a stop or, if that is nil, by an exception.
-func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
-	p := t.p
-	failure := &CallError{Stop: stop}
-	switch {
-	case stop == nil:
-		failure.Failure, failure.Stop = CallThrew, &Stop{Reason: Interrupted, Thread: t}
-		failure.thrown = p.exceptionType(c.throw.exception)
-	case stop.Ended() || stop.Reason == Exec:
-		p.stop, failure.Failure = stop, CallEndedProcess
-		return failure
-	case stop.Reason == HitBreakpoint:
-		failure.Failure = CallHitBreakpoint
-	case stop.Reason == Signaled:
-		failure.Failure = CallFaulted
-	case ctx.Err() != nil || c.Timeout == 0:
-		failure.Failure = CallInterrupted
-	default:
-		failure.Failure = CallTimedOut
-	}
-	if c.StayOnError || failure.Failure == CallHitBreakpoint {
-		if err := p.settleAll(); err != nil {
-			return err
+// runCall carries out a leg of a call.
+func (p *Process) runCall(ctx context.Context, l *leg) error {
+	p.callers = append(p.callers, l.thread)
+	err := p.run(ctx, l)
+	p.callers = p.callers[:len(p.callers)-1]
+	if !l.alone && p.judging == 0 && !p.ended {
+		if failure := p.settleAll(); failure != nil {
+			p.notify("warning: %v", failure)
 		}
 	}
-	failure.PC, _ = t.PC()
-	failure.Registers = map[arch.Reg]uint64{}
-	for _, r := range t.generalRegisters() {
-		failure.Registers[arch.Reg(r.reg)] = r.word
-	}
-	if c.StayOnError || failure.Failure == CallHitBreakpoint {
-		if p.stop, failure.Stayed = failure.Stop, true; failure.Failure == CallFaulted {
-			t.queueSignal(stop.Signal.Signal)
-		}
-		return failure
-	}
-	if failure.Failure == CallThrew {
-		t.disposeOfException(ctx, c)
-	}
-	if err := t.restore(); err != nil {
-		return errors.Join(failure, err)
-	}
-	return failure
+	return err
 }
 
 func (t *Thread) enterCall(c *call) (err error) {
@@ -317,9 +234,10 @@ func (t *Thread) clearX86State() error {
 	return nil
 }
 
-func (t *Thread) hasReturned(c *call) bool {
+// isAbove reports whether the thread has left the frames below a stack address.
+func (t *Thread) isAbove(floor uint64) bool {
 	sp, err := t.word(t.p.cpu.SP)
-	return err != nil || sp >= c.sp
+	return err != nil || sp >= floor
 }
 
 // onCallSite handles a trap in a thread that is inside a call.
@@ -328,12 +246,13 @@ func (t *Thread) onCallSite(l *leg, pc uint64) error {
 	switch {
 	case l.call == c && t == l.thread:
 		return t.followThrow(l, pc)
-	case pc == c.trap && t.hasReturned(c):
-		if err := t.leaveCall(); err != nil {
+	case pc == c.trap && t.isAbove(c.sp):
+		result, err := t.leaveCall(true)
+		if err != nil {
 			return err
 		}
 		if l.call == nil {
-			return halt{&Stop{Reason: CallReturned, Thread: t}}
+			return halt{&Stop{Reason: CallReturned, Thread: t, Returned: result}}
 		}
 	}
 	return nil
@@ -364,15 +283,17 @@ func (t *Thread) restore() error {
 }
 
 // leaveCall ends a call that the thread had stayed in.
-func (t *Thread) leaveCall() error {
+func (t *Thread) leaveCall(returned bool) (result value.Value, err error) {
 	c := t.calls[len(t.calls)-1]
 	t.signals = nil // a fault of the call's must not reach the program
-	err := t.restore()
-	t.stack = stack{}
-	if c.Left != nil {
-		c.Left()
+	if err = t.restore(); c.Left != nil {
+		var failure error
+		if result, failure = c.Left(returned); failure != nil {
+			t.p.notify("warning: %v", failure)
+		}
 	}
-	return err
+	t.stack = stack{}
+	return result, err
 }
 
 // inCall reports whether the thread has stayed inside a call.
@@ -387,7 +308,8 @@ func (t *Thread) AbandonCall() error {
 		return errors.New("the thread is not stopped inside an expression")
 	}
 	t.p.stop = t.calls[len(t.calls)-1].stop
-	return t.leaveCall()
+	_, err := t.leaveCall(false)
+	return err
 }
 
 // origin returns the activation that the thread was in when the call began.

@@ -41,6 +41,25 @@ func (p *Process) Deadlocks() ([][]Wait, error) {
 	return cycles, nil
 }
 
+// inFutex reports whether the thread may be in the system call by which threads wait for each other.
+func (t *Thread) inFutex() bool {
+	const restartTimed = -516 // ERESTART_RESTARTBLOCK
+	p, abi := t.p, &t.p.cpu.Syscall
+	pc, err := t.PC()
+	if err != nil || !p.codeIs(pc, abi.Instr) && !p.codeIs(pc-uint64(len(abi.Instr)), abi.Instr) {
+		return false
+	}
+	number, _ := t.word(abi.Number)
+	if p.cpu != arch.X86_64 {
+		return number == abi.Futex
+	}
+	// The result has replaced the number, and some stubs hide the original.
+	if original, ok := t.namedWord("orig_rax"); ok {
+		return original == abi.Futex
+	}
+	return int64(number) != restartTimed
+}
+
 // waitsFor recognizes a thread that is in a futex call on one of glibc's mutexes.
 func (t *Thread) waitsFor() (Wait, bool) {
 	const (
@@ -50,23 +69,14 @@ func (t *Thread) waitsFor() (Wait, bool) {
 		ownerOffset, threadMask           = 8, 0x3fffffff
 	)
 	p, abi := t.p, &t.p.cpu.Syscall
-	pc, err := t.PC()
-	if err != nil || !p.codeIs(pc, abi.Instr) && !p.codeIs(pc-uint64(len(abi.Instr)), abi.Instr) {
+	if !t.inFutex() {
 		return Wait{}, false
-	}
-	number, _ := t.word(abi.Number)
-	if p.cpu == arch.X86_64 {
-		// The result has replaced the number. Where the stub hides the original, the checks below must do.
-		var ok bool
-		if number, ok = t.namedWord("orig_rax"); !ok {
-			number = abi.Futex
-		}
 	}
 	mutex, _ := t.word(abi.Args[0])
 	command, _ := t.word(abi.Args[1])
 	lock, _ := p.readUint(mutex, 4)
 	owner, err := p.readUint(mutex+ownerOffset, 4)
-	if number != abi.Futex || err != nil || !slices.Contains([]uint64{wait, lockPI, waitBitset, lockPI2}, command&commandMask) {
+	if err != nil || !slices.Contains([]uint64{wait, lockPI, waitBitset, lockPI2}, command&commandMask) {
 		return Wait{}, false
 	}
 	// The lock word of a robust or priority-inheriting mutex is its owner's id.

@@ -115,10 +115,14 @@ func (p *Process) onHits(ctx context.Context, l *leg, e event) error {
 		}
 	}
 	s := p.sites[e.PC]
-	if s == nil || len(s.breakpoints) == 0 || l.call != nil && !l.call.StopAtBreakpoints {
+	mayStop := l.call == nil || l.call.StopAtBreakpoints
+	if s == nil || len(s.breakpoints) == 0 || !mayStop && t == l.thread {
 		return nil
 	}
 	hits := p.findings(ctx, &e, s)
+	if !mayStop {
+		hits = p.passOver(l.call, t, hits)
+	}
 	if mustWait && slices.ContainsFunc(hits, finding.mayStop) {
 		e.expected = breakpointStop(t, hits)
 		p.backlog = append(p.backlog, e)
@@ -130,7 +134,7 @@ func (p *Process) onHits(ctx context.Context, l *leg, e event) error {
 		}
 	}
 	// A user who steps a thread that was held at a breakpoint has seen it there.
-	if stop := p.judgeBreakpoints(ctx, t, hits); stop != nil && (e.expected == nil || t != l.thread) {
+	if stop := p.judgeBreakpoints(ctx, t, hits); stop != nil && mayStop && (e.expected == nil || t != l.thread) {
 		return halt{stop}
 	}
 	if l.call == nil {

@@ -7,9 +7,6 @@ import (
 	"github.com/dbg/dbg/internal/program"
 )
 
-// maxFrames ends a stack that damage has made endless. A stack of 1 GiB holds fewer real ones.
-const maxFrames = 1 << 24
-
 // A Frame is one call on a thread's stack, as the source has it: an inlined
 // call is a frame of its own. Its fields must not be changed.
 type Frame struct {
@@ -59,7 +56,7 @@ func (t *Thread) Frames(limit int) ([]*Frame, error) {
 	s := t.currentStack()
 	for limit <= 0 || len(s.frames) < limit {
 		if len(s.frames) >= maxFrames {
-			return s.frames, fmt.Errorf("the stack has more than %d frames", maxFrames)
+			return s.frames, errEndlessStack
 		}
 		var next *activation
 		var err error

@@ -45,6 +45,22 @@ func (f finding) mayStop() bool {
 	return f.err != nil || f.breakpoint.Trigger.Ignore == 0 && !f.breakpoint.Trigger.GoesOn
 }
 
+// passOver counts the hits that would stop a thread which a call may be waiting for, and returns the others.
+func (p *Process) passOver(c *call, t *Thread, hits []finding) []finding {
+	return slices.DeleteFunc(hits, func(f finding) bool {
+		if !f.mayStop() {
+			return false
+		}
+		f.breakpoint.Hits++
+		f.breakpoint.Trigger.Hits++
+		if !c.passed {
+			c.passed = true
+			p.notify("warning: thread #%d has hit a breakpoint, but goes on because the call may be waiting for it", t.Index)
+		}
+		return true
+	})
+}
+
 // judgeBreakpoints counts a thread's hits, and returns the stop that they cause, if any.
 func (p *Process) judgeBreakpoints(ctx context.Context, t *Thread, hits []finding) *Stop {
 	var stopping []finding

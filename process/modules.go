@@ -257,7 +257,7 @@ func (p *Process) addLibrary(ctx context.Context, lib target.Library) *program.M
 		path = lib.Path
 	}
 	if m := try(path); m != nil {
-		m.Name = filepath.Base(strings.TrimSuffix(lib.Path, " (deleted)")) // the file may be a copy, or under /proc
+		m.Name = filepath.Base(strings.TrimSuffix(lib.Path, target.Deleted)) // the file may be a copy, or under /proc
 		return m
 	}
 	p.notify("warning: no symbols for %s: %v; set target.sysroot or target.exec-search-paths", lib.Path, failure)

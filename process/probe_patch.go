@@ -105,9 +105,9 @@ func (p *Process) uninstall(d *detour) (err error) {
 	// dlclose unmaps a library before it tells of that, and then there is nothing to put back.
 	_, unreadable := p.ReadMemory(make([]byte, 1), d.plan.Site)
 	_, unmapped := errors.AsType[*target.MemoryError](unreadable)
-	for _, r := range p.probes.patched {
-		if r.detour == d && !p.ended && !unmapped {
-			err = errors.Join(err, p.write(r.original, r.Low))
+	for _, r := range d.plan.Ranges() { // the site first, so that no jump is ever left without its island
+		if i := p.probes.firstPatched(r.Low); p.detourOver(r.Low) == d && !p.ended && !unmapped {
+			err = errors.Join(err, p.write(p.probes.patched[i].original, r.Low))
 		}
 	}
 	p.forgetPatches(d)
@@ -180,14 +180,35 @@ func (ps *probes) originals() (patches []target.Patch) {
 	return patches
 }
 
-// eachActivation visits every activation of every thread, as far as the stacks can be followed.
+// eachActivation visits every activation of every thread. Where a stack cannot be
+// followed for sure, it also visits whatever looks like code that a signal has interrupted.
 func (p *Process) eachActivation(visit func(*activation)) {
 	threads, _ := p.Threads()
 	p.PrefetchStacks()
 	for _, t := range threads {
+		var doubtful *activation
 		for a, _ := t.innermost(); a != nil; a, _ = a.unwind() {
+			if _, err := a.unwind(); doubtful == nil && (a.guessed || err != nil) {
+				doubtful = a
+			}
 			visit(a)
 		}
+		if doubtful != nil && p.cpu == arch.X86_64 {
+			doubtful.eachInterrupted(visit)
+		}
+	}
+}
+
+// eachInterrupted searches the stack outside an activation for signal frames.
+func (a *activation) eachInterrupted(visit func(*activation)) {
+	t, p := a.thread, a.thread.p
+	sp, err := a.word(p.cpu.SP)
+	if err != nil {
+		return
+	}
+	regions, _ := p.target.Regions()
+	for _, f := range target.FindSignalFrames(p.target, regions, sp) {
+		visit(&activation{thread: t, pc: f.PC, exact: true, detour: p.detourAt(f.PC), saved: []savedRegister{{int16(p.cpu.PC), inMemory, f.PCAt}}})
 	}
 }
 
@@ -210,7 +231,9 @@ func (p *Process) collectProbes() {
 		return
 	}
 	inUse := false
-	p.eachActivation(func(a *activation) { inUse = inUse || a.detour != nil || a.unwindErr != nil })
+	p.eachActivation(func(a *activation) {
+		inUse = inUse || a.detour != nil || a.unwindErr != nil || !a.live && a.exact && p.heaps.code.holds(a.pc)
+	})
 	if inUse {
 		return
 	}

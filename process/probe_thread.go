@@ -22,7 +22,7 @@ func (a *activation) originOf() (*activation, error) {
 	if err != nil {
 		return nil, err
 	}
-	origin := &activation{thread: a.thread, pc: state.Origin, exact: true, intact: a.live || a.intact, calls: a.calls, switches: a.switches}
+	origin := &activation{thread: a.thread, pc: state.Origin, exact: true, intact: a.live || a.intact, calls: a.calls, depth: a.depth, switches: a.switches}
 	origin.saved = []savedRegister{{int16(cpu.SP), computed, base + state.Offset}}
 	if state.Phase == patch.Testing || state.Phase == patch.Calling {
 		for _, r := range a.detour.Saved {
@@ -165,10 +165,7 @@ func (t *Thread) abandonProbe(a *activation) error {
 		}
 		err = errors.Join(err, p.write(bytesOf(0), guard))
 	}
-	for _, w := range writes {
-		err = errors.Join(err, t.writeRegister(w.reg, w.data))
-	}
-	return errors.Join(err, t.cancelRestart(), t.setWord(p.cpu.Result, uint64(probe.Undecided)), t.setWord(p.cpu.PC, a.pc))
+	return errors.Join(err, t.cancelRestart(), t.writeRegisters(writes), t.setWord(p.cpu.Result, uint64(probe.Undecided)), t.setWord(p.cpu.PC, a.pc))
 }
 
 // watchTerminate sets a trap where an exception ends up that leaves a condition, as no unwinder can cross a trampoline.

@@ -15,7 +15,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/program"
@@ -79,6 +81,8 @@ type Process struct {
 	backlog []event
 	// passing is the version of the signal table that the target has, plus one.
 	passing uint64
+	// callers are the threads whose calls are being run, innermost last. An outer one waits its turn.
+	callers []*Thread
 	// judging counts the conditions that are being evaluated.
 	judging int
 
@@ -218,19 +222,25 @@ func (p *Process) Detach() error {
 	if err := p.checkLive(); err != nil {
 		return err
 	}
-	failure := p.dropProbes()
+	var failure error
+	for _, t := range slices.Collect(maps.Values(p.threads.byID)) {
+		for t.inCall() && t.checkLive() == nil {
+			if t.leaveCallee(t.calls[len(t.calls)-1]) == nil {
+				_, err := t.leaveCall(false)
+				failure = errors.Join(failure, err)
+			}
+		}
+	}
+	failure = errors.Join(failure, p.settleAll(), p.dropProbes())
 	for _, e := range p.backlog {
 		if e.Reason == target.Signaled {
 			e.thread.queueSignal(e.Signal)
 		}
 	}
-	signals := map[target.ThreadID]target.Signal{}
+	signals := map[target.ThreadID][]target.Signal{}
 	for _, t := range p.threads.byID {
-		for t.inCall() {
-			failure = errors.Join(failure, t.leaveCall())
-		}
-		if signal := t.takeSignal(); signal != 0 {
-			signals[t.ID] = signal
+		for signal := t.takeSignal(); signal != 0; signal = t.takeSignal() {
+			signals[t.ID] = append(signals[t.ID], signal)
 		}
 	}
 	p.ended = true

@@ -214,6 +214,22 @@ func (t *Thread) writeRegister(n arch.Reg, data []byte) error {
 	return t.writeIndex(index, data[:min(len(data), t.p.target.Registers().All[index].Size)])
 }
 
+type registerWrite struct {
+	reg  arch.Reg
+	data []byte
+}
+
+// writeRegisters makes writes with no read between them. They then reach dbg's stub
+// together, so that the debugger's death cannot leave a thread half moved.
+func (t *Thread) writeRegisters(writes []registerWrite) error {
+	for _, w := range writes {
+		if err := t.writeRegister(w.reg, w.data); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (t *Thread) word(n arch.Reg) (uint64, error) {
 	index, err := t.p.registerIndex(n)
 	if err != nil {

@@ -21,13 +21,8 @@ type result struct {
 	addr uint64
 }
 
-type registerWrite struct {
-	reg  arch.Reg
-	data []byte
-}
-
 // expectResult returns nil for a function with no result, or with none that can be trusted.
-func (f *Frame) expectResult() *result {
+func (f *Frame) expectResult(toWrite bool) *result {
 	fn := f.Scope.Function
 	if fn == nil || f.Scope.Inlined || fn.Type() == nil || fn.Language == types.LangGo {
 		return nil
@@ -41,7 +36,7 @@ func (f *Frame) expectResult() *result {
 		return nil
 	}
 	r := &result{typ: typ, size: size, place: f.Thread.p.cpu.ResultPlace(*types.ShapeOf(typ))}
-	if r.place.Indirect {
+	if r.place.Indirect && (toWrite || f.Thread.p.cpu != arch.X86_64) { // There the function returns it.
 		r.addr = f.resultAddress(r.place.Pieces[0].Reg)
 	}
 	return r
@@ -53,7 +48,10 @@ func (f *Frame) resultAddress(carrier arch.Reg) uint64 {
 		addr, _ := f.act.word(carrier)
 		return addr
 	}
-	return f.act.argumentAddress(carrier)
+	if addr := f.act.argumentAddress(carrier); addr != 0 {
+		return addr
+	}
+	return f.spilledArgument(carrier)
 }
 
 // read copies the result from a thread that has just returned.

@@ -1,36 +1,44 @@
 package process
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/asm"
+	"github.com/dbg/dbg/internal/program"
 )
 
 // argumentAddress returns the address that the caller passed in a register, or 0.
-// On AArch64 and RISC-V nothing has to keep the address of a result, but the
+// Nothing has to keep the address of a result, but the
 // caller nearly always makes it from a register that is kept, just before the call.
 func (a *activation) argumentAddress(carrier arch.Reg) uint64 {
 	cpu := a.thread.p.cpu
 	caller, _ := a.unwind()
-	if caller == nil || caller.exact || cpu == arch.X86_64 {
+	if caller == nil || caller.exact {
 		return 0
 	}
 	var offset int64
 	var written []arch.Reg // between the instruction at hand and the call
 	for _, line := range slices.Backward(a.thread.p.leadUpTo(caller.pc)) {
-		operands := strings.Split(line.Operands, ", ")
-		for _, operand := range operands[:min(len(operands), destinations(line))] {
+		mnemonic, operands := line.Mnemonic, strings.Split(line.Operands, ", ")
+		if cpu == arch.X86_64 {
+			var known bool
+			if mnemonic, operands, known = fromATT(mnemonic, operands); !known {
+				return 0
+			}
+		}
+		for _, operand := range operands[:min(len(operands), destinations(mnemonic))] {
 			if r := cpu.Register(operand); r != nil {
-				written = append(written, r.DWARF)
+				written = append(written, cmp.Or(r.Parent, r).DWARF)
 			}
 		}
 		if !slices.Contains(written, carrier) {
 			continue
 		}
-		source, addend, ok := sumOf(cpu, line.Mnemonic, operands)
+		source, addend, ok := sumOf(cpu, mnemonic, operands)
 		if !ok {
 			return 0
 		}
@@ -51,12 +59,8 @@ func (a *activation) argumentAddress(carrier arch.Reg) uint64 {
 
 // leadUpTo returns the instructions that always run just before the call that returns to addr.
 func (p *Process) leadUpTo(addr uint64) (lines []asm.Line) {
-	extent, ok := p.program.UnwindExtent(addr - 1)
-	if !ok || extent.High-extent.Low > 1<<20 {
-		return nil
-	}
-	code := make([]byte, extent.High-extent.Low)
-	if _, err := p.ReadMemory(code, extent.Low); err != nil {
+	code, extent := p.functionAt(addr - 1)
+	if code == nil {
 		return nil
 	}
 	start := extent.Low
@@ -81,9 +85,30 @@ func (p *Process) leadUpTo(addr uint64) (lines []asm.Line) {
 	return lines
 }
 
+// fromATT rewrites an x86 instruction with its destination first, and a sum in the form of the other CPUs.
+// It knows only those that set up arguments and write no register that they do not name.
+func fromATT(mnemonic string, operands []string) (_ string, _ []string, known bool) {
+	isKind := func(prefix string) bool { return strings.HasPrefix(strings.TrimPrefix(mnemonic, "v"), prefix) }
+	switch {
+	case isKind("push"):
+		return "push", []string{"rsp"}, true
+	case len(operands) < 2 || strings.Contains(operands[len(operands)-1], "%es:") || // a string instruction
+		!slices.ContainsFunc([]string{"mov", "lea", "add", "sub", "and", "or", "xor", "pxor", "sh", "sa", "imul", "cvt"}, isKind):
+		return "", nil, false
+	}
+	source, destination := operands[0], strings.TrimPrefix(operands[len(operands)-1], "%")
+	if offset, base, ok := strings.Cut(strings.TrimSuffix(source, ")"), "(%"); ok && mnemonic == "leaq" {
+		return "add", []string{destination, base, cmp.Or(offset, "0")}, true
+	}
+	if mnemonic == "movq" {
+		return "mov", []string{destination, strings.TrimPrefix(source, "%")}, true
+	}
+	return mnemonic, []string{destination}, true
+}
+
 // destinations says how many of an instruction's first operands it may write.
-func destinations(line asm.Line) int {
-	switch m := line.Mnemonic; {
+func destinations(mnemonic string) int {
+	switch m := mnemonic; {
 	case m == "ldp" || m == "ldpsw":
 		return 2
 	case slices.Contains([]string{"str", "strb", "strh", "stur", "stp", "sd", "sw", "sh", "sb", "cmp"}, m):
@@ -106,4 +131,50 @@ func sumOf(cpu *arch.CPU, mnemonic string, operands []string) (source arch.Reg, 
 		addend = -addend
 	}
 	return source, addend, err == nil && slices.Contains([]string{"add", "addi", "sub"}, mnemonic)
+}
+
+// spilledArgument returns the value of a register on entry to the frame, if the function
+// starts by storing it in its frame as unoptimized x86-64 code does, and never stores there again.
+func (f *Frame) spilledArgument(carrier arch.Reg) uint64 {
+	p := f.Thread.p
+	code, extent := p.functionAt(f.act.PC())
+	if p.cpu != arch.X86_64 || f.act.row.CFA.Register != int(p.cpu.FP) {
+		return 0
+	}
+	var slot string
+	for pc := extent.Low; pc < extent.High; {
+		line := asm.Disassemble(p.cpu, code[pc-extent.Low:], pc)
+		pc += uint64(line.Len)
+		source, destination, _ := strings.Cut(line.Operands, ", ")
+		switch {
+		case slot != "" && (destination == slot || source == slot && line.Mnemonic != "movq"):
+			return 0
+		case slot != "":
+		case line.Mnemonic == "movq" && source == "%"+p.cpu.ByDWARF(carrier).Name && pc <= f.act.pc:
+			slot = destination
+		case line.Flow != asm.Next || strings.Contains(destination, "di"):
+			return 0
+		}
+	}
+	text, inFrame := strings.CutSuffix(slot, "(%rbp)")
+	offset, badOffset := strconv.ParseInt(text, 0, 64)
+	base, err := f.act.word(p.cpu.FP)
+	if !inFrame || badOffset != nil || err != nil {
+		return 0
+	}
+	addr, _ := p.readWord(base + uint64(offset))
+	return addr
+}
+
+// functionAt returns the code of the function that holds addr, or none if that is unknown or huge.
+func (p *Process) functionAt(addr uint64) ([]byte, program.Range) {
+	extent, ok := p.program.UnwindExtent(addr)
+	if !ok || extent.High-extent.Low > 1<<20 {
+		return nil, program.Range{}
+	}
+	code := make([]byte, extent.High-extent.Low)
+	if _, err := p.ReadMemory(code, extent.Low); err != nil {
+		return nil, program.Range{}
+	}
+	return code, extent
 }

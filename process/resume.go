@@ -52,8 +52,7 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 		p.forgetThreads()
 		parent.become(stop.Thread)
 	case waiting && (limited.Err() != nil || stop.Reason == target.ThreadsGone):
-		l.impatient = !l.alone
-		l.alone, l.deadline = false, time.Time{}
+		l.losePatience(stop.Reason == target.ThreadsGone)
 		e.expired = true
 	}
 	e.thread = p.thread(stop.Thread)
@@ -87,7 +86,7 @@ func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
 	switch {
 	case l.alone:
 		waiting = true
-	case len(p.backlog) == 0:
+	case len(p.backlog) == 0 && !slices.ContainsFunc(p.callers, func(t *Thread) bool { return t != own }):
 		how.Others = true
 		for _, t := range p.threads.signaled {
 			if t != own && !t.gone && len(t.signals) > 0 {
@@ -100,7 +99,7 @@ func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
 			return how, false, err
 		}
 		for _, t := range threads {
-			if t != own && !slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t }) {
+			if t != own && !p.isHeld(t) && !slices.Contains(p.callers, t) {
 				how.Actions = append(how.Actions, target.Action{Thread: t.ID, Signal: t.takeSignal()})
 			}
 		}
@@ -126,10 +125,15 @@ func (p *Process) plan(l *leg) (how target.Resume, waiting bool, err error) {
 	return how, waiting, err
 }
 
+// isHeld reports whether a thread has an event in the backlog.
+func (p *Process) isHeld(t *Thread) bool {
+	return slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t })
+}
+
 // showAllInlined ends the hiding of inlined calls, which lasts while a thread stays where it stopped.
 func (p *Process) showAllInlined() {
 	for _, t := range p.threads.hiding {
-		if !slices.ContainsFunc(p.backlog, func(e event) bool { return e.thread == t }) {
+		if !p.isHeld(t) {
 			t.hidden = 0
 		}
 	}

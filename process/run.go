@@ -27,6 +27,9 @@ import (
 const (
 	patience     = 250 * time.Millisecond
 	stepPatience = 800 * time.Millisecond
+	// slowWaits is how many times that long an event is held, if the leg's thread
+	// is not blocked on another and so may just be slow.
+	slowWaits = 10
 )
 
 // A leg is one stretch of a plan. The zero leg runs until the next stop.
@@ -50,10 +53,22 @@ type leg struct {
 	// impatient is set once held threads have been released.
 	impatient bool
 	deadline  time.Time
+	waits     int // deadlines that it has outlasted
 	// jumping is the stack pointer on entry to a longjmp that is being followed.
 	jumping uint64
 	// pads are the landing pads of the exceptions in flight.
 	pads []uint64
+}
+
+// losePatience releases held threads once the deadline has passed, or if no other thread is left to run.
+func (l *leg) losePatience(noneRunning bool) {
+	l.deadline = time.Time{}
+	if !l.alone && !l.settling && l.thread != nil && !noneRunning && !l.thread.inFutex() {
+		if l.waits++; l.waits < slowWaits {
+			return
+		}
+	}
+	l.impatient, l.alone = !l.alone, false
 }
 
 // An event is a stop of the target's, with what could only be learnt at that moment.
@@ -142,7 +157,7 @@ func (p *Process) takeBacklog(l *leg) (event, bool) {
 	p.backlog = slices.DeleteFunc(p.backlog, func(e event) bool { return !p.stillStands(e) })
 	i := slices.IndexFunc(p.backlog, func(e event) bool {
 		if l.call != nil {
-			// The thread may hold a lock that the call needs, so its hit is given up.
+			// The thread may hold a lock that the call needs, so it goes on past its hit.
 			return l.impatient && !l.settling && e.thread != l.thread && e.Reason != target.Signaled &&
 				(e.expected == nil || e.expected.Watchpoint == nil)
 		}

@@ -13,19 +13,18 @@ import (
 const MaxSignal target.Signal = 64
 
 const (
-	firstRealTime target.Signal = 32
-	sigRTMin      target.Signal = 34 // the two below it belong to the thread library
-	sigSys        target.Signal = 31
+	sigRTMin target.Signal = 34 // the two below it belong to the thread library
+	sigSys   target.Signal = 31
 )
 
-var signalNames = [firstRealTime]string{1: "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL",
+var signalNames = [target.FirstRealTime]string{1: "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL",
 	"USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU",
 	"URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS"}
 
 // SignalName returns a name such as SIGUSR1 or SIGRTMIN+2.
 func SignalName(s target.Signal) string {
 	switch {
-	case s > 0 && s < firstRealTime:
+	case s > 0 && s < target.FirstRealTime:
 		return "SIG" + signalNames[s]
 	case s == sigRTMin:
 		return "SIGRTMIN"
@@ -94,7 +93,7 @@ func (s *Signals) Policy(signal target.Signal) SignalPolicy {
 	if policy, ok := s.changed[signal]; ok {
 		return policy
 	}
-	if signal <= 0 || signal >= firstRealTime {
+	if signal <= 0 || signal >= target.FirstRealTime {
 		return SignalPolicy{Pass: true}
 	}
 	switch signalNames[signal] {
@@ -122,7 +121,7 @@ func endsCall(s target.Signal) bool {
 
 // isHarmless reports whether a program with no handler for a signal ignores it.
 func isHarmless(s target.Signal) bool {
-	return s < firstRealTime && slices.Contains([]string{"CHLD", "CONT", "URG", "WINCH"}, signalNames[s])
+	return s < target.FirstRealTime && slices.Contains([]string{"CHLD", "CONT", "URG", "WINCH"}, signalNames[s])
 }
 
 // passSignals tells the target which signals need no round trip.
@@ -154,7 +153,7 @@ func (t *Thread) Signal(s target.Signal) error {
 
 // queueSignal keeps a signal for delivery. A negative one is exempt from its policy.
 func (t *Thread) queueSignal(s target.Signal) {
-	if s < firstRealTime && slices.Contains(t.signals, s) {
+	if s < target.FirstRealTime && slices.Contains(t.signals, s) {
 		return // as in the kernel, only real-time signals pile up
 	}
 	t.signals = append(t.signals, s)

@@ -19,7 +19,7 @@ func (f *Frame) StepOut(ctx context.Context) (*Stop, error) {
 	if err != nil {
 		return nil, err
 	}
-	result := f.expectResult()
+	result := f.expectResult(false)
 	callerSP, _ := caller.word(t.p.cpu.SP)
 	stop, err := t.carryOut(SteppedOut, func() error {
 		err := t.returnTo(ctx, caller)
@@ -166,14 +166,12 @@ func (f *Frame) Return(result []byte) error {
 	}
 	writes := caller.preserved()
 	if result != nil {
-		if err := f.expectResult().write(t, result); err != nil {
+		if err := f.expectResult(true).write(t, result); err != nil {
 			return err
 		}
 	}
-	for _, w := range writes {
-		if err := t.writeRegister(w.reg, w.data); err != nil {
-			return err
-		}
+	if err := t.Jump(caller.pc); err != nil {
+		return err
 	}
-	return t.Jump(caller.pc)
+	return t.writeRegisters(writes)
 }

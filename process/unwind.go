@@ -10,9 +10,21 @@ import (
 	"github.com/dbg/dbg/internal/program"
 )
 
-// maxStackSwitches bounds the callers that lie below their callees, as after
-// a signal on an alternate stack. Only through those can a stack be cyclic.
-const maxStackSwitches = 1000
+const (
+	// maxFrames ends a stack that damage has made endless. A stack of 32 MiB holds no more real ones.
+	maxFrames = 1 << 21
+	// maxStackSwitches bounds the callers that do not lie above their callees, as after
+	// a signal on an alternate stack. Only through those can a stack be cyclic.
+	maxStackSwitches = 1000
+)
+
+var errEndlessStack = fmt.Errorf("the stack has more than %d frames", maxFrames)
+
+// A stackSwitch is such a caller, with those that are further in.
+type stackSwitch struct {
+	pc, cfa uint64
+	inner   *stackSwitch
+}
 
 // An activation is the machine's frame of one call; inlined calls have none.
 // It is what DWARF expressions are evaluated against.
@@ -28,8 +40,10 @@ type activation struct {
 	saved  []savedRegister
 	intact bool
 	// calls counts the thread's calls from the debugger that began outside this activation.
-	calls    int
-	switches int
+	calls int
+	// depth counts the activations inside this one.
+	depth    int
+	switches *stackSwitch
 
 	// vanished marks a function that left by a tail call, and outward is the next of its chain, if any.
 	vanished bool
@@ -204,7 +218,10 @@ func (a *activation) findCaller() (*activation, error) {
 	if a.cfaErr != nil {
 		return nil, fmt.Errorf("cannot find the frame of %#x: %w", a.pc, a.cfaErr)
 	}
-	caller := &activation{thread: t, exact: a.row.Signal, calls: a.calls, switches: a.switches}
+	if a.depth >= maxFrames {
+		return nil, errEndlessStack
+	}
+	caller := &activation{thread: t, exact: a.row.Signal, calls: a.calls, depth: a.depth + 1, switches: a.switches}
 	returnAddress := a.restoreInto(caller)
 	if returnAddress.where == lost {
 		return nil, nil
@@ -225,14 +242,25 @@ func (a *activation) findCaller() (*activation, error) {
 	if caller.findCFA(); p.isGo(caller.pc) {
 		caller.stackTop = cmp.Or(a.stackTop, t.stackTop(caller.pc))
 	}
-	// Where a call pushes nothing, a function with no frame shares its caller's CFA.
-	rises := caller.cfa > a.cfa || caller.cfa == a.cfa && a.exact
-	if caller.cfaErr == nil && caller.detour == nil && (!rises || caller.cfa == a.cfa) {
-		if caller.switches++; caller.switches > maxStackSwitches || !rises && caller.pc == a.pc {
-			return nil, fmt.Errorf("the frame of %#x leads back to itself: the stack is damaged", a.pc)
-		}
+	// Only the innermost function, or one that a signal interrupted, can still have its return address in a register.
+	circles := returnAddress.where != inMemory && !a.exact && caller.pc == a.pc
+	if circles || caller.cfaErr == nil && caller.detour == nil && caller.cfa <= a.cfa && !caller.switchStacks(a) {
+		return nil, fmt.Errorf("the frame of %#x leads back to itself: the stack is damaged", a.pc)
 	}
 	return caller, nil
+}
+
+// switchStacks notes that a does not lie above its callee. It reports false if the stack has been here before.
+func (a *activation) switchStacks(callee *activation) bool {
+	count := 0
+	for s := a.switches; s != nil; s = s.inner {
+		if count++; count == maxStackSwitches || s.pc == a.pc && s.cfa == a.cfa {
+			return false
+		}
+	}
+	a.switches = &stackSwitch{a.pc, a.cfa, a.switches}
+	// Where a call pushes nothing, a function with no frame shares its caller's CFA.
+	return a.pc != callee.pc || a.cfa == callee.cfa && callee.exact
 }
 
 // restoreInto applies a's rules to find the caller's registers, and returns its return address.

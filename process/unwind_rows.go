@@ -80,12 +80,8 @@ func (p *Process) mayBeCode(addr uint64) bool {
 		return !ok || isText(section)
 	}
 	if regions, err := p.target.Regions(); err == nil {
-		for _, r := range regions {
-			if r.Start <= addr && addr < r.End {
-				return r.Perm&target.Execute != 0
-			}
-		}
-		return false
+		r, _ := target.RegionAt(regions, addr)
+		return r.Perm&target.Execute != 0
 	}
 	_, err := p.readUint(addr, 1)
 	return err == nil

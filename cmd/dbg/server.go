@@ -112,6 +112,9 @@ func listen(address string) (net.Listener, error) {
 
 func startStub(pid int, command []string, stdioTaken bool) (*stub.Server, error) {
 	if len(command) == 0 {
+		if stdioTaken { // Under another name it outlives "killall -9 dbg", and cleans up.
+			os.WriteFile("/proc/self/comm", []byte("ptrace-stub"), 0)
+		}
 		return stub.Attach(pid)
 	}
 	program := stub.Program{Path: command[0], Args: command[1:], Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, CallerThread: true}

@@ -3,36 +3,52 @@ package stub
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
-	"sync"
 	"syscall"
+	"time"
 
 	"github.com/dbg/dbg/gdbremote/internal/rsp"
 )
 
-// Serve answers a client until it hangs up, or ctx is cancelled.
-// A caller that serves standard output must catch SIGPIPE. It then closes the Server and the connection.
+const (
+	maxRequest = 1 << 20 // bytes, well above the size that clients are told
+	maxQueued  = 64      // packets in each direction
+)
+
+// patience is how long a queue may stay full.
+var patience = 10 * time.Second
+
+// Serve answers a client until it hangs up, or ctx is cancelled, and then closes the Server.
+// A caller that serves standard output must catch SIGPIPE.
 func (s *Server) Serve(ctx context.Context, conn io.ReadWriter) error {
-	ctx, hangUp := context.WithCancelCause(ctx)
-	defer hangUp(nil)
-	c := &connection{conn: conn, acks: true, requests: make(chan request, 64)}
-	go func() { hangUp(c.read(ctx, s)) }()
-	for {
+	c := &connection{requests: make(chan request, maxQueued), out: make(chan []byte, maxQueued)}
+	c.ctx, c.hangUp = context.WithCancelCause(ctx)
+	written := make(chan struct{})
+	go func() { c.hangUp(c.read(conn, s)) }()
+	go func() { c.write(conn); close(written) }()
+	defer func() {
+		s.Close()
 		select {
-		case r := <-c.requests:
-			reply := s.Handle(r.ctx, r.packet)
-			r.cancel()
-			if c.send(reply); string(r.packet) == "k" {
-				return nil
-			}
-		case <-ctx.Done():
-			err := context.Cause(ctx)
-			if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, context.Canceled) {
-				return nil
-			}
-			return err
+		case c.out <- endOfOutput:
+		default:
+		}
+		select {
+		case <-written:
+		case <-time.After(time.Second):
+		}
+	}()
+	for r, ok := c.next(); ok; r, ok = c.next() {
+		c.send(rsp.AppendFrame(nil, s.Handle(r.ctx, r.packet)))
+		if r.cancel(); string(r.packet) == "k" {
+			c.hangUp(nil)
 		}
 	}
+	err := context.Cause(c.ctx)
+	if errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET) || errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return fmt.Errorf("dropped the client: %w", err)
 }
 
 // A request is a packet, with the context that an interrupt after it cancels.
@@ -42,20 +58,41 @@ type request struct {
 	cancel context.CancelFunc
 }
 
+// A connection reads and writes in goroutines of its own, so that nothing a
+// client does or fails to do can keep the server from cleaning up.
 type connection struct {
-	conn     io.ReadWriter
+	ctx      context.Context
+	hangUp   context.CancelCauseFunc
 	requests chan request
-	acks     bool // the reader's
+	out      chan []byte
+}
 
-	mu   sync.Mutex // for writing
-	last []byte     // the last frame sent
+// What the writer is sent besides frames.
+var (
+	ack, nak    = []byte("+"), []byte("-")
+	lastAgain   = []byte{}
+	endOfOutput = []byte(nil)
+)
+
+// next returns every request that has arrived, also after the end of the
+// connection: what was sent together, such as a thread's registers, takes effect together.
+func (c *connection) next() (request, bool) {
+	select {
+	case r := <-c.requests:
+		return r, true
+	case <-c.ctx.Done():
+		if len(c.requests) > 0 {
+			return <-c.requests, true
+		}
+		return request{}, false
+	}
 }
 
 // read passes packets on, and sees to what cannot wait for a resume to end.
-func (c *connection) read(ctx context.Context, s *Server) error {
-	in := rsp.NewReader(c.conn)
-	interrupt := func() {}
-	for {
+func (c *connection) read(conn io.Reader, s *Server) error {
+	in := rsp.NewReader(conn, maxRequest)
+	acks, interrupt := true, func() {}
+	for c.ctx.Err() == nil {
 		kind, packet, err := in.Next()
 		switch {
 		case err != nil:
@@ -63,40 +100,59 @@ func (c *connection) read(ctx context.Context, s *Server) error {
 		case kind == rsp.Interrupt:
 			interrupt()
 		case kind == rsp.Nak:
-			c.write(func() []byte { return c.last })
-		case kind == rsp.Corrupt && c.acks:
-			c.write(func() []byte { return []byte{'-'} })
+			c.send(lastAgain)
+		case kind == rsp.Corrupt && acks:
+			c.send(nak)
 		case kind == rsp.Corrupt:
 			return errors.New("a packet has a wrong checksum")
 		case len(packet) > 0 && packet[0] == rsp.Live:
-			c.send(s.HandleLive(packet))
+			c.send(rsp.AppendFrame(nil, s.HandleLive(packet)))
 		default:
-			if c.acks {
-				c.write(func() []byte { return []byte{'+'} })
-				c.acks = string(packet) != "QStartNoAckMode"
+			if acks {
+				c.send(ack)
+				acks = string(packet) != "QStartNoAckMode"
 			}
 			r := request{packet: packet}
-			r.ctx, r.cancel = context.WithCancel(ctx)
-			interrupt = r.cancel
-			select {
-			case c.requests <- r:
-			case <-ctx.Done():
-				return nil
+			r.ctx, r.cancel = context.WithCancel(c.ctx)
+			if interrupt = r.cancel; !enqueue(c.ctx, c.requests, r) {
+				return errors.New("it sends packets faster than they can be answered")
 			}
 		}
 	}
+	return nil
 }
 
-func (c *connection) send(payload []byte) {
-	c.write(func() []byte {
-		c.last = rsp.AppendFrame(c.last[:0], payload)
-		return c.last
-	})
+func (c *connection) send(data []byte) {
+	if !enqueue(c.ctx, c.out, data) {
+		c.hangUp(errors.New("it does not read the replies"))
+	}
 }
 
 // write leaves errors to the reader, which meets them too.
-func (c *connection) write(data func() []byte) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.conn.Write(data())
+func (c *connection) write(conn io.Writer) {
+	var last []byte
+	for data := <-c.out; data != nil; data = <-c.out {
+		if len(data) == 0 {
+			data = last
+		} else if data[0] == '$' {
+			last = data
+		}
+		conn.Write(data)
+	}
+}
+
+// enqueue reports false if the queue stays full.
+func enqueue[T any](ctx context.Context, queue chan<- T, item T) bool {
+	select {
+	case queue <- item:
+		return true
+	default:
+	}
+	select {
+	case queue <- item:
+		return true
+	case <-ctx.Done():
+	case <-time.After(patience):
+	}
+	return false
 }

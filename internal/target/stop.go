@@ -105,6 +105,9 @@ const (
 	SIGKILL Signal = 9
 	SIGSEGV Signal = 11
 	SIGSTOP Signal = 19
+
+	// FirstRealTime is the lowest of the signals that queue.
+	FirstRealTime Signal = 32
 )
 
 // IsFault reports whether an instruction can raise s by failing.

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"sort"
 )
 
 var (
@@ -130,7 +131,7 @@ type Target interface {
 
 	// Detach removes breakpoints and watchpoints, delivers the given signals,
 	// lets the program go and closes the target.
-	Detach(signals map[ThreadID]Signal) error
+	Detach(signals map[ThreadID][]Signal) error
 	// Kill ends the program and closes the target.
 	Kill() error
 	// Close frees the target, and may be called again. A program still under
@@ -184,6 +185,18 @@ type Region struct {
 	Offset     uint64 // in the file
 	Path       string // a file, a label such as "[stack]", or empty
 }
+
+// RegionAt finds the region that holds addr, in a list that is in address order.
+func RegionAt(regions []Region, addr uint64) (Region, bool) {
+	i := sort.Search(len(regions), func(i int) bool { return regions[i].End > addr })
+	if i == len(regions) || regions[i].Start > addr {
+		return Region{}, false
+	}
+	return regions[i], true
+}
+
+// Deleted is what Linux appends to the path of a file that was removed or replaced.
+const Deleted = " (deleted)"
 
 // A Library is one entry of the dynamic linker's list.
 type Library struct {

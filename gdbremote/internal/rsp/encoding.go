@@ -27,7 +27,7 @@ func ExpandRuns(payload []byte) ([]byte, error) {
 			out = append(out, last)
 		}
 		if len(out) > MaxPacket {
-			return nil, errTooLong
+			return nil, tooLong(MaxPacket)
 		}
 		payload = payload[i+2:]
 	}

@@ -46,10 +46,13 @@ func checksum(b []byte) (sum byte) {
 }
 
 // A Reader splits a byte stream into packets.
-type Reader struct{ in *bufio.Reader }
+type Reader struct {
+	in    *bufio.Reader
+	limit int
+}
 
-// NewReader reads packets from r.
-func NewReader(r io.Reader) *Reader { return &Reader{bufio.NewReaderSize(r, 64<<10)} }
+// NewReader reads packets of up to limit bytes from r.
+func NewReader(r io.Reader, limit int) *Reader { return &Reader{bufio.NewReaderSize(r, 64<<10), limit} }
 
 // Next returns the next thing sent, skipping acknowledgements. A packet's
 // payload is the caller's to keep, and is still escaped and run-length encoded.
@@ -75,8 +78,8 @@ func (r *Reader) packet() (Kind, []byte, error) {
 	var payload []byte
 	for {
 		part, err := r.in.ReadSlice('#')
-		if payload = append(payload, part...); len(payload) > MaxPacket {
-			return 0, nil, errTooLong
+		if payload = append(payload, part...); len(payload) > r.limit {
+			return 0, nil, tooLong(r.limit)
 		}
 		if err == nil {
 			break
@@ -96,4 +99,4 @@ func (r *Reader) packet() (Kind, []byte, error) {
 	return Packet, payload, nil
 }
 
-var errTooLong = fmt.Errorf("a packet is longer than %d MiB", MaxPacket>>20)
+func tooLong(limit int) error { return fmt.Errorf("a packet is longer than %d MiB", limit>>20) }

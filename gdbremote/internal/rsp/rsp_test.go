@@ -33,14 +33,14 @@ func TestSignalNumbers(t *testing.T) {
 func FuzzFrames(f *testing.F) {
 	f.Add([]byte("+$a}]*!#00-\x03$p1.-1#"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		kind, payload, err := NewReader(bytes.NewReader(AppendFrame(nil, AppendEscaped(nil, data)))).Next()
+		kind, payload, err := NewReader(bytes.NewReader(AppendFrame(nil, AppendEscaped(nil, data))), MaxPacket).Next()
 		if err == nil {
 			payload, err = ExpandRuns(payload)
 		}
 		if got := AppendUnescaped(nil, payload); kind != Packet || err != nil || !bytes.Equal(got, data) {
 			t.Fatalf("%q comes back as %q, %v", data, got, err)
 		}
-		for r := NewReader(bytes.NewReader(data)); err == nil; {
+		for r := NewReader(bytes.NewReader(data), MaxPacket); err == nil; {
 			_, payload, err = r.Next()
 			ExpandRuns(payload)
 			ParseThread(payload)

@@ -2,7 +2,6 @@ package tracer
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
@@ -162,75 +161,6 @@ func (p *Process) WriteMemory(b []byte, addr uint64) error {
 		}
 	}
 	return p.mem.WriteMemory(b, addr)
-}
-
-// A textByte is a changed byte of a file's code.
-type textByte struct{ original, written byte }
-
-// journalText records a write to code that was mapped from a file. Code in
-// anonymous memory is left out: it must stay, since a thread may be running it.
-func (p *Process) journalText(b []byte, addr uint64) {
-	if !slices.ContainsFunc(p.Regions(), func(r target.Region) bool {
-		return r.Start <= addr && addr < r.End && r.Perm&target.Execute != 0 && r.Path != ""
-	}) {
-		return
-	}
-	old := make([]byte, len(b))
-	n, _ := p.ReadMemory(old, addr)
-	for i, original := range old[:n] {
-		at := addr + uint64(i)
-		if earlier, ok := p.text[at]; ok && earlier.written == original {
-			original = earlier.original
-		}
-		if original == b[i] {
-			delete(p.text, at)
-		} else {
-			p.text[at] = textByte{original, b[i]}
-		}
-	}
-}
-
-// leavePatches takes the jumps that the thread stands on in changed code. One
-// may lie in the middle of an original instruction, where no thread may be left.
-func (th *Thread) leavePatches() {
-	const shortJump, nearJump, maxChain = 0xeb, 0xe9, 4
-	p, r := th.Process, th.general()
-	for range maxChain {
-		var code [5]byte
-		p.ReadMemory(code[:], r.Rip)
-		changed := false
-		for i := range uint64(len(code)) {
-			_, ok := p.text[r.Rip+i]
-			changed = changed || ok
-		}
-		switch {
-		case !changed || th.inSyscall():
-			return
-		case code[0] == shortJump:
-			r.Rip += 2 + uint64(int8(code[1]))
-		case code[0] == nearJump:
-			r.Rip += 5 + uint64(int32(binary.LittleEndian.Uint32(code[1:])))
-		default:
-			return
-		}
-		th.dirtyRegs = true
-	}
-}
-
-// undoText puts back the code that was changed. It needs ptrace.
-func (p *Process) undoText() {
-	for _, th := range p.Threads() {
-		th.abandonCalls()
-		th.leavePatches()
-	}
-	for addr, b := range p.text {
-		if i, found := p.findTrap(addr); found {
-			p.traps[i].original = b.original
-		} else {
-			p.replaceByte(addr, b.written, b.original)
-		}
-	}
-	clear(p.text)
 }
 
 // ProcPath names a file in the process's /proc folder, by way of a live thread.

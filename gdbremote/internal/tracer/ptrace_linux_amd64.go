@@ -62,6 +62,9 @@ func (s *siginfo) synchronous() bool {
 	return s.code > 0 && (s.signal().IsFault() || s.signal() == target.SIGTRAP || s.signo == int32(unix.SIGSYS))
 }
 
+// endsCall reports whether the signal means that the code which got it has failed.
+func (s *siginfo) endsCall() bool { return s.synchronous() || s.signal() == target.SIGABRT }
+
 // queuedSignal reports whether a signal in the thread's own kernel queue matches.
 func queuedSignal(tid int, match func(*siginfo) bool) bool {
 	var batch [8]siginfo

@@ -49,14 +49,15 @@ func (p *Process) Detach(keepReported bool) {
 func (p *Process) detach(keepReported bool) {
 	t := p.tracer
 	t.releaseUnreportedChildren(p)
-	for len(p.traps) > 0 {
-		p.RemoveBreakpoint(p.traps[len(p.traps)-1].addr)
-	}
-	p.setSlots([4]slot{})
+	p.removePoints()
 	for _, th := range p.Threads() {
 		th.abandonCalls()
-		if keepReported && th.reported.signo != 0 && th.reported.signal() != target.SIGTRAP {
-			th.deliver = append(th.deliver, th.reported)
+		if keepReported {
+			if th.reported.signal() == target.SIGABRT {
+				th.QueueSignal(target.SIGABRT)
+			}
+			th.withholdReported()
+			th.deliver = append(th.deliver, th.withheld...)
 		}
 		// An unclaimed wake-up would stop the whole process once it is free.
 		for !th.gone && queuedSignal(th.ID, isWakeUp) {
@@ -80,6 +81,13 @@ func (p *Process) detach(keepReported bool) {
 	if p.child {
 		go reap(p.PID)
 	}
+}
+
+func (p *Process) removePoints() {
+	for len(p.traps) > 0 {
+		p.RemoveBreakpoint(p.traps[len(p.traps)-1].addr)
+	}
+	p.setSlots([4]slot{})
 }
 
 // releaseUnreportedChildren disposes of children whose fork the client has not heard of.

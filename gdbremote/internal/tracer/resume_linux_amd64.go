@@ -67,7 +67,9 @@ func (t *Tracer) resume(plan func(*Thread) Action) Event {
 		if th.action.Signal != 0 {
 			th.QueueSignal(th.action.Signal)
 		}
-		th.reported = siginfo{}
+		if th.withholdReported(); th.action.Mode == Continue && th.action.Signal == 0 && len(th.checkpoints) == 0 {
+			th.withheld = nil // The client has discarded them.
+		}
 		th.dropStaleEvent()
 	}
 	for th := range t.allThreads {
@@ -157,6 +159,9 @@ func (th *Thread) start() {
 // was killed, which a wait will tell.
 func (th *Thread) enter(request int, signal int32) {
 	th.flush()
+	if n := len(th.checkpoints); n > 0 && th.action.Mode == Continue {
+		th.checkpoints[n-1].ran = true
+	}
 	th.haveRegs, th.haveXSAVE = false, false
 	th.stepping = request == unix.PTRACE_SINGLESTEP
 	th.setRunning(true)

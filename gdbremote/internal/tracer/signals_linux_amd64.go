@@ -39,11 +39,28 @@ func (th *Thread) recordSignal() {
 	if isWakeUp(&info) {
 		return
 	}
-	const firstRealTime = 32 // Those below do not queue.
-	if info.signo >= firstRealTime || info.synchronous() ||
-		!slices.ContainsFunc(th.arrived, func(s siginfo) bool { return s.signo == info.signo }) {
-		th.arrived = append(th.arrived, info)
+	th.arrived = appendSignal(th.arrived, info)
+}
+
+// appendSignal queues a signal as the kernel does: only real-time ones pile up.
+func appendSignal(queue []siginfo, info siginfo) []siginfo {
+	if info.signal() < target.FirstRealTime && !info.synchronous() && indexSignal(queue, info.signal()) >= 0 {
+		return queue
 	}
+	return append(queue, info)
+}
+
+func indexSignal(queue []siginfo, signal target.Signal) int {
+	return slices.IndexFunc(queue, func(s siginfo) bool { return s.signal() == signal })
+}
+
+// withholdReported keeps the signal last reported, which the client has not sent back yet.
+// A fault comes again if it has to, and debuggers take SIGINT, SIGTRAP and SIGSTOP for themselves.
+func (th *Thread) withholdReported() {
+	if s := th.reported; !s.endsCall() && !slices.Contains([]target.Signal{0, target.SIGINT, target.SIGTRAP, target.SIGSTOP}, s.signal()) {
+		th.withheld = appendSignal(th.withheld, s)
+	}
+	th.reported = siginfo{}
 }
 
 func (th *Thread) faulted() bool {
@@ -68,14 +85,18 @@ func (th *Thread) signalToReport() int {
 	return -1
 }
 
-// QueueSignal makes the thread get a signal when it next runs. If that is the
-// signal it last reported, it keeps its details.
+// QueueSignal makes the thread get a signal when it next runs. One that it has reported keeps its details.
 func (th *Thread) QueueSignal(signal target.Signal) {
-	info := th.reported
-	if info.signal() != signal {
-		info = siginfo{signo: int32(signal), pid: ownPID, uid: int32(unix.Getuid())}
+	info := siginfo{signo: int32(signal), pid: ownPID, uid: int32(unix.Getuid())}
+	if th.reported.signal() == signal {
+		info = th.reported
 	}
-	th.deliver, th.reported = append(th.deliver, info), siginfo{}
+	th.withholdReported()
+	if i := indexSignal(th.withheld, signal); i >= 0 {
+		info = th.withheld[i]
+		th.withheld = slices.Delete(th.withheld, i, i+1)
+	}
+	th.deliver = append(th.deliver, info)
 }
 
 // SignalInfo returns the siginfo_t of the signal last reported, or nil.

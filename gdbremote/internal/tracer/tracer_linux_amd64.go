@@ -67,7 +67,8 @@ type Thread struct {
 	action     Action
 	heldSteps  int // steps made in a row while holding back a signal
 	resent     []siginfo
-	nameFile   int // descriptor of its comm file, or 0
+	withheld   []siginfo // reported, and then kept back by the client during a step or a call
+	nameFile   int       // descriptor of its comm file, or 0
 
 	threadState
 	checkpoints []*checkpoint
