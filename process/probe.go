@@ -36,8 +36,9 @@ type probes struct {
 	// closing is set once the program has been seen on its way to exit or exec.
 	closing bool
 
-	// compiled lists the breakpoints that have code, by the code's ID less one.
-	compiled []*injection
+	// compiled has the breakpoints that have code, by the code's ID.
+	compiled map[uint32]*injection
+	lastID   uint32
 	counters []*ignoreCounter
 	// detours holds those in use, and those that a thread may still be in, by address.
 	detours []*detour
@@ -115,16 +116,12 @@ func (b *Breakpoint) Refusal() error {
 // onMiss tries to make a site native after a thread has passed it. Failures are retried ever more rarely.
 func (p *Process) onMiss(ctx context.Context, l *leg, t *Thread, addr uint64) {
 	const whileStepping = 16 // the patch may not outlast the step
-	const mostRetired = 256
 	s := p.sites[addr]
 	if s == nil || s.detour != nil || p.ended || !slices.ContainsFunc(s.breakpoints, func(b *Breakpoint) bool { return b.Injector != nil }) {
 		return
 	}
 	if s.misses++; s.misses&(s.misses-1) != 0 || l.thread != nil && s.misses < whileStepping {
 		return
-	}
-	if retired := len(p.probes.detours) - len(p.probes.patched); retired > mostRetired {
-		p.collectProbes()
 	}
 	misses := s.misses
 	plan, needs, err := p.prepareSite(context.WithoutCancel(ctx), t, addr)
@@ -158,12 +155,16 @@ func (p *Process) refusesProbes() error {
 
 // prepareSite compiles the breakpoints at an address, and finds room for a jump there.
 func (p *Process) prepareSite(ctx context.Context, t *Thread, addr uint64) (*patch.Plan, patch.Needs, error) {
+	const mostRetired = 64
 	needs := patch.Needs{TrapMargin: p.trapMargin()}
 	if err := p.refusesProbes(); err != nil {
 		return nil, needs, err
 	}
 	if t == nil || !p.canResolveIndirect() {
 		return nil, needs, errors.New("the program has not started")
+	}
+	if ps := &p.probes; len(ps.garbage)+len(ps.detours)-len(ps.patched) > mostRetired {
+		p.collectProbes()
 	}
 	s := p.sites[addr]
 	for _, b := range s.breakpoints {
@@ -246,7 +247,7 @@ func (p *Process) compile(ctx context.Context, t *Thread, b *Breakpoint) error {
 	}
 	b.injection = &injection{Code: code, breakpoint: b, site: site, injector: b.Injector, filter: b.Trigger.Thread, version: b.version, counter: counter}
 	counter.all = append(counter.all, b.injection)
-	p.probes.compiled = append(p.probes.compiled, b.injection)
+	p.probes.compiled[site.ID] = b.injection
 	return nil
 }
 
@@ -256,9 +257,10 @@ func (p *Process) describeSite(ctx context.Context, t *Thread, b *Breakpoint) (s
 			return nil, err
 		}
 	}
+	p.probes.lastID++
 	site = &probe.Site{
 		CPU: p.cpu, Scope: p.program.ScopesAt(b.Site.Address)[b.Site.Depth],
-		Shared: p.probes.shared, ID: uint32(len(p.probes.compiled) + 1),
+		Shared: p.probes.shared, ID: p.probes.lastID,
 	}
 	if row := p.program.UnwindAt(b.Site.Address); row != nil {
 		site.CFA = &row.CFA
@@ -312,7 +314,7 @@ func (p *Process) discardCode(b *Breakpoint) {
 	p.probes.garbage = append(p.probes.garbage, func() {
 		in.Free()
 		p.Free(in.site.Ignored)
-		p.probes.compiled[in.site.ID-1] = nil
+		delete(p.probes.compiled, in.site.ID)
 		c := in.counter
 		if c.all = slices.DeleteFunc(c.all, func(other *injection) bool { return other == in }); len(c.all) == 0 {
 			p.Free(c.addr)
@@ -327,7 +329,7 @@ func (p *Process) dropProbes() (err error) {
 		err = errors.Join(err, p.uninstall(d))
 	}
 	for _, in := range p.probes.compiled {
-		if in != nil && in.breakpoint.injection == in {
+		if in.breakpoint.injection == in {
 			p.discardCode(in.breakpoint)
 		}
 	}

@@ -48,9 +48,9 @@ func (p *Process) startLogging() {
 }
 
 func (p *Process) printRecord(id uint32, record []byte) {
-	if compiled := p.probes.compiled; id >= 1 && int(id) <= len(compiled) && compiled[id-1] != nil && compiled[id-1].Print != nil {
-		compiled[id-1].count(1)
-		compiled[id-1].Print(record)
+	if in := p.probes.compiled[id]; in != nil && in.Print != nil {
+		in.count(1)
+		in.Print(record)
 	}
 }
 

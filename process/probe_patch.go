@@ -96,7 +96,10 @@ func (p *Process) uninstall(d *detour) (err error) {
 	}
 	if d.plan.Island != 0 && !p.ended {
 		p.eachActivation(func(a *activation) {
-			if a.exact && a.pc == d.plan.Island {
+			if !a.exact {
+				return
+			}
+			if pc, _ := a.word(p.cpu.PC); pc == d.plan.Island {
 				err = errors.Join(err, a.setPC(d.plan.Site))
 			}
 		})

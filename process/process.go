@@ -109,7 +109,7 @@ type image struct {
 }
 
 func newImage() image {
-	return image{sites: map[uint64]*site{}, indirect: map[uint64]uint64{}}
+	return image{sites: map[uint64]*site{}, indirect: map[uint64]uint64{}, probes: probes{compiled: map[uint32]*injection{}}}
 }
 
 // New takes charge of a target, and brings the program's modules to their load

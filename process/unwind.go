@@ -233,6 +233,9 @@ func (a *activation) findCaller() (*activation, error) {
 	if caller.pc = pc; a.row.Signed {
 		caller.pc = arch.StripAuthentication(pc)
 	}
+	if d := p.detourOver(pc); d != nil && caller.exact && pc == d.plan.Island {
+		caller.pc = d.plan.Site // A signal came between the two jumps.
+	}
 	if caller.isReturnTrap() {
 		return caller.findCaller()
 	}
