@@ -115,55 +115,9 @@ func unexpected(reply []byte) error {
 	return fmt.Errorf("unexpected reply from the stub: %.40q", reply)
 }
 
-// maxDocument bounds what qXfer may bring.
-const maxDocument = 32 << 20
-
-// transfer reads a qXfer object.
-func (c *client) transfer(object, annex string) (doc []byte, err error) {
-	if !c.can.objects[object] {
-		return nil, target.ErrUnsupported
-	}
-	for parts := 0; len(doc) <= maxDocument && parts < 1<<14; parts++ {
-		reply, err := c.queryf("qXfer:%s:read:%s:%x,%x", object, annex, len(doc), c.can.maxData)
-		if err != nil {
-			return nil, err
-		}
-		if doc = rsp.AppendUnescaped(doc, reply[1:]); reply[0] == 'l' {
-			return doc, nil
-		} else if reply[0] != 'm' || len(reply) == 1 {
-			return nil, unexpected(reply)
-		}
-	}
-	return nil, fmt.Errorf("the stub's %s object has no end", object)
-}
-
 func (c *client) Info() target.Info { return c.info }
 
 func (c *client) FirstStop() target.Stop { return c.first }
-
-func (c *client) Monitor(ctx context.Context, command string) (string, error) {
-	c.flushRegisters()
-	c.forgetState() // A command can do anything, such as reset the machine.
-	var output boundedBuffer
-	reply, err := c.link.await(ctx, fmt.Appendf(nil, "qRcmd,%x", command), &output)
-	if err == nil {
-		err = replyError(reply)
-	}
-	if err == nil && string(reply) != "OK" {
-		output.WriteString(rsp.Text(reply))
-	}
-	if errors.Is(err, target.ErrUnsupported) {
-		err = fmt.Errorf("monitor commands are %w", err)
-	}
-	return output.String(), err
-}
-
-type boundedBuffer struct{ bytes.Buffer }
-
-func (b *boundedBuffer) Write(p []byte) (int, error) {
-	b.Buffer.Write(p[:min(len(p), max(0, maxDocument-b.Len()))])
-	return len(p), nil
-}
 
 func (c *client) Detach(signals map[target.ThreadID][]target.Signal) error {
 	if !c.can.extensions {

@@ -16,6 +16,7 @@ import (
 // Limits on a target description.
 const (
 	maxIncludes     = 64
+	maxDescription  = 8 << 20 // bytes in all its files
 	maxRegisters    = 1 << 14
 	maxRegisterSize = 1 << 16 // bytes; SME's ZA can be this large
 	maxRegisterFile = 1 << 20
@@ -27,6 +28,7 @@ type description struct {
 	registers    []stubRegister
 	next         int // the number of a register that gives none
 	files        []string
+	size         int
 }
 
 // A stubRegister is a register as the stub knows it.
@@ -49,6 +51,9 @@ func (d *description) parse(name string, fetch func(name string) ([]byte, error)
 	doc, err := fetch(name)
 	if err != nil {
 		return err
+	}
+	if d.size += len(doc); d.size > maxDescription {
+		return fmt.Errorf("it is larger than %d MiB", maxDescription>>20)
 	}
 	var feature string
 	return elements(doc, func(e element) error {
@@ -116,6 +121,7 @@ func (e element) text() string {
 func elements(doc []byte, visit func(element) error) error {
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.Map(printable, doc)))
 	decoder.Strict = false
+	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
 	for {
 		token, err := decoder.RawToken()
 		if errors.Is(err, io.EOF) {

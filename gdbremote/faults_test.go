@@ -181,7 +181,7 @@ func TestFetchedFileStaysInTheCache(t *testing.T) {
 	tg := must(fakeStub(func(conn net.Conn, packet string) bool {
 		data := "F0;"
 		if strings.HasSuffix(packet, ",0") {
-			data = "F2;hi"
+			data = "F4;\x7fELF"
 		}
 		return replies(map[string]string{"vFile:open": "F1", "vFile:pread": data})(conn, packet)
 	}).connect(t, target.AMD64))

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/sha256"
+	"debug/elf"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -150,6 +151,9 @@ func (c *client) fetchFile(ctx context.Context, name string) (string, error) {
 	n, err := io.ReadFull(f, head)
 	if head = head[:n]; err != nil && err != io.ErrUnexpectedEOF {
 		return "", err
+	}
+	if !bytes.HasPrefix(head, []byte(elf.ELFMAG)) {
+		return "", errors.New("it is not an ELF file")
 	}
 	id := target.BuildID(head)
 	if id != nil && bytes.Equal(target.FileBuildID(name), id) {

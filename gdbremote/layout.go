@@ -76,7 +76,9 @@ func newLayout(cpu target.CPU, raw []stubRegister) (*layout, error) {
 	for i := range raw {
 		r := &raw[i]
 		if j, ok := known.Index(r.name); ok {
-			r.group = known.All[j].Group
+			if r.group = known.All[j].Group; r.group == target.General && known.All[j].Size == 8 && r.size != 8 {
+				return nil, fmt.Errorf("the target description gives register %q %d bytes, not 8", r.name, r.size)
+			}
 		}
 		// Only offsets of general registers are believed: lldb-server's others overlap.
 		if r.offset < 0 || r.group != target.General {

@@ -51,6 +51,9 @@ func (c *client) Libraries() (libs []target.Library, err error) {
 		}
 		lib := target.Library{Path: e.attribute("name"), Bias: number("l_addr"), Dynamic: number("l_ld"), LinkMap: number("lm")}
 		if e.name == "library" && lib.Path != "" && (lib.Dynamic == 0 || !seen[lib.Dynamic]) {
+			if len(libs) == target.MaxLibraries {
+				return target.ErrManyLibraries
+			}
 			libs, seen[lib.Dynamic] = append(libs, lib), true
 		}
 		return nil
@@ -76,8 +79,7 @@ func (c *client) Regions() (regions []target.Region, err error) {
 }
 
 func (c *client) lldbRegions() (regions []target.Region, err error) {
-	const maxRegions = 1 << 18
-	for addr, i := uint64(0), 0; i < maxRegions; i++ {
+	for addr, parts := uint64(0), newSeries("list of mappings"); ; {
 		reply, err := c.queryf("qMemoryRegionInfo:%x", addr)
 		if err != nil {
 			return regions, err
@@ -89,9 +91,11 @@ func (c *client) lldbRegions() (regions []target.Region, err error) {
 			regions = append(regions, target.Region{Start: start, End: start + size, Perm: target.ParsePerm(string(perm)), Path: rsp.Text(name)})
 		}
 		if start+size <= addr || start+size == ^uint64(0) {
-			break
+			return regions, nil
+		}
+		if err := parts.add(reply); err != nil {
+			return nil, err
 		}
 		addr = start + size
 	}
-	return regions, nil
 }

@@ -82,11 +82,11 @@ func (c *client) resume(ctx context.Context, r *request) (target.Stop, error) {
 		}
 		over = nil
 	}
-	for ; ; over = nil {
+	for silent := 0; ; over, silent = nil, silent+1 {
 		if stop, ok := c.takeKept(r); ok {
 			return stop, nil
 		}
-		if ctx.Err() != nil && !c.can.extensions {
+		if ctx.Err() != nil && (!c.can.extensions || silent > 0) {
 			return c.onLiveThread(target.Interrupted)
 		}
 		actual := r

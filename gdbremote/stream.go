@@ -2,6 +2,7 @@ package gdbremote
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/hex"
 	"errors"
@@ -164,13 +165,16 @@ func (l *streamLink) receive(deadline <-chan time.Time) ([]byte, error) {
 	}
 }
 
-var errEnded = errors.New("the program has ended")
+var (
+	errEnded = errors.New("the program has ended")
+	errFlood = errors.New("it floods the connection")
+)
 
 // send writes the posted packets and this one, and reads the replies to the former.
 func (l *streamLink) send(packet []byte, deadline <-chan time.Time) error {
 	for unasked := 0; len(l.replies) > 0; unasked++ {
 		if unasked > maxUnasked {
-			return l.fail(errors.New("it floods the connection"))
+			return l.fail(errFlood)
 		}
 		if reply, _ := l.receive(nil); len(reply) > 1 && (reply[0] == 'W' || reply[0] == 'X') {
 			l.exit = reply
@@ -231,7 +235,7 @@ func (l *streamLink) await(ctx context.Context, packet []byte, output io.Writer)
 		return nil, err
 	}
 	deadline.Stop()
-	for cancelled := ctx.Done(); ; {
+	for cancelled, blanks := ctx.Done(), 0; ; {
 		select {
 		case <-cancelled:
 			cancelled = nil
@@ -249,8 +253,12 @@ func (l *streamLink) await(ctx context.Context, packet []byte, output io.Writer)
 			if len(reply) == 0 || reply[0] != 'O' || string(reply) == "OK" {
 				return reply, nil
 			}
-			if text, _ := hex.AppendDecode(nil, reply[1:]); output != nil {
-				output.Write(text)
+			text, _ := hex.AppendDecode(nil, reply[1:])
+			if blanks++; len(text) > 0 {
+				blanks = 0
+			}
+			if _, err := cmp.Or(output, io.Discard).Write(text); err == errFlood || blanks > maxUnasked {
+				return nil, l.fail(errFlood)
 			}
 		}
 	}

@@ -101,7 +101,7 @@ func (c *client) Threads() (_ []target.Thread, err error) {
 	}
 	var list []target.Thread
 	add := func(id []byte, name string) {
-		if ref, ok := rsp.ParseThread(id); ok && ref.TID > 0 && (ref.PID == rsp.Any || ref.PID == c.info.PID) {
+		if ref, ok := rsp.ParseThread(id); ok && ref.TID > 0 && (ref.PID == rsp.Any || ref.PID == c.info.PID) && len(list) <= maxThreads {
 			list = append(list, target.Thread{ID: target.ThreadID(ref.TID), Name: name})
 		}
 	}
@@ -122,6 +122,9 @@ func (c *client) Threads() (_ []target.Thread, err error) {
 	default:
 		err = c.enumerateThreads(func(id []byte) { add(id, "") })
 	}
+	if err == nil && len(list) > maxThreads {
+		err = fmt.Errorf("there are more than %d", maxThreads)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot list the threads: %w", err)
 	}
@@ -140,17 +143,18 @@ func (c *client) Threads() (_ []target.Thread, err error) {
 }
 
 func (c *client) enumerateThreads(add func(id []byte)) error {
-	for count, request := 0, "qfThreadInfo"; count < maxThreads; request = "qsThreadInfo" {
+	for parts, request := newSeries("list"), "qfThreadInfo"; ; request = "qsThreadInfo" {
 		reply, err := c.ask(c.begin(request))
 		if err != nil || len(reply) == 0 || reply[0] != 'm' {
 			return err
 		}
 		for id := range bytes.SplitSeq(reply[1:], []byte(",")) {
 			add(id)
-			count++
+		}
+		if err := parts.add(reply); err != nil {
+			return err
 		}
 	}
-	return errors.New("the list has no end")
 }
 
 func (c *client) lldbThreads() (list []target.Thread, err error) {

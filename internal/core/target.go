@@ -112,7 +112,7 @@ func (c *core) Close() error {
 	return nil
 }
 
-func (c *core) Kill() error                                    { return c.Close() }
+func (c *core) Kill() error                                      { return c.Close() }
 func (c *core) Detach(map[target.ThreadID][]target.Signal) error { return c.Close() }
 
 // These ask for nothing that a stopped image does not already do.

@@ -73,10 +73,13 @@ func (p Perm) Letters() string {
 
 // Limits on what is believed of a program's own loader data.
 const (
-	maxLibraries   = 1 << 16
+	MaxLibraries   = 1 << 14
 	maxDynamicTags = 1 << 12
 	maxPath        = 4096
 )
+
+// ErrManyLibraries ends a list that is too long to be true.
+var ErrManyLibraries = fmt.Errorf("the dynamic linker's list has more than %d libraries", MaxLibraries)
 
 // WalkLinkMap reads the dynamic linker's list from memory. It returns the
 // address of the executable's entry and the libraries that follow it.
@@ -87,14 +90,17 @@ func WalkLinkMap(mem Memory, auxv Auxv) (main uint64, libs []Library, err error)
 	}
 	seen := map[uint64]bool{}
 	// Since version 2 of r_debug, each dlmopen namespace has its own, chained.
-	for debug != 0 && !seen[debug] {
+	for entries := 0; debug != 0 && !seen[debug] && entries <= MaxLibraries; entries++ {
 		seen[debug] = true
 		var head [2]uint64 // r_version, r_map
 		if err := readWords(mem, debug, head[:]); err != nil {
 			return main, libs, err
 		}
 		for next := head[1]; next != 0; {
-			if seen[next] || len(seen) > maxLibraries {
+			if entries++; entries > MaxLibraries {
+				return main, libs, ErrManyLibraries
+			}
+			if seen[next] {
 				return main, libs, fmt.Errorf("the dynamic linker's list of libraries has a cycle at %#x", next)
 			}
 			seen[next] = true
