@@ -48,12 +48,13 @@ func (r *repeated) evaluate(ctx context.Context, frame *process.Frame) (value.Va
 		r.release(ctx)
 	}
 	c := r.sites[siteOf(at.where)]
-	if c == nil {
+	// While the text is in a call on one thread, another may arrive. That needs code linked for its own frame.
+	if reentered := c != nil && c.running; c == nil || reentered {
 		var err error
 		if c, err = r.compile(ctx, at, Source{Text: r.text}, r.mode, opts); err != nil {
 			return value.Value{}, err
 		}
-		if c.scope.transient || len(c.scope.declared) > 0 {
+		if reentered || c.scope.transient || len(c.scope.declared) > 0 {
 			defer c.release(ctx)
 		} else {
 			r.keep(at.where, c)

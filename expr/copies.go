@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/abi"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
@@ -82,7 +81,7 @@ func (s *scratch) add(v value.Value, lead int64, isBase func(*ir.Value) bool) (i
 		u.offset += lead
 		loads, stores, n := u.access()
 		switch {
-		case s.isResult(u):
+		case s.indirect && u.storesResult(s.module):
 		case !u.known || n <= 0 || u.offset < 0:
 			whole = true
 		case loads:
@@ -150,11 +149,6 @@ func (s *scratch) fill(v value.Value, copyOffset int, offset, n int64, loads []u
 	})
 	copy(s.data[copyOffset+int(offset):], part)
 	return err
-}
-
-// isResult reports whether u only hands the address back as the place of the result.
-func (s *scratch) isResult(u use) bool {
-	return s.indirect && u.instr.Op == ir.OpStore && u.operand == 1 && u.instr.Args[0] == s.module.Lookup(plugin.EntryName).Func.Params[0]
 }
 
 func checkAssignable(v value.Value) error {

@@ -131,6 +131,7 @@ func (b binder) load(d *definition) error {
 		b.free(b.ctx, im)
 		return err
 	}
+	im.Data = nil // it will not be linked again
 	var data []*ir.Symbol
 	for _, s := range m.Symbols {
 		if s.Data != nil && s.Linkage == ir.Exported {
@@ -202,6 +203,7 @@ func (e *Evaluator) forgetProcess() {
 		d.loaded, d.interpreted = nil, nil
 	}
 	e.published, e.literals, e.features, e.held = nil, nil, nil, nil
+	e.kept, e.blocks, e.exposed = map[keptKey]*machineCode{}, blocks{}, nil
 	e.run++
 }
 

@@ -19,6 +19,9 @@ import (
 // interpreted before machine code is the faster way: about a compile and a call.
 const readBudget = 20_000
 
+// maxResultBytes bounds a result that is made by value. An object of the program's may have any size.
+const maxResultBytes = 64 << 20
+
 // An execution is one run of a compiled text.
 type execution struct {
 	binder
@@ -27,17 +30,64 @@ type execution struct {
 }
 
 func (c *compiled) execute(ctx context.Context, frame *process.Frame, opts Options) (result value.Value, err error) {
+	x := &execution{binder{Evaluator: c.Evaluator, ctx: ctx, frame: frame, declared: c.scope.declared, borrows: true}, c, opts}
 	if m := c.unit.Module; m != nil && m.Lookup(plugin.EntryName) != nil {
-		x := execution{binder{Evaluator: c.Evaluator, ctx: ctx, frame: frame, declared: c.scope.declared}, c, opts}
+		c.running = true
 		result, err = x.start()
+		if c.running = false; c.unwanted {
+			defer c.release(ctx)
+		}
 	}
-	if c.settleVariables(c.scope.declared, err == nil); err != nil {
+	if stop, ok := errors.AsType[*process.CallError](err); ok && stop.Stayed {
+		return value.Value{}, err // it concludes when the thread leaves it
+	}
+	return x.conclude(result, err)
+}
+
+// conclude keeps what outlives a run that has ended.
+func (x *execution) conclude(result value.Value, err error) (value.Value, error) {
+	result = x.settleLoans(result)
+	if x.settleVariables(x.declared, err == nil); err != nil {
 		return value.Value{}, err
 	}
-	if c.unit.Commit != nil {
-		c.unit.Commit()
+	if commit := x.code.unit.Commit; commit != nil {
+		commit()
 	}
 	return result, nil
+}
+
+// settleLoans notes which of the blocks that the text used may now be known
+// to the program, and ties a result that may lie in one to its lease.
+func (x *execution) settleLoans(result value.Value) value.Value {
+	c := x.code
+	addr, inMemory := result.Address()
+	for _, l := range x.loans {
+		switch {
+		case c.machine != nil && c.machine.kept:
+			l.shared = true
+		case l.variable == nil: // what an object owns is reached through loads
+			l.shared = l.shared || c.effects.Stores || c.effects.Calls
+		default:
+			l.shared = l.shared || c.mayHandOut(l.link)
+		}
+		if x.copyOut(l.variable); !inMemory || !c.unit.Result.Indirect {
+			continue
+		}
+		if l.variable == nil || addr-l.addr <= uint64(l.bytes) {
+			if _, tied := result.Memory().(*lease); tied {
+				l.shared = true // a value has only one lease
+			} else {
+				result = value.InMemory(l.lease, result.Type, addr).Named(result.Name)
+			}
+		}
+	}
+	return result
+}
+
+// mayHandOut reports whether the text may keep the address of an external symbol, other than as the place of its result.
+func (c *compiled) mayHandOut(link string) bool {
+	m := c.unit.Module
+	return isRetained(m, m.Lookup(link), func(u use) bool { return c.unit.Result.Indirect && u.storesResult(m) })
 }
 
 // start chooses an engine and runs it.
@@ -48,6 +98,8 @@ func (x *execution) start() (value.Value, error) {
 	switch {
 	case err != nil:
 		return value.Value{}, err
+	case x.code.unit.Result.Size() > maxResultBytes:
+		return value.Value{}, fmt.Errorf("the result is too large: %d bytes, where the limit is %d", x.code.unit.Result.Size(), maxResultBytes)
 	case x.opts.ReadOnly && writes:
 		return value.Value{}, errors.New("the expression could change the program")
 	case effects.Calls && x.opts.Engine == Interpreter:
@@ -117,7 +169,7 @@ func mayHoldAddress(t types.Type) bool {
 // that they share with equal ones and keep for the life of the process.
 func (b *binder) placeLiterals(m *ir.Module) error {
 	for _, s := range m.Symbols {
-		if s.Data == nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0 || s.Data.Size > maxSnapshotBytes || !isRetained(m, s) {
+		if s.Data == nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0 || s.Data.Size > maxSnapshotBytes || !isRetained(m, s, nil) {
 			continue
 		}
 		data := make([]byte, s.Data.Size)
@@ -146,7 +198,7 @@ func (c *compiled) keepsCode() bool {
 	m := c.unit.Module
 	for _, s := range m.Symbols {
 		defined := s.Linkage == ir.Private || s.Linkage == ir.Exported
-		if defined && s.Name != plugin.EntryName && (s.Func != nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0) && isRetained(m, s) {
+		if defined && s.Name != plugin.EntryName && (s.Func != nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0) && isRetained(m, s, nil) {
 			return true
 		}
 	}

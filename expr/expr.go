@@ -83,12 +83,15 @@ type Evaluator struct {
 	names        nameCache
 	history      history
 	variables    map[string]*variable // $name
+	exposed      []*variable          // those that the program may change by itself
 	declarations int                  // of such variables so far
 	definitions  definitions
 
 	// What belongs to the process.
 	literals  map[string]uint64 // constants, by their contents
 	published []*image
+	kept      map[keptKey]*machineCode // code that stays, for the same text to use again
+	blocks    blocks
 	held      map[string]value.Value // variables of definitions that are interpreted, by link name
 	features  []string               // of its CPU, once asked for
 
@@ -127,7 +130,9 @@ func (e *Evaluator) Evaluate(ctx context.Context, frame *process.Frame, text str
 		return value.Value{}, err
 	}
 	defer c.release(ctx)
-	return c.execute(ctx, frame, opts)
+	v, err := c.execute(ctx, frame, opts)
+	e.sweep(ctx, frame, err == nil && c.unit.Result.Owned)
+	return v, err
 }
 
 // TypeOf returns the type of an expression, without running it, or the type that text names.
@@ -197,6 +202,9 @@ type compiled struct {
 	// Set when first needed.
 	effects *ir.Effects
 	machine *machineCode
+
+	// running is set during a run, and unwanted if it has been released meanwhile.
+	running, unwanted bool
 }
 
 // A place is where an expression is written. Either field may be nil, but a frame comes with its scope.

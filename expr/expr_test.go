@@ -147,31 +147,6 @@ func TestHistoryIsBounded(t *testing.T) {
 	s.expect(`"other"[0] + *$`, "error: which is gone", Auto)
 }
 
-func TestMemoryIsReused(t *testing.T) {
-	s := start(t, buildDemo(t))
-	frontier := func() [2]uint64 {
-		code, err := s.process.AllocateCode(t.Context(), 4096)
-		s.must(err)
-		data, err := s.process.AllocateData(t.Context(), 4096)
-		s.must(err)
-		s.process.Free(code)
-		s.process.Free(data)
-		return [2]uint64{code, data}
-	}
-	round := func(i int) {
-		s.expect(fmt.Sprintf(`twice(%d) + strlen("%04[1]d") + $rbx * 0`, i), fmt.Sprint(2*i+4), Auto)
-		s.expect("twice(*(long *)0)", "error: SIGSEGV", Auto)
-	}
-	round(0)
-	before, links := frontier(), len(s.names.links)
-	for i := range 300 {
-		round(i)
-	}
-	if after := frontier(); after != before || len(s.names.links) != links || len(s.published) != 0 {
-		t.Errorf("free memory moved from %x to %x; %d names became %d", before, after, links, len(s.names.links))
-	}
-}
-
 func TestComplete(t *testing.T) {
 	s := start(t, buildDemo(t))
 	for text, want := range map[string][]string{

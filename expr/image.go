@@ -72,6 +72,13 @@ func (b *binder) build(m *ir.Module, opts Options, compilerOptions compiler.Opti
 	return im, nil
 }
 
+// dropBodies frees the IR of a module that has been built, which is many times the size of its code.
+func dropBodies(m *ir.Module) {
+	for _, s := range m.Symbols {
+		s.Func, s.Inlinable = nil, nil
+	}
+}
+
 // link binds the image's imports and writes it into the process, unless it is there with the same bindings.
 func (b *binder) link(im *image, resolve func(*ir.Symbol) (uint64, error)) error {
 	for _, s := range im.imports {

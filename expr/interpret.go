@@ -25,13 +25,14 @@ func (x *execution) interpret(budget int64) (value.Value, error) {
 		defer cancel()
 	}
 	s := &space{target: x.Memory()}
-	s.interp = ir.Interp{Memory: s, Budget: budget, Resolve: func(sym *ir.Symbol) (uint64, error) {
+	s.interp = &ir.Interp{Memory: s, Budget: budget, Resolve: func(sym *ir.Symbol) (uint64, error) {
 		v, err := x.bind(sym.Name)
 		if err != nil {
 			return 0, err
 		}
 		return s.address(sym.Name, v), nil
 	}}
+	defer func() { s.interp.Finish(s.target) }() // a result may keep its memory
 	result := x.code.unit.Result
 	buffer, err := s.interp.Alloc(result.Size(), arch.StackAlign)
 	if err == nil {
@@ -49,7 +50,7 @@ func (x *execution) interpret(budget int64) (value.Value, error) {
 	}
 	if result.Pinned {
 		_, err := s.held(data, result.Type)
-		return value.InMemory(&s.interp, result.Type, buffer), err
+		return value.InMemory(s.interp, result.Type, buffer), err
 	}
 	if !result.Indirect {
 		return s.held(data, result.Type)
@@ -72,7 +73,7 @@ const (
 type space struct {
 	target  value.Memory
 	windows []window
-	interp  ir.Interp
+	interp  *ir.Interp
 }
 
 type window struct {
@@ -181,7 +182,7 @@ func (s *space) object(addr uint64, t types.Type) (value.Value, error) {
 	if !ir.IsPrivate(addr) {
 		return value.InMemory(s.target, t, addr), nil
 	}
-	data, err := value.InMemory(&s.interp, t, addr).Bytes()
+	data, err := value.InMemory(s.interp, t, addr).Bytes()
 	if err != nil {
 		return value.Value{}, err
 	}
@@ -193,7 +194,7 @@ func (s *space) held(data []byte, t types.Type) (value.Value, error) {
 	mem := s.target
 	for rest := data; len(rest) >= arch.WordSize; rest = rest[arch.WordSize:] {
 		if s.isPrivate(binary.LittleEndian.Uint64(rest)) {
-			mem = &s.interp // so that a pointer to a string literal prints with no process
+			mem = s.interp // so that a pointer to a string literal prints with no process
 		}
 	}
 	if mem != s.target {

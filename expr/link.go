@@ -24,11 +24,12 @@ import (
 //	name                the latest top-level definition of that name, or else the program's symbol
 const errnoLink = "errno.0"
 
-// A referent is what a link name stands for. One field is set.
+// A referent is what a link name stands for. One of the first three fields is set.
 type referent struct {
 	variable *program.Variable
 	function *program.Function
 	symbol   program.Symbol
+	callers  int // with variable: it belongs to the frame this many calls out
 }
 
 // nameCache remembers lookups, and the link names given out for what they
@@ -101,6 +102,28 @@ type binder struct {
 	frame    *process.Frame
 	declared map[string]*variable // by the text being run
 	within   *definition          // the one being loaded, if any
+
+	// borrows says that the code runs once, and accounts for the blocks that it uses in loans.
+	borrows bool
+	loans   []loan
+}
+
+// A loan is a block that a text uses under a link name.
+type loan struct {
+	*lease
+	link     string
+	variable *variable // nil for a result
+}
+
+// lend notes that code is given an address in a block.
+func (b *binder) lend(l loan) {
+	switch {
+	case !b.borrows || b.within != nil:
+		l.shared = true
+		b.copyOut(l.variable)
+	case !slices.Contains(b.loans, l):
+		b.loans = append(b.loans, l)
+	}
 }
 
 // bind returns the object or the code that a link name stands for.
@@ -112,6 +135,13 @@ func (b *binder) bind(link string) (value.Value, error) {
 		return v, nil
 	}
 	r, ok := b.names.referents[link]
+	if r.callers > 0 && b.frame != nil {
+		caller, err := b.frame.Thread.Frame(b.frame.Index + r.callers)
+		if err != nil {
+			return value.Value{}, err
+		}
+		return caller.Value(r.variable), nil
+	}
 	if r.variable != nil {
 		return b.bindVariable(r.variable)
 	}

@@ -3,17 +3,20 @@ package expr
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/compiler"
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/arch"
 	"github.com/dbg/dbg/internal/ir"
+	"github.com/dbg/dbg/internal/target"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -26,35 +29,85 @@ type machineCode struct {
 	run   int
 	// kept is set if the program may hold an address in the image, and busy while a thread stays in it.
 	kept, busy bool
+	reusable   bool // it is in Evaluator.kept
 }
 
 // release frees the text's machine code, unless the program may still use it.
 func (c *compiled) release(ctx context.Context) {
-	if m := c.machine; m != nil && m.run == c.run && !m.kept && !m.busy {
+	if c.unwanted = c.running; c.running {
+		return
+	}
+	switch m := c.machine; {
+	case m == nil || m.run != c.run || m.busy:
+	case !m.kept:
 		c.free(ctx, m.image)
+	case !m.reusable:
+		m.Data = nil // it will not be linked again
 	}
 	c.machine = nil
+}
+
+// A keptKey identifies the code that a text compiles to.
+type keptKey struct {
+	module      [sha256.Size]byte
+	features    string
+	definitions int
+	inlines     bool
 }
 
 func (x *execution) compileToMachine() error {
 	c := x.code
 	m, kept := c.unit.Module.Clone(), c.effects.Leaks && c.keepsCode()
+	var key keptKey
+	// Code that must stay serves the same text again, unless it has variables of its own.
+	reusable := kept && x.opts.Bisect == nil && !slices.ContainsFunc(m.Symbols, func(s *ir.Symbol) bool { return s.Data != nil && !s.Data.ReadOnly })
 	if kept {
 		if err := x.followThreads(m); err != nil {
 			return err
 		}
 	}
-	im, err := x.build(m, x.opts, compiler.Options{KeepFrames: true, Exceptions: catches(m) && x.hasUnwinder()})
-	if err == nil {
-		c.machine = &machineCode{image: im, entry: m.Lookup(plugin.EntryName), run: x.run, kept: kept}
+	if reusable {
+		key = keptKey{fingerprint(m), strings.Join(x.opts.Features, " "), len(x.definitions.all), !x.opts.StopAtBreakpoints}
+		if old := x.kept[key]; old != nil && x.bindsAlike(old.image) {
+			c.machine = old
+			return nil
+		}
 	}
-	return err
+	im, err := x.build(m, x.opts, compiler.Options{KeepFrames: true, Exceptions: catches(m) && x.hasUnwinder()})
+	if err != nil {
+		return err
+	}
+	dropBodies(m)
+	if c.machine = (&machineCode{image: im, entry: m.Lookup(plugin.EntryName), run: x.run, kept: kept, reusable: reusable}); reusable {
+		x.kept[key] = c.machine
+	}
+	return nil
+}
+
+// fingerprint identifies m, whatever the numbers that a language has given its private symbols.
+func fingerprint(m *ir.Module) [sha256.Size]byte {
+	m = m.Clone()
+	for i, s := range m.Symbols {
+		if s.Linkage == ir.Private {
+			s.Name = strconv.Itoa(i)
+		}
+	}
+	return sha256.Sum256([]byte(m.String()))
+}
+
+// bindsAlike reports whether the imports of a linked image are still where they were.
+func (x *execution) bindsAlike(im *image) bool {
+	return im.linked && !slices.ContainsFunc(im.imports, func(s *ir.Symbol) bool {
+		v, err := x.bind(s.Name)
+		addr, inMemory := v.Address()
+		return err != nil || !inMemory || addr != s.Addr
+	})
 }
 
 // catches reports whether an exception may have to be unwound through m and then be caught.
 func catches(m *ir.Module) bool {
 	for _, f := range m.Funcs() {
-		if f.Sym.Name != plugin.EntryName && isRetained(m, f.Sym) || slices.ContainsFunc(f.Blocks, (*ir.Block).IsLandingPad) {
+		if f.Sym.Name != plugin.EntryName && isRetained(m, f.Sym, nil) || slices.ContainsFunc(f.Blocks, (*ir.Block).IsLandingPad) {
 			return true
 		}
 	}
@@ -64,9 +117,6 @@ func catches(m *ir.Module) bool {
 // runMachineCode runs the text in the program.
 func (x *execution) runMachineCode() (value.Value, error) {
 	c, result := x.code, x.code.unit.Result
-	if result.Size() > value.MaxBytes {
-		return value.Value{}, fmt.Errorf("the result is too large: the limit is %d bytes", value.MaxBytes)
-	}
 	if c.machine == nil {
 		if err := x.compileToMachine(); err != nil {
 			return value.Value{}, err
@@ -74,21 +124,21 @@ func (x *execution) runMachineCode() (value.Value, error) {
 	}
 	s := &scratch{module: c.unit.Module, indirect: result.Indirect, data: make([]byte, result.Size())}
 	base, err := x.prepare(s)
-	keep := false
-	defer func() {
-		if !keep {
-			c.machine.process.Free(base)
-		}
-	}()
 	if err != nil {
+		c.machine.process.Free(base)
 		return value.Value{}, err
 	}
-
-	err = x.call(base)
+	err = x.call(s, base)
 	if stop, ok := errors.AsType[*process.CallError](err); ok && (stop.Stayed || stop.Failure == process.CallEndedProcess) {
-		keep = stop.Stayed
 		return value.Value{}, err
 	}
+	return x.collect(s, base, err)
+}
+
+// collect takes the result and the changed variables out of the scratch block,
+// after a call that ended with err, and frees the block unless the result lives there.
+func (x *execution) collect(s *scratch, base uint64, err error) (value.Value, error) {
+	result := x.code.unit.Result
 	after := make([]byte, len(s.data))
 	if len(after) > 0 {
 		_, moveErr := x.process.ReadMemory(after, base)
@@ -97,12 +147,12 @@ func (x *execution) runMachineCode() (value.Value, error) {
 		}
 		err = cmp.Or(err, moveErr)
 	}
-	switch {
-	case err != nil || result.Type == nil || types.IsVoid(result.Type):
+	if err == nil && result.Pinned {
+		return x.keepObject(base), nil
+	}
+	defer x.process.Free(base)
+	if err != nil || result.Type == nil || types.IsVoid(result.Type) {
 		return value.Value{}, err
-	case result.Pinned:
-		keep = true
-		return value.InMemory(x.process, result.Type, base), nil
 	}
 	return x.machineResult(s, base, after[:result.Size()])
 }
@@ -142,7 +192,7 @@ func (x *execution) prepare(s *scratch) (base uint64, err error) {
 	})
 }
 
-func (x *execution) call(base uint64) error {
+func (x *execution) call(s *scratch, base uint64) error {
 	m, e := x.code.machine, x.Evaluator
 	if m.kept || x.opts.StopAtBreakpoints || x.opts.StayOnError {
 		e.publish(m.image, "expression", "", nil)
@@ -153,13 +203,7 @@ func (x *execution) call(base uint64) error {
 	_, err := x.frame.Thread.Call(x.ctx, process.Call{
 		Function: m.entry.Addr, Args: []uint64{base}, Timeout: x.opts.Timeout,
 		StopAtBreakpoints: x.opts.StopAtBreakpoints, StayOnError: x.opts.StayOnError,
-		Left: func(bool) (value.Value, error) {
-			// No call can be made from here, so code that the unwinder knows of stays.
-			if m.process.Free(base); !m.kept && m.unwinds == nil {
-				e.free(context.Background(), m.image)
-			}
-			return value.Value{}, nil
-		},
+		Left: func(returned bool) (value.Value, error) { return x.resume(m, s, base, returned) },
 	})
 	stop, ok := errors.AsType[*process.CallError](err)
 	if !ok {
@@ -167,6 +211,25 @@ func (x *execution) call(base uint64) error {
 	}
 	m.busy = stop.Stayed
 	return e.explain(stop, m.image)
+}
+
+var errAbandoned = errors.New("the expression was abandoned")
+
+// resume ends a run that the thread had stayed in, now that it has returned or been taken out.
+func (x *execution) resume(m *machineCode, s *scratch, base uint64, returned bool) (value.Value, error) {
+	var err error
+	if x.code.machine = m; !returned {
+		err = errAbandoned
+	}
+	result, err := x.conclude(x.collect(s, base, err))
+	// No call can be made from here, so code that the unwinder knows of stays.
+	if !m.kept && m.unwinds == nil {
+		x.free(context.Background(), m.image)
+	}
+	if !returned {
+		return value.Value{}, nil
+	}
+	return result, err
 }
 
 // explain says why a call into an image did not return, and where that leaves the program.
@@ -182,10 +245,20 @@ func (e *Evaluator) explain(stop *process.CallError, im *image) error {
 				return failure
 			}
 		}
+		if overflowed(stop, e.cpu()) {
+			return fmt.Errorf("the expression overflowed the thread's stack: %w%s; the thread is back where it was", stop, e.describePC(stop.PC))
+		}
 	case stop.Failure == process.CallThrew:
 		return fmt.Errorf("%w; the thread is back where it was", stop)
 	}
 	return fmt.Errorf("%w%s; the thread is back where it was", stop, e.describePC(stop.PC))
+}
+
+// overflowed reports whether a call faulted right at the stack pointer.
+func overflowed(stop *process.CallError, cpu *arch.CPU) bool {
+	const near = 4096
+	signal := stop.Stop.Signal
+	return signal.Signal == target.SIGSEGV && signal.Addr+near-stop.Registers[cpu.SP] < 2*near
 }
 
 func (e *Evaluator) describePC(pc uint64) string {

@@ -188,6 +188,7 @@ func (pb *probeBuilder) load(entry *ir.Symbol, code *probe.Code) error {
 	if err != nil {
 		return err
 	}
+	dropBodies(pb.module)
 	e, run := pb.Evaluator, pb.run
 	code.Free = func() {
 		if e.run == run {

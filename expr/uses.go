@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/ir"
 )
 
@@ -59,8 +60,14 @@ func (u use) access() (loads, stores bool, size int64) {
 	return false, false, 0
 }
 
+// storesResult reports whether u stores its address through the parameter of m's entry.
+func (u use) storesResult(m *ir.Module) bool {
+	return u.instr.Op == ir.OpStore && u.operand == 1 && u.instr.Args[0] == m.Lookup(plugin.EntryName).Func.Params[0]
+}
+
 // isRetained reports whether the address of s may be kept beyond the run of m.
-func isRetained(m *ir.Module, s *ir.Symbol) bool {
+// If harmless is not nil, the uses that it accepts do not count.
+func isRetained(m *ir.Module, s *ir.Symbol, harmless func(use) bool) bool {
 	for _, other := range m.Symbols {
 		if other.Data != nil && slices.ContainsFunc(other.Data.Relocs, func(r ir.Reloc) bool { return r.Sym == s }) {
 			return true
@@ -68,7 +75,7 @@ func isRetained(m *ir.Module, s *ir.Symbol) bool {
 	}
 	for u := range uses(m, addressOf(s)) {
 		switch loads, stores, _ := u.access(); {
-		case loads, stores, u.instr.Op == ir.OpCmp:
+		case loads, stores, u.instr.Op == ir.OpCmp, harmless != nil && harmless(u):
 		case u.instr.Op.IsCall() && (u.operand == 0 || u.instr.Attrs()&(ir.NoCapture|ir.Returned) == ir.NoCapture):
 		default:
 			return true

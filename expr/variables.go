@@ -3,115 +3,26 @@ package expr
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/arch"
-	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
 
-// Limits on what the debugger keeps.
-const (
-	maxResults       = 10_000
-	maxHistoryBytes  = 64 << 20
-	maxSnapshotBytes = 1 << 20 // a larger result is remembered by its address
-)
-
-// history holds the latest results. Numbers are never reused.
-type history struct {
-	first   int // the number of results[0]
-	results []result
-	bytes   int64
-}
-
-type result struct {
-	value.Value
-	bytes int64
-	run   int // the run that its address belongs to
-}
-
-// Record makes v the next of the results $0, $1…, and returns it under that
-// name. It fails if nothing of v can be read.
-func (e *Evaluator) Record(v value.Value) (value.Value, error) {
-	r, err := e.capture(v)
-	if err != nil {
-		return value.Value{}, err
-	}
-	h := &e.history
-	r.Name = "$" + strconv.Itoa(h.first+len(h.results))
-	h.results, h.bytes = append(h.results, r), h.bytes+r.bytes
-	for len(h.results) > maxResults || h.bytes > maxHistoryBytes {
-		h.bytes -= h.results[0].bytes
-		h.results[0] = result{}
-		h.first, h.results = h.first+1, h.results[1:]
-	}
-	return r.Value, nil
-}
-
-// capture copies v where a copy is as good as the object. An object with a
-// copy constructor is not: a method called on its bytes would free or follow
-// what the original owns.
-func (e *Evaluator) capture(v value.Value) (result, error) {
-	if err := v.Err(); err != nil {
-		return result{}, cannotRead(v.Name, err)
-	}
-	size, sized := types.Sizeof(v.Type)
-	_, inMemory := v.Address()
-	if !inMemory || sized && size <= maxSnapshotBytes && !ownsResources(v.Type) {
-		snapshot, err := v.Snapshot()
-		if err == nil || !inMemory {
-			return result{Value: snapshot, bytes: size, run: e.run}, err
-		}
-	}
-	probe := int64(1)
-	if sized && !types.IsAggregate(v.Type) {
-		probe = size
-	}
-	return result{Value: v, run: e.run}, v.ReadAt(make([]byte, probe), 0)
-}
-
-func ownsResources(t types.Type) bool {
-	for array := types.As[*types.Array](t); array != nil; array = types.As[*types.Array](t) {
-		t = array.Elem
-	}
-	r := types.As[*types.Record](t)
-	return r != nil && r.Body() != nil && r.Body().NonTrivial
-}
-
-func cannotRead(name string, err error) error {
-	switch {
-	case err == nil:
-		return nil
-	case name == "":
-		return fmt.Errorf("cannot read the value: %w", err)
-	}
-	return fmt.Errorf("cannot read '%s': %w", name, err)
-}
-
-// find returns the result called $N, or the last for a lone $.
-func (h *history) find(name string) (r result, ok bool) {
-	n, err := strconv.Atoi(name[1:])
-	if name == "$" {
-		n, err = h.first+len(h.results)-1, nil
-	}
-	if n -= h.first; err != nil || n < 0 || n >= len(h.results) {
-		return result{}, false
-	}
-	return h.results[n], true
-}
-
 // A variable is a persistent variable, $name. It lives in the process if it
 // can, so that its address means something, and data follows it there.
 type variable struct {
 	plugin.Symbol
-	data []byte
-	addr uint64
-	run  int // the run in which addr holds
+	data    []byte
+	lease   *lease // of its block, if it has had one
+	run     int    // the run in which that holds
+	exposed bool   // it is in Evaluator.exposed
 }
 
 func (s *scope) Declare(name string, t types.Type) *plugin.Symbol {
@@ -172,16 +83,7 @@ func (b *binder) bindDebuggerVariable(link string) (value.Value, error) {
 		return value.Value{}, fmt.Errorf("'%s' has been declared again since this was compiled", name)
 	}
 	if r, ok := b.history.find(name); ok {
-		if _, private := r.Memory().(*ir.Interp); private {
-			return value.Value{}, fmt.Errorf("'%s' points into the expression that made it, which is gone", name)
-		}
-		if r.run == b.run {
-			return r.Value, nil
-		}
-		if _, live := r.Address(); live {
-			return value.Value{}, fmt.Errorf("'%s' is an object of another run, and was not copied", name)
-		}
-		return value.FromPieces(b.Memory(), r.Type, r.Pieces()...).Named(r.Name), nil
+		return b.bindResult(r)
 	}
 	if b.frame == nil {
 		return value.Value{}, cannotRead(name, ErrNoProcess)
@@ -205,8 +107,12 @@ func registerValue(mem value.Memory, r *process.Register) value.Value {
 func (b *binder) place(v *variable) (value.Value, error) {
 	if v.data == nil {
 		size, ok := types.Sizeof(v.Type)
-		if !ok || size > value.MaxBytes {
-			return value.Value{}, fmt.Errorf("'%s' is too large: the limit is %d bytes", v.Name, value.MaxBytes)
+		others := int64(0)
+		if size > smallVariable {
+			others = heldBytes(b.variables, v.Name) + heldBytes(b.declared, v.Name)
+		}
+		if !ok || size > value.MaxBytes-others {
+			return value.Value{}, fmt.Errorf("'%s' is too large: the limit for all such variables together is %d bytes", v.Name, value.MaxBytes)
 		}
 		v.data = make([]byte, size)
 	}
@@ -216,35 +122,54 @@ func (b *binder) place(v *variable) (value.Value, error) {
 			err = b.process.WriteMemory(v.data, addr)
 		}
 		if err == nil {
-			v.addr, v.run = addr, b.run
+			v.lease, v.run, v.exposed = b.newLease(&block{addr: addr, bytes: int64(len(v.data))}), b.run, false
 		}
 	}
 	if v.isPlaced(b.Evaluator) {
-		return value.InMemory(b.process, v.Type, v.addr).Named(v.Name), nil
+		b.lend(loan{v.lease, v.Link, v})
+		return value.InMemory(b.process, v.Type, v.lease.addr).Named(v.Name), nil
 	}
 	return value.FromBytes(b.Memory(), v.Type, v.data).Named(v.Name), nil
 }
 
-func (v *variable) isPlaced(e *Evaluator) bool { return v.addr != 0 && v.run == e.run }
+// smallVariable is the size up to which a variable is let in without adding up the others.
+const smallVariable = 4 << 10
 
-// settleVariables keeps the variables that a text declared if it ran to its
-// end, and copies all out of the process, which may end without warning.
+// heldBytes returns how much the debugger holds of the variables, but for the one of that name.
+func heldBytes(variables map[string]*variable, except string) (bytes int64) {
+	for name, v := range variables {
+		if name != except {
+			bytes += int64(len(v.data))
+		}
+	}
+	return bytes
+}
+
+func (v *variable) isPlaced(e *Evaluator) bool { return v.lease != nil && v.run == e.run }
+
+// settleVariables keeps the variables that a text declared, if it ran to its end.
+// It copies out of the process, which may end without warning, those that the program may have changed.
 func (e *Evaluator) settleVariables(declared map[string]*variable, ok bool) {
-	for name, v := range declared {
-		switch old := e.variables[name]; {
-		case old == v:
-		case ok:
-			e.variables[name] = v // the old one stays allocated: something may point to it
-		case v.isPlaced(e):
-			e.process.Free(v.addr)
-			v.addr = 0
-		}
+	if ok {
+		maps.Copy(e.variables, declared)
 	}
-	for _, v := range e.variables {
-		if data := slices.Clone(v.data); v.isPlaced(e) {
-			if _, err := e.process.ReadMemory(data, v.addr); err == nil {
-				v.data = data
-			}
-		}
+	e.exposed = slices.DeleteFunc(e.exposed, func(v *variable) bool { return e.variables[v.Name] != v })
+	for _, v := range e.exposed {
+		v.save()
 	}
+}
+
+// copyOut updates the copy of v, which may be nil: once, or from now on if it is shared.
+func (e *Evaluator) copyOut(v *variable) {
+	switch {
+	case v == nil || v.exposed || !v.isPlaced(e):
+	case v.lease.shared:
+		v.exposed, e.exposed = true, append(e.exposed, v)
+	default:
+		v.save()
+	}
+}
+
+func (v *variable) save() {
+	_, _ = v.lease.ReadMemory(v.data, v.lease.addr) // if the process has ended, the last copy stands
 }

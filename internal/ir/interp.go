@@ -16,6 +16,12 @@ var (
 	ErrStack        = errors.New("the expression overflowed its stack")
 )
 
+// MaxAlloca is the most that an OpAlloca may take, in either engine. Beyond it, the run fails with AllocaTooLarge.
+const (
+	MaxAlloca      = 1 << 30
+	AllocaTooLarge = "an array of %d bytes does not fit on the stack: the limit is 1 GiB"
+)
+
 // A Failure is the error exit, OpFail, as an error.
 type Failure struct {
 	Message string // each %d and %u stands for the next argument, signed or unsigned
@@ -57,11 +63,12 @@ type Interp struct {
 
 	ctx             context.Context
 	steps, nextPoll int64
-	depth           int
+	depth, values   int // of the calls in progress
 }
 
 const (
 	maxCallDepth = 10_000
+	maxValues    = 1 << 24 // in all frames together: 256 MiB
 	pollInterval = 1 << 12 // instructions between looks at the context
 )
 
@@ -221,6 +228,9 @@ func (fr *frame) step(v *Value) (err error) {
 	case OpAtomicRMW, OpCmpXchg:
 		*r, err = fr.exchange(v, x)
 	case OpAlloca:
+		if x[0].Lo > MaxAlloca {
+			return &Failure{AllocaTooLarge, [2]uint64{x[0].Lo}}
+		}
 		r.Lo, err = fr.push(x[0].Lo, int(v.Align))
 	case OpStackSave:
 		r.Lo = uint64(len(fr.stack))

@@ -18,12 +18,14 @@ func (fr *frame) call(v *Value) error {
 	if len(v.Args)-1 < len(callee.Params) || sig.Hidden() != callee.Sig.Hidden() {
 		return fmt.Errorf("%s is called with arguments that do not match its definition", callee.Sym.Name)
 	}
-	if fr.depth == maxCallDepth {
+	if fr.depth == maxCallDepth || fr.values > maxValues {
 		return ErrStack
 	}
 	mark := len(fr.stack)
-	fr.depth++
-	defer func() { fr.depth, fr.stack = fr.depth-1, fr.stack[:min(mark, len(fr.stack))] }()
+	fr.depth, fr.values = fr.depth+1, fr.values+callee.NumValues()
+	defer func() {
+		fr.depth, fr.values, fr.stack = fr.depth-1, fr.values-callee.NumValues(), fr.stack[:min(mark, len(fr.stack))]
+	}()
 
 	args := make([]Bits, len(v.Args)-1)
 	for i, a := range v.Args[1:] {

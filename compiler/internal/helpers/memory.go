@@ -100,11 +100,18 @@ func NarrowExchange(m *ir.Module, t ir.Type) *ir.Symbol {
 	})
 }
 
-// ProbeStack returns the routine that reads a byte from each page of as much of the free stack as it is told.
+// ProbeStack returns the routine that reads a byte from each page of as much
+// of the free stack as an object of some size and alignment takes. A size that
+// is too large fails at once: so does a negative one, which would move the stack pointer up.
 func ProbeStack(m *ir.Module) *ir.Symbol {
-	return define(m, "probe_stack", ir.Void, []ir.Type{ir.I64}, func(g gen, args []num) num {
+	return define(m, "probe_stack", ir.Void, []ir.Type{ir.I64, ir.I64}, func(g gen, args []num) num {
 		const page = 4096
-		left, sp := args[0], num{g, g.Emit(ir.OpStackSave, ir.Ptr)}
+		fits, tooLarge := g.NewBlock(), g.NewBlock()
+		g.Branch(args[0].is(ir.ULe, ir.MaxAlloca).v, fits, tooLarge)
+		g.SetBlock(tooLarge)
+		g.Fail(ir.AllocaTooLarge, args[0].v)
+		g.SetBlock(fits)
+		left, sp := args[0].add(args[1]), num{g, g.Emit(ir.OpStackSave, ir.Ptr)}
 		sp.load(ir.I8).v.Flags = ir.Volatile
 		g.while([]*num{&left, &sp}, func() num { return left.is(ir.UGe, 16) }, func() {
 			step := left.binary(ir.OpUMin, page).and(-16)

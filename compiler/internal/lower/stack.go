@@ -16,7 +16,7 @@ func (l *lowering) lowerStack() {
 	l.moveLargeSlots()
 	l.rewrite(func(v *ir.Value) *ir.Value {
 		if v.Op == ir.OpAlloca {
-			l.callSymbol(helpers.ProbeStack(l.module), l.offset(v.Args[0], int64(v.Align)))
+			l.callSymbol(helpers.ProbeStack(l.module), v.Args[0], l.int(ir.I64, int64(v.Align)))
 		}
 		l.Dynamic = l.Dynamic || v.Op == ir.OpAlloca || v.Op == ir.OpStackRestore
 		return v
