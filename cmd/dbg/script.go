@@ -59,7 +59,7 @@ func runScript(args []string) int {
 	defer stop()
 	report, err := runHarness(ctx, flags.Arg(0), flags.Args()[1:], selected)
 	if *junit != "" && report != nil {
-		err = errors.Join(err, textio.WriteFile(*junit, 0o666, report.WriteJUnit))
+		err = errors.Join(err, textio.WriteFile(*junit, 0o666, func(f *os.File) error { return report.WriteJUnit(f) }))
 	}
 	if err != nil {
 		complain(os.Stderr, err)

@@ -105,7 +105,9 @@ func (c *call) readLines(intro string, terminators []string, complete func(strin
 		if in.console == nil || in.hooksRunning > 0 || in.out.sink == nil {
 			return nil, fmt.Errorf("'%s' has no input to read lines from; give them on its command line", c.command.path)
 		}
-		in.out.line(intro)
+		if intro != "" {
+			in.out.line(intro)
+		}
 		in.Flush()
 		return in.console.ReadLines(terminators, complete)
 	}
@@ -133,15 +135,7 @@ func (c *call) commandList() ([]string, error) {
 	if c.Has("one-liner") {
 		return c.All("one-liner"), nil
 	}
-	lines, err := c.readLines("Enter commands, one to a line. End with 'DONE'.", endOfCommands,
-		func(line string) (int, []string) { return c.in.Complete(c.ctx, line) })
-	var commands []string
-	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" {
-			commands = append(commands, line)
-		}
-	}
-	return commands, err
+	return c.readBlock()
 }
 
 func sourceCommand(c *call) (result, error) {

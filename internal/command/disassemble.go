@@ -15,7 +15,7 @@ import (
 const defaultInstructions = 8
 
 func disassembleCommand() *command {
-	return &command{name: "disassemble", operands: "[FUNCTION|ADDRESS|START,END]", run: disassemble, complete: completeFunction,
+	return &command{name: "disassemble", operands: "[/mrs] [FUNCTION|ADDRESS|START,END]", takesSuffix: true, run: disassemble, complete: completeFunction,
 		summary: "Show machine code: by default, of the selected frame's function. Breakpoints and probes are hidden.",
 		options: []option{
 			textOption('n', "name", "FUNCTION", "Of the functions with this name."),
@@ -101,11 +101,18 @@ func commentOn(prog *program.Program, inst session.Instruction, here place) stri
 }
 
 func disassemble(c *call) (result, error) {
+	// gdb's modifiers are /m or /s for the source, and /r for the bytes.
+	if len(c.Words) > 0 && strings.HasPrefix(c.Words[0], "/") {
+		c.suffix, c.Words = c.suffix+c.Words[0][1:], c.Words[1:]
+	}
+	if strings.Trim(c.suffix, "mrs") != "" || len(c.Words) > 1 && !strings.HasSuffix(c.Words[0], ",") {
+		return nil, c.command.usageError()
+	}
 	ranges, count, err := c.codeRanges()
 	if err != nil {
 		return nil, err
 	}
-	all := &disassembly{bytes: c.Has("bytes")}
+	all := &disassembly{bytes: c.Has("bytes") || strings.Contains(c.suffix, "r")}
 	for _, r := range ranges {
 		d, err := c.in.disassemble(r, count)
 		if err != nil {
@@ -115,7 +122,7 @@ func disassemble(c *call) (result, error) {
 			all.Instructions, all.pc = append(all.Instructions, d.Instructions...), d.pc
 		}
 	}
-	if c.Has("mixed") {
+	if c.Has("mixed") || strings.ContainsAny(c.suffix, "ms") {
 		c.addSource(all.Instructions)
 	}
 	return all, nil
@@ -143,7 +150,7 @@ func (c *call) codeRanges() (ranges []program.Range, count int, err error) {
 	}
 	count, operand, end := c.Int("count", 0), c.Text(by), c.Text("end-address")
 	if len(c.Words) > 0 {
-		by, operand = "address", c.Words[0]
+		by, operand = "address", strings.Join(c.Words, "")
 		if first, last, isRange := strings.Cut(operand, ","); isRange && !strings.Contains(first, "(") && !strings.Contains(first, "<") {
 			by, operand, end = "start-address", first, last
 		} else if operand != "" && isNameByte(operand[0]) && !isDigits(operand[:1]) && !strings.ContainsAny(operand, "+-") {

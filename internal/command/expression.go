@@ -33,6 +33,7 @@ func expressionCommand() *command {
 			boolOption('i', "ignore-breakpoints", "False stops at a breakpoint inside the expression. Leave with 'thread return -x'."),
 			boolOption('u', "unwind-on-error", "False stays where the expression failed. Leave with 'thread return -x'."),
 			boolOption('a', "all-threads", "Accepted for lldb's sake. Other threads run whenever the expression seems to wait for one."),
+			flag('O', "object-description", "Accepted for lldb's sake: C and C++ objects have none but their value."),
 			boolOption(0, "persistent-result", "False shows the result under the expression's own text, and does not keep it."),
 		}, displayOptions)}
 }
@@ -145,24 +146,14 @@ func (c *call) evaluate(text string, opts expr.Options) (value.Value, error) {
 	return value.InMemory(v.Memory(), types.ArrayOf(v.Type, int64(count)), addr), err
 }
 
-// cutRepeat splits text at an '@' that is not in a literal.
+// cutRepeat splits text at an '@' that is in no literal and no brackets.
 func cutRepeat(text string) (object, count string, found bool) {
 	if strings.IndexByte(text, '@') < 0 {
 		return text, "", false
 	}
-	for i, quote := 0, byte(0); i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case c == quote:
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-		case quote == 0 && c == '@':
-			return text[:i], text[i+1:], true
-		}
-	}
-	return text, "", false
+	object = splitCode(text, '@')[0]
+	count, found = strings.CutPrefix(text[len(object):], "@")
+	return object, count, found
 }
 
 // afterFailedCall shows the stop, if an expression's failure has left the program somewhere else.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -27,8 +28,8 @@ func gdbSpellings() []*command {
 			summary: "Disable breakpoints; with no ID, all breakpoints and watchpoints."},
 		{name: "enable", operands: "[ID...]", run: forAllPoints("enable"),
 			summary: "Enable breakpoints; with no ID, all breakpoints and watchpoints."},
-		{name: "clear", operands: "FILE:LINE", run: gdbClear, complete: completeLocation,
-			summary: "Delete the breakpoints at a line."},
+		{name: "clear", operands: "[LOCATION]", syntax: verbatim, run: gdbClear, complete: completeLocation,
+			summary: "Delete the breakpoints at a line or a function; with none, at the current line."},
 		{name: "condition", operands: "ID [CONDITION]", syntax: verbatim, run: gdbCondition, complete: completeExpression,
 			summary: "Set a breakpoint's condition, or remove it."},
 		{name: "catch", summary: "Stop at a C++ exception.", subcommands: []*command{
@@ -46,6 +47,18 @@ func gdbSpellings() []*command {
 			summary: "Name an expression's type, or what a typedef stands for."},
 		{name: "set", operands: "var EXPRESSION", syntax: verbatim, run: gdbSet, complete: completeExpression,
 			summary: "Assign to a variable or register. 'set args', 'set env', 'set sysroot' and a few more change settings."},
+		{name: "show", operands: "[SETTING]", syntax: verbatim, run: gdbShow, summary: "Show a setting, by gdb's name for it or by dbg's."},
+		{name: "unset", summary: "Take something from the program's environment.", subcommands: []*command{
+			{name: "environment", operands: "NAME...", run: gdbUnsetEnvironment, summary: "Launch the program without these variables."},
+		}},
+		{name: "printf", operands: `"FORMAT"[, EXPRESSION...]`, syntax: verbatim, run: printf, complete: completeExpression,
+			summary: "Print values in the formats of C's printf. dbg does the printing, so it works on a core file too."},
+		{name: "dprintf", operands: `LOCATION, "FORMAT"[, EXPRESSION...]`, syntax: verbatim, run: dprintf, complete: completeLocation,
+			summary: "Set a breakpoint that runs 'printf' and goes on. A logpoint ('b LOCATION --log TEXT') is much faster."},
+		{name: "echo", operands: "TEXT", syntax: verbatim, run: echo, summary: "Print text, with C's escapes and no newline of its own."},
+		{name: "output", operands: "EXPRESSION", syntax: verbatim, run: output, takesSuffix: true, complete: completeExpression,
+			summary: "Print a value alone, with no newline, and do not keep it."},
+		{name: "dump", operands: "[binary] memory PATH START END", run: gdbDump, complete: completePath, summary: "Write a range of memory to a file."},
 		{name: "info", summary: "Show things about the program.", subcommands: []*command{
 			alias("address", "target modules lookup --name"),
 			alias("all-registers", "register read --all"),
@@ -54,7 +67,8 @@ func gdbSpellings() []*command {
 			alias("display", "target stop-hook list"),
 			alias("frame", "frame info"),
 			alias("functions", "target modules lookup --regex --function"),
-			alias("line", "source info"),
+			alias("inferiors", "target list"),
+			{name: "line", operands: "[LOCATION]", syntax: verbatim, run: gdbInfoLine, complete: completeLocation, summary: "Show where the code of a line is."},
 			alias("locals", "frame variable --no-args"),
 			{name: "proc", summary: "Show things about the process.", subcommands: []*command{alias("mappings", "memory region --all")}},
 			alias("program", "process status"),
@@ -77,14 +91,16 @@ func gdbSpellings() []*command {
 		alias("commands", "breakpoint command add"),
 		alias("core-file", "target create --core"),
 		alias("d", "delete"),
+		alias("gcore", "process save-core"),
+		alias("generate-core-file", "process save-core"),
 		alias("i", "info"),
 		alias("ignore", "breakpoint modify %1 --ignore-count %2"),
 		alias("load", "target modules load --load --set-pc-to-entry"),
 		alias("monitor", "process plugin packet monitor"),
 		alias("return", "thread return"),
 		alias("signal", "process signal"),
-		alias("start", "process launch --stop-at-user-entry --"),
-		alias("starti", "process launch --stop-at-entry --"),
+		alias("start", "process launch --stop-at-user-entry --redirect --"),
+		alias("starti", "process launch --stop-at-entry --redirect --"),
 		alias("where", "bt"),
 	}
 }
@@ -146,6 +162,9 @@ func (r *pointResults) print(p *printer) {
 // numbered apart, so a number means a watchpoint only if no breakpoint has it.
 func forAllPoints(verb string) func(*call) (result, error) {
 	return func(c *call) (result, error) {
+		if len(c.Words) > 0 && c.Words[0] == "display" {
+			return c.forward("target stop-hook " + verb + " " + cmdline.Join(c.Words[1:]...))
+		}
 		var breakpoints, watchpoints []string
 		for _, id := range c.Words {
 			n, _ := strconv.Atoi(id)
@@ -170,11 +189,68 @@ func forAllPoints(verb string) func(*call) (result, error) {
 }
 
 func gdbClear(c *call) (result, error) {
-	at, ok := session.ParsePosition(c.Words[0])
-	if !ok {
+	spec := session.ParseLocation(unquote(c.operand))
+	if c.operand == "" || spec.Line != 0 {
+		if len(spec.Files) == 0 {
+			here, err := c.session.DefaultPosition(c.ctx)
+			if err != nil {
+				return nil, err
+			}
+			spec.Files, spec.Line = []string{here.File}, cmp.Or(spec.Line, here.Line)
+		}
+		return c.forward("breakpoint clear " + cmdline.Join("--file", spec.Files[0], "--line", strconv.Itoa(spec.Line)))
+	}
+	ids := ""
+	for _, b := range c.session.Breakpoints() {
+		if len(spec.Names) > 0 && slices.Equal(b.Spec.Names, spec.Names) {
+			ids += fmt.Sprint(" ", b.ID)
+		}
+	}
+	if ids == "" {
+		return nil, fmt.Errorf("there is no breakpoint at %s", c.operand)
+	}
+	return c.forward("breakpoint delete" + ids)
+}
+
+func gdbInfoLine(c *call) (result, error) {
+	if c.operand == "" {
+		return c.forward("source info")
+	}
+	where, err := c.locationOptions(c.operand)
+	if err != nil {
+		return nil, err
+	}
+	switch where[0] {
+	case "--address":
+		return c.forward("source info " + cmdline.Join(where...))
+	case "--line":
+		here, err := c.session.DefaultPosition(c.ctx)
+		if err != nil {
+			return nil, err
+		}
+		where = append(where, "--file", here.File)
+	}
+	return c.forward("target modules lookup " + cmdline.Join(withoutColumn(where)...))
+}
+
+func gdbDump(c *call) (result, error) {
+	if kind := strings.Join(c.Words[:len(c.Words)-3], " "); kind != "memory" && kind != "binary memory" {
 		return nil, c.command.usageError()
 	}
-	return c.forward("breakpoint clear " + cmdline.Join("--file", at.File, "--line", strconv.Itoa(at.Line)))
+	return c.forward("memory read --binary --outfile " + cmdline.Join(c.Words[len(c.Words)-3:]...))
+}
+
+// notOffered says what to do in place of the commands of gdb and lldb that dbg lacks.
+var notOffered = map[string]string{
+	"cd":        "'set cwd DIR' chooses the program's folder",
+	"directory": "'set substitute-path OLD NEW' says where sources have moved",
+	"gui":       "use an editor with 'dbg dap'",
+	"hbreak":    "use 'break'",
+	"layout":    "use an editor with 'dbg dap'",
+	"python":    "'script' runs Starlark",
+	"record":    "it cannot run a program backwards",
+	"skip":      "'step' passes through the functions that match the setting target.process.thread.step-avoid-regexp",
+	"tui":       "use an editor with 'dbg dap'",
 }
 
 func gdbCondition(c *call) (result, error) {
@@ -210,50 +286,4 @@ func gdbHandle(c *call) (result, error) {
 		}
 	}
 	return c.forward(line)
-}
-
-// gdbSettings gives our command for each "set NAME" that has one. Those that
-// ask for what dbg does anyway map to nothing, so that old scripts still run.
-var gdbSettings = []struct{ name, ours string }{
-	{"args", "settings set target.run-args"},
-	{"confirm", ""},
-	{"debug-file-directory", "settings set target.debug-file-search-paths"},
-	{"disable-randomization", "settings set target.disable-aslr"},
-	{"env", "settings append target.env-vars"},
-	{"environment", "settings append target.env-vars"},
-	{"follow-fork-mode", "settings set target.process.follow-fork-mode"},
-	{"print elements", "settings set target.max-children-count"},
-	{"solib-search-path", "settings set target.exec-search-paths"},
-	{"substitute-path", "settings append target.source-map"},
-	{"sysroot", "settings set target.sysroot"},
-	{"breakpoint pending", ""},
-	{"height", ""},
-	{"pagination", ""},
-	{"print object", ""},
-	{"print pretty", ""},
-	{"width", ""},
-}
-
-func gdbSet(c *call) (result, error) {
-	first, rest := cmdline.Cut(c.operand)
-	if first == "var" || first == "variable" {
-		return assign(c, rest)
-	}
-	for _, s := range gdbSettings {
-		value, ok := strings.CutPrefix(c.operand+" ", s.name+" ")
-		switch {
-		case !ok || strings.HasPrefix(value, "="):
-		case s.ours == "":
-			return nil, nil
-		default:
-			return c.forward(s.ours + " " + strings.Replace(value, "unlimited", "2147483647", 1))
-		}
-	}
-	if c.abbreviates("settings", "show", "list") {
-		return c.forward("settings " + c.operand)
-	}
-	if !strings.Contains(c.operand, "=") && !strings.Contains(c.operand, "++") && !strings.Contains(c.operand, "--") {
-		return nil, fmt.Errorf("'set %s' is neither an assignment nor a setting that dbg has; see 'settings list'", c.operand)
-	}
-	return assign(c, c.operand)
 }

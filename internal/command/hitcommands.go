@@ -82,6 +82,6 @@ func (r *commandLists) print(p *printer) {
 
 func printCommands(p *printer, kind string, commands []string) {
 	if len(commands) > 0 {
-		p.linef("    %s commands:\n      %s", kind, strings.Join(commands, "\n      "))
+		p.linef("    %s commands:\n      %s", kind, strings.ReplaceAll(strings.Join(commands, "\n"), "\n", "\n      "))
 	}
 }

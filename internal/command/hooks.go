@@ -41,29 +41,35 @@ type stopHook struct {
 }
 
 // runHitCommands runs a breakpoint's commands, while the session is still deciding whether to stop.
-func (in *Interpreter) runHitCommands(ctx context.Context, commands []string) (resume bool) {
-	for i, line := range commands {
+func (in *Interpreter) runHitCommands(ctx context.Context, commands []string) session.Verdict {
+	for ; len(commands) > 0; commands = commands[1:] {
+		line, block, _ := strings.Cut(commands[0], "\n")
 		c, rest, _, err := in.table.resolve(line)
 		switch {
 		case line == "silent": // gdb's way to ask for no report of a hit that goes on; there is none
+		case err == nil && c.path == "if": // The branch takes its place, so that it can continue.
+			branch, err := in.branch(ctx, rest, groupBlocks(strings.Split(strings.TrimSuffix(block, "end"), "\n")))
+			if err != nil {
+				in.report(line, c.path, nil, err)
+				return session.Stay
+			}
+			commands = slices.Concat(commands[:1], branch, commands[1:])
 		case err == nil && c.path == "process continue" && rest == "":
-			return ctx.Err() == nil
+			return session.GoOn
 		case err == nil && c.resumes:
-			in.hooks.afterHit = commands[i:]
-			return false
-		case !in.runHook(ctx, line):
-			return false
+			in.hooks.afterHit = commands
+			return session.Stay
+		case !in.runHook(ctx, commands[0]):
+			return session.Stay
 		}
 	}
-	return false
+	return session.AsSet
 }
 
-func (in *Interpreter) runHook(ctx context.Context, line string) bool {
-	script := in.script
-	in.script = nil
+func (in *Interpreter) runHook(ctx context.Context, entry string) bool {
 	in.hooksRunning++
-	defer func() { in.script, in.hooksRunning = script, in.hooksRunning-1 }()
-	return in.Execute(ctx, line)
+	defer func() { in.hooksRunning-- }()
+	return in.runEntry(ctx, entry)
 }
 
 func (in *Interpreter) runStopHooks(ctx context.Context, stop *process.Stop) {

@@ -93,6 +93,8 @@ type Interpreter struct {
 	warned     map[string]bool
 	lastMemory *memoryRequest
 	packetLog  io.Closer
+	// redirections came with the program's arguments.
+	redirections session.Redirections
 }
 
 // New returns an interpreter with a new session.
@@ -220,7 +222,7 @@ func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
 	switch {
 	case line == "":
 		line = in.repeat
-	case line[0] == '!':
+	case isRecall(line):
 		recalled, err := in.recall(line)
 		if err != nil {
 			in.report(line, "", nil, err)
@@ -234,6 +236,7 @@ func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
 	}
 	in.repeat, in.typed = "", true
 	in.running.reset()
+	in.interrupted.Store(false)
 	defer func() { in.typed = false }()
 	if c, _, _, err := in.table.resolve(line); in.Execute(ctx, line) && err == nil && c.repeats {
 		in.repeat = line

@@ -94,6 +94,12 @@ func (c *call) memoryRequest() (r memoryRequest, err error) {
 	if r = r.withDefaults(); err != nil {
 		return r, err
 	}
+	if r.count < 0 {
+		if r.format == formatters.Instruction || r.format == formatters.CString {
+			return r, errors.New("instructions and strings cannot be read backwards")
+		}
+		r.count, r.address = -r.count, r.address+uint64(r.count*r.size)
+	}
 	if len(c.Words) > 1 {
 		end, err := c.endAddress(c.Words[1], r.address)
 		if err != nil {

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -175,12 +174,14 @@ func (r *historyResult) print(p *printer) {
 	}
 }
 
-// recall returns the earlier command that "!!", "!N" or "!-N" means.
+// isRecall reports whether a line is "!!", "!N" or "!-N". After any other "!" comes a shell command, as in gdb.
+func isRecall(line string) bool {
+	return line == "!!" || line[0] == '!' && (isDigits(line[1:]) || isOffset(line[1:]))
+}
+
+// recall returns the earlier command that such a line means.
 func (in *Interpreter) recall(line string) (string, error) {
-	n, err := strconv.Atoi(strings.Replace(line[1:], "!", "-1", 1))
-	if err != nil {
-		return "", errors.New("'!' takes the number of an earlier command; to run a shell command, use 'shell'")
-	}
+	n, _ := strconv.Atoi(strings.Replace(line[1:], "!", "-1", 1))
 	if n < 0 {
 		n += len(in.history)
 	}

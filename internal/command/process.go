@@ -25,6 +25,7 @@ func processCommand() *command {
 				textOption('e', "stderr", "PATH", "Write standard error to a file."),
 				flag('n', "no-stdio", "Put all three standard streams on /dev/null."),
 				boolOption('A', "disable-aslr", "Turn address randomization off. Default: true."),
+				flag(0, "redirect", "Take unquoted < FILE, > FILE, >> FILE, 2> FILE, 2>&1 and &> FILE among the arguments as a shell would."),
 				boolOption('X', "shell-expand-args", "Only false is accepted."),
 			}},
 		{name: "attach", run: attach, resumes: true, summary: "Take control of a running process.",
@@ -58,6 +59,9 @@ func processCommand() *command {
 				boolOption('n', "notify", "Say that it came, even if the program does not stop."),
 				flag('c', "clear", "Go back to the default."),
 			}},
+		{name: "save-core", operands: "[PATH]", run: saveCore, complete: completePath,
+			summary: "Write a core file of an x86-64 program, by default as core.PID. The program can go on.",
+			options: []option{choiceOption('s', "style", "What goes in: all the memory that can be read.", "full")}},
 		{name: "status", run: status, summary: "Show where the program is stopped, and why."},
 		{name: "plugin", summary: "Talk to the stub.", subcommands: []*command{
 			{name: "packet", summary: "Send the stub a request.", subcommands: []*command{
@@ -89,10 +93,11 @@ func launch(c *call) (result, error) {
 	}
 	opts := session.LaunchOptions{
 		Args: c.Words, Env: c.All("environment"), Dir: expandHome(c.Text("working-dir")),
-		InputPath: expandHome(c.Text("stdin")), OutputPath: expandHome(c.Text("stdout")), ErrorPath: expandHome(c.Text("stderr")),
 		NoStdio: c.Has("no-stdio"), DisableASLR: c.optionalBool("disable-aslr"),
 	}
-	c.warnOfRedirection()
+	if err := c.redirect(&opts); err != nil {
+		return nil, err
+	}
 	if !c.mayEndProcess() {
 		return nil, nil
 	}
@@ -115,16 +120,6 @@ func launch(c *call) (result, error) {
 		}
 	}
 	return c.stopped(c.session.Continue(c.ctx))
-}
-
-// warnOfRedirection helps those who expect a shell.
-func (c *call) warnOfRedirection() {
-	for i, word := range c.Words {
-		if !c.Quoted(i) && strings.ContainsAny(strings.TrimPrefix(word+" ", "2")[:1], "<>") {
-			c.in.warn("'%s' goes to the program as an argument; to redirect, use 'process launch -i IN -o OUT -e ERR'", word)
-			return
-		}
-	}
 }
 
 func attach(c *call) (result, error) {
@@ -237,4 +232,15 @@ func monitor(c *call) (result, error) {
 	}
 	output, err := p.Target().Monitor(c.ctx, c.operand)
 	return &textResult{strings.ReplaceAll(output, "\r\n", "\n")}, err
+}
+
+func saveCore(c *call) (result, error) {
+	path := fmt.Sprint("core.", c.session.PID())
+	if len(c.Words) > 0 {
+		path = expandHome(c.Words[0])
+	}
+	if err := c.session.SaveCore(c.ctx, path); err != nil {
+		return nil, err
+	}
+	return say(fields{"path": path}, "Saved the core file '%s'.", path), nil
 }

@@ -63,10 +63,10 @@ func shorthands() []*command {
 		alias("po", "expression --"),
 		alias("print", "expression --"),
 		alias("q", "quit"),
-		alias("r", "process launch --"),
+		alias("r", "process launch --redirect --"),
 		alias("rbreak", "breakpoint set --func-regex"),
 		alias("re", "register"),
-		alias("run", "process launch --"),
+		alias("run", "process launch --redirect --"),
 		stepAlias("s", "thread step-in"),
 		alias("shell", "platform shell"),
 		stepAlias("si", "thread step-inst"),
@@ -169,6 +169,11 @@ func moveFrames(c *call, direction int) (result, error) {
 
 func shortList(c *call) (result, error) {
 	where, options := c.operand, ""
+	if last, ok := strings.CutPrefix(where, ","); ok {
+		end, _ := strconv.Atoi(strings.TrimSpace(last))
+		where = fmt.Sprint(max(1, end-defaultListCount+1), where)
+	}
+	where = strings.TrimSuffix(where, ",")
 	if before, last, ok := strings.Cut(where, ","); ok && isDigits(strings.TrimSpace(last)) {
 		where = strings.TrimSpace(before)
 		first, _ := strconv.Atoi(where[strings.LastIndexByte(where, ':')+1:])

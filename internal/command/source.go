@@ -41,6 +41,9 @@ func sourceAsInGDB(c *call) (result, error) {
 	if len(c.Words) == 0 {
 		return c.command.help(), nil
 	}
+	if strings.HasSuffix(c.Words[0], ".star") {
+		return c.forward("command script import -- " + cmdline.Join(c.Words[0]))
+	}
 	return c.forward("command source -- " + cmdline.Join(c.Words[0]))
 }
 

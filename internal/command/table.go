@@ -65,6 +65,7 @@ func newTable() *command {
 	root.add(builtin, builtinCommands()...)
 	root.add(shorthand, shorthands()...)
 	root.add(fromGDB, gdbSpellings()...)
+	root.add(fromGDB, blockCommands()...)
 	return root
 }
 
@@ -135,7 +136,9 @@ func (group *command) subcommand(word string) (*command, error) {
 	}
 	hint := cmdline.DidYouMean(word, names(group.subcommands))
 	if group.path == "" {
-		if hint == "" {
+		if instead, ok := notOffered[word]; ok {
+			return nil, fmt.Errorf("dbg has no '%s'; %s", word, instead)
+		} else if hint == "" {
 			hint = "; 'help' lists the commands"
 		}
 		return nil, fmt.Errorf("'%s' is not a valid command%s", word, hint)
@@ -153,6 +156,9 @@ const maxExpansions = 32
 // It returns the text that follows the name, and any suffix after a slash.
 func (root *command) resolve(line string) (c *command, rest, suffix string, err error) {
 	c, rest = root, line
+	if shell, ok := strings.CutPrefix(line, "!"); ok && !isRecall(line) {
+		rest = "platform shell " + shell
+	}
 	for expansions := 0; len(c.subcommands) > 0; {
 		word, after := cmdline.Cut(rest)
 		if word == "" {
@@ -195,7 +201,7 @@ func (alias *command) expand(rest string) (string, error) {
 			if n > len(args) {
 				return "", fmt.Errorf("'%s' needs at least %s: it stands for '%s'", alias.name, plural(n, "argument"), line)
 			}
-			arg := rest[args[n-1].Start:args[n-1].End]
+			arg := args[n-1].Spelled
 			if size += strings.Count(line, placeholder) * len(arg); size > textio.MaxLine {
 				return "", fmt.Errorf("the alias '%s' makes a line longer than %d MiB; does it lead back to itself?", alias.name, textio.MaxLine>>20)
 			}

@@ -41,7 +41,7 @@ func (c *call) displayOptions() (opts formatters.Options, err error) {
 	if letters := c.suffix + c.Text("gdb-format"); letters != "" {
 		var f gdbFormat
 		f, err = parseGDBFormat(letters)
-		opts.Format = f.format
+		opts.Format, opts.Raw = f.format, f.raw
 	} else if c.Has("format") {
 		opts.Format, err = formatters.ParseFormat(c.Text("format"))
 	}
@@ -54,7 +54,7 @@ func (c *call) displayOptions() (opts formatters.Options, err error) {
 		opts.MaxChildren = max(opts.MaxChildren, maxItems)
 	}
 	opts.ShowTypes, opts.ShowLocations, opts.Flat = c.Has("show-types"), c.Has("location"), c.Has("flat")
-	opts.Raw = c.Has("raw-output") || !c.Bool("synthetic-type", true)
+	opts.Raw = opts.Raw || c.Has("raw-output") || !c.Bool("synthetic-type", true)
 	if c.Has("dynamic-type") {
 		opts.StaticTypes = c.Text("dynamic-type") == "no-dynamic-values"
 	}
@@ -65,13 +65,14 @@ func (c *call) displayOptions() (opts formatters.Options, err error) {
 type gdbFormat struct {
 	count, size int
 	format      formatters.Format
+	raw         bool
 }
 
 func parseGDBFormat(text string) (f gdbFormat, err error) {
-	letters := strings.TrimLeft(text, "0123456789")
+	letters := strings.TrimLeft(text, "-0123456789")
 	if digits := strings.TrimSuffix(text, letters); digits != "" {
-		if f.count, err = strconv.Atoi(digits); err != nil {
-			return f, fmt.Errorf("the count in '/%s' is too large", text)
+		if f.count, err = strconv.Atoi(digits); err != nil || f.count < -maxItems {
+			return f, fmt.Errorf("the count in '/%s' is too large, or no number", text)
 		}
 	}
 	formats := []formatters.Format{formatters.Hex, formatters.Hex, formatters.Decimal, formatters.Unsigned, formatters.Octal,
@@ -81,6 +82,8 @@ func parseGDBFormat(text string) (f gdbFormat, err error) {
 			f.size = 1 << at
 		} else if at := strings.IndexRune("xzduotcsfai", letter); at >= 0 {
 			f.format = formats[at]
+		} else if letter == 'r' {
+			f.raw = true
 		} else {
 			return f, fmt.Errorf("'%c' in '/%s' is neither a size (b h w g) nor a format (x d u o t c s f a i)", letter, text)
 		}

@@ -103,10 +103,11 @@ func (s *Session) Address(ctx context.Context, text string) (uint64, error) {
 		}
 		return 0, err
 	}
-	return addressIn(v)
+	return AddressIn(v)
 }
 
-func addressIn(v value.Value) (uint64, error) {
+// AddressIn returns an integer or a pointer, or where an array, a struct or a function lies.
+func AddressIn(v value.Value) (uint64, error) {
 	v = v.Referent()
 	if _, isFunction := types.Underlying(v.Type).(*types.Func); isFunction || types.IsAggregate(v.Type) {
 		if addr, ok := v.Home(); ok {

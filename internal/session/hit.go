@@ -96,7 +96,8 @@ func (s *Session) react(ctx context.Context, stop *process.Stop, r *reaction, b 
 	opts := r.options
 	stops := !opts.AutoContinue && r.log == nil
 	if r.log != nil {
-		s.notify(Event{Kind: LogMessage, Breakpoint: b, Text: s.logMessage(ctx, r.log)})
+		// Ctrl-C takes effect after the hit, rather than spoiling its line.
+		s.notify(Event{Kind: LogMessage, Breakpoint: b, Text: s.logMessage(context.WithoutCancel(ctx), r.log)})
 	}
 	if opts.Callback != nil {
 		wanted, err := opts.Callback(ctx, stop)
@@ -113,8 +114,10 @@ func (s *Session) react(ctx context.Context, stop *process.Stop, r *reaction, b 
 			s.warn("%v", err)
 		}
 	}
-	if len(opts.Commands) > 0 && s.config.RunCommands != nil && s.config.RunCommands(ctx, opts.Commands) {
-		return false
+	if len(opts.Commands) > 0 && s.config.RunCommands != nil {
+		if verdict := s.config.RunCommands(ctx, opts.Commands); verdict != AsSet {
+			return verdict == Stay || ctx.Err() != nil
+		}
 	}
 	return stops
 }

@@ -3,11 +3,15 @@ package session
 import (
 	"context"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"io"
 	"os"
 
+	"github.com/dbg/dbg/internal/core"
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/textio"
+	"github.com/dbg/dbg/process"
 )
 
 // Slide says that a module lies bias bytes from the addresses in its file, and moves its breakpoints.
@@ -48,4 +52,20 @@ func (s *Session) WriteImage(ctx context.Context, m *program.Module) (written ui
 		}
 	}
 	return written, nil
+}
+
+// SaveCore writes a core file of the stopped process, which only its owner may read.
+func (s *Session) SaveCore(ctx context.Context, path string) error {
+	thread, err := s.Thread()
+	if err != nil {
+		return err
+	}
+	snapshot := core.Snapshot{Target: s.process.Target(), Memory: s.process, Current: thread.ID}
+	if snapshot.Target.Info().Core {
+		return errors.New("the process is a core file already; copy that")
+	}
+	if stop := thread.Stop(); stop != nil && stop.Reason == process.Signaled {
+		snapshot.Signal = stop.Signal
+	}
+	return textio.WriteFile(path, 0o600, func(f *os.File) error { return snapshot.Write(ctx, f) })
 }

@@ -48,10 +48,19 @@ type Config struct {
 	Running func()
 	// Notify is told of what happens without a stop.
 	Notify func(Event)
-	// RunCommands runs the commands of a breakpoint or watchpoint at a hit, and
-	// reports whether the program should go on. It cannot resume or step itself.
-	RunCommands func(ctx context.Context, commands []string) (resume bool)
+	// RunCommands runs the commands of a breakpoint or watchpoint at a hit. It cannot resume or step itself.
+	RunCommands func(ctx context.Context, commands []string) Verdict
 }
+
+// A Verdict is what a hit's commands want of the program.
+type Verdict uint8
+
+// The verdicts.
+const (
+	AsSet Verdict = iota // Whatever the breakpoint's options say.
+	GoOn
+	Stay
+)
 
 // EventKind says what an Event is about.
 type EventKind uint8

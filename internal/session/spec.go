@@ -166,7 +166,7 @@ func (s *Session) lineSites(ctx context.Context, b *Breakpoint, m *program.Modul
 	if len(sites) > 0 || err != nil {
 		return sites, err
 	}
-	if sites, err = m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode); len(sites) > 0 && sites[0].Position.Line == spec.Line {
+	if sites, err = m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode); len(sites) > 0 && b.lastLocation == 0 && sites[0].Position.Line == spec.Line {
 		s.warn("line %d has no code from column %d on, so breakpoint %d is at the start of the line", spec.Line, spec.Column, b.ID)
 	}
 	return sites, err

@@ -18,6 +18,7 @@ import (
 	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/target"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/process"
 )
 
@@ -31,13 +32,26 @@ type LaunchOptions struct {
 	// Stdin, Stdout and Stderr are what the program gets where no path is set; nil is /dev/null.
 	Stdin, Stdout, Stderr *os.File
 	// Terminal is the one of those that becomes its controlling terminal, if any.
-	Terminal                         *os.File
-	InputPath, OutputPath, ErrorPath string
-	NoStdio                          bool
+	Terminal *os.File
+	Redirections
+	NoStdio bool
 	// Streams, where they are set, take the place of the three files.
 	Streams Streams
 
 	DisableASLR *bool
+}
+
+// Redirections put files in the place of the standard streams.
+type Redirections struct {
+	Input, Output, Error Redirection
+	// ErrorToOutput sends standard error where standard output would go without Output.
+	ErrorToOutput bool
+}
+
+// A Redirection is a file, or none if Path is empty.
+type Redirection struct {
+	Path   string
+	Append bool
 }
 
 // Launch starts the program, and leaves it stopped at its first instruction.
@@ -93,27 +107,34 @@ func (s *Session) openStdio(spec *stub.Program, opts LaunchOptions) (opened []*o
 	if !opts.NoStdio && !s.settings.DisableStdio {
 		spec.Stdin, spec.Stdout, spec.Stderr = opts.Stdin, opts.Stdout, opts.Stderr
 	}
-	const create = os.O_WRONLY | os.O_CREATE | os.O_TRUNC
-	output := cmp.Or(opts.OutputPath, s.settings.OutputPath)
+	if opts.ErrorToOutput {
+		spec.Stderr = spec.Stdout
+	}
+	output := cmp.Or(opts.Output, Redirection{Path: s.settings.OutputPath})
 	for _, stream := range []struct {
 		file **os.File
-		path string
-		flag int
+		Redirection
 	}{
-		{&spec.Stdin, cmp.Or(opts.InputPath, s.settings.InputPath), os.O_RDONLY},
-		{&spec.Stdout, output, create},
-		{&spec.Stderr, cmp.Or(opts.ErrorPath, s.settings.ErrorPath), create},
+		{&spec.Stdin, cmp.Or(opts.Input, Redirection{Path: s.settings.InputPath})},
+		{&spec.Stdout, output},
+		{&spec.Stderr, cmp.Or(opts.Error, Redirection{Path: s.settings.ErrorPath})},
 	} {
+		flag := os.O_WRONLY | os.O_CREATE | os.O_TRUNC
 		switch {
-		case stream.path == "":
-		case stream.file == &spec.Stderr && stream.path == output:
+		case stream.Path == "":
+			continue
+		case stream.file == &spec.Stderr && stream.Path == output.Path:
 			spec.Stderr = spec.Stdout // One offset, so that neither overwrites the other.
-		default:
-			if *stream.file, err = os.OpenFile(stream.path, stream.flag, 0o666); err != nil {
-				return opened, fmt.Errorf("cannot redirect: %w", err)
-			}
-			opened = append(opened, *stream.file)
+			continue
+		case stream.file == &spec.Stdin:
+			flag = os.O_RDONLY
+		case stream.Append:
+			flag = os.O_WRONLY | os.O_CREATE | os.O_APPEND
 		}
+		if *stream.file, err = os.OpenFile(stream.Path, flag, 0o666); err != nil {
+			return opened, textio.FileError("redirect to", stream.Path, err)
+		}
+		opened = append(opened, *stream.file)
 	}
 	if t := opts.Terminal; t == spec.Stdin || t == spec.Stdout || t == spec.Stderr {
 		spec.Terminal = t
@@ -169,58 +190,6 @@ func runsFile(pid int, path string) bool {
 	own, err1 := p.Add(filepath.Join("/proc", strconv.Itoa(pid), "exe"), 0)
 	given, err2 := p.Add(path, 0)
 	return err1 != nil || err2 != nil || string(own.BuildID) == string(given.BuildID)
-}
-
-// FindProcess returns the id of the one local process with a name. With wait,
-// it is the next such process to start.
-func FindProcess(ctx context.Context, name string, wait bool) (int, error) {
-	pids := processesNamed(name)
-	switch {
-	case wait:
-	case len(pids) == 0:
-		return 0, fmt.Errorf("no process is named '%s'", name)
-	case len(pids) > 1:
-		return 0, fmt.Errorf("several processes are named '%s': %v; attach by pid", name, pids)
-	default:
-		return pids[0], nil
-	}
-	old := map[int]bool{}
-	for _, pid := range pids {
-		old[pid] = true
-	}
-	// The kernel tells only privileged listeners of new processes, so this polls.
-	tick := time.NewTicker(5 * time.Millisecond)
-	defer tick.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return 0, fmt.Errorf("stopped waiting for '%s'", name)
-		case <-tick.C:
-		}
-		for _, pid := range processesNamed(name) {
-			if !old[pid] {
-				return pid, nil
-			}
-		}
-	}
-}
-
-func processesNamed(name string) (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		pid, err := strconv.Atoi(entry.Name())
-		if err != nil || pid == os.Getpid() {
-			continue
-		}
-		folder := filepath.Join("/proc", entry.Name())
-		cmdline, _ := os.ReadFile(filepath.Join(folder, "cmdline"))
-		argv0, _, _ := strings.Cut(string(cmdline), "\x00")
-		exe, _ := os.Readlink(filepath.Join(folder, "exe"))
-		if argv0 != "" && (name == exe || name == filepath.Base(exe) || name == filepath.Base(argv0)) {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
 }
 
 // Connect takes control of the program behind a stub, at an address as gdbremote.Dial takes it.

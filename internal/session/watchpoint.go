@@ -156,7 +156,7 @@ func (s *Session) watchedObject(ctx context.Context, spec WatchSpec) (value.Valu
 		if err != nil {
 			return v, err
 		}
-		addr, err := addressIn(v)
+		addr, err := AddressIn(v)
 		var t types.Type = types.ULong
 		if p := types.As[*types.Pointer](v.Type); p != nil {
 			if _, sized := types.Sizeof(p.Elem); sized {

@@ -73,6 +73,7 @@ func (t *Terminal) takeKeyboard() {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	t.midLine, t.ownMidLine = t.midLine || t.ownMidLine, false
 	t.startLine()
 }
 

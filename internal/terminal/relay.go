@@ -92,7 +92,7 @@ func (t *Terminal) showProgramOutput() {
 		}
 		t.clearProgress()
 		os.Stdout.Write(buf[:n])
-		t.midLine = buf[n-1] != '\n'
+		t.midLine, t.ownMidLine = buf[n-1] != '\n', false
 	}
 }
 

@@ -28,10 +28,11 @@ type Terminal struct {
 
 	lastRemembered string
 
-	mu       sync.Mutex // orders all writes to the screen
-	raw      bool       // the screen does not turn "\n" into "\r\n"
-	progress bool       // a progress line is showing
-	midLine  bool       // the program's last output did not end its line
+	mu         sync.Mutex // orders all writes to the screen
+	raw        bool       // the screen does not turn "\n" into "\r\n"
+	progress   bool       // a progress line is showing
+	ownMidLine bool       // dbg's last output did not, as after printf
+	midLine    bool       // the program's last output did not end its line
 }
 
 // IsTerminal reports whether f is a terminal.
@@ -89,6 +90,9 @@ func (w *screenWriter) Write(b []byte) (int, error) {
 	defer t.mu.Unlock()
 	t.startLine()
 	text := b
+	if len(b) > 0 {
+		t.ownMidLine = b[len(b)-1] != '\n'
+	}
 	if t.raw && IsTerminal(w.file) {
 		text = bytes.ReplaceAll(b, []byte("\n"), []byte("\r\n"))
 	}

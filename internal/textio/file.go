@@ -65,14 +65,14 @@ func read(path string, limit int, through func(io.Reader) io.Reader) (data []byt
 
 // WriteFile has write make a file's contents. A regular file keeps its old ones until
 // the new are whole on disk. If the file is new, it gets perm less the umask.
-func WriteFile(path string, perm fs.FileMode, write func(io.Writer) error) error {
+func WriteFile(path string, perm fs.FileMode, write func(*os.File) error) error {
 	if err := replace(path, perm, write); err != nil {
 		return FileError("write", path, err)
 	}
 	return nil
 }
 
-func replace(path string, perm fs.FileMode, write func(io.Writer) error) error {
+func replace(path string, perm fs.FileMode, write func(*os.File) error) error {
 	// Opening it first honours a file that is read-only, and finds one that is a device or a pipe.
 	if old, err := os.OpenFile(path, os.O_WRONLY, 0); err == nil {
 		defer old.Close()
@@ -92,7 +92,7 @@ func replace(path string, perm fs.FileMode, write func(io.Writer) error) error {
 		return err
 	}
 	defer pending.Cleanup()
-	if err := write(pending); err != nil {
+	if err := write(pending.File); err != nil {
 		return err
 	}
 	return pending.CloseAtomicallyReplace()
@@ -100,8 +100,8 @@ func replace(path string, perm fs.FileMode, write func(io.Writer) error) error {
 
 // WriteBytes is WriteFile for contents that are at hand.
 func WriteBytes(path string, data []byte) error {
-	return WriteFile(path, 0o666, func(w io.Writer) error {
-		_, err := w.Write(data)
+	return WriteFile(path, 0o666, func(f *os.File) error {
+		_, err := f.Write(data)
 		return err
 	})
 }

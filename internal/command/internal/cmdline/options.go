@@ -36,7 +36,7 @@ type Option struct {
 // Args is a parsed argument list. Values were checked against their kinds, so the accessors cannot fail.
 type Args struct {
 	Words   []string // what is not an option
-	quoted  []bool
+	spelled []string
 	options []Option
 	given   []setting
 }
@@ -55,7 +55,7 @@ func Parse(words []Word, options []Option, optionsFirst bool) (Args, error) {
 	for i := 0; i < len(words); i++ {
 		w := words[i]
 		if ended || !IsOption(w) {
-			a.Words, a.quoted = append(a.Words, w.Text), append(a.quoted, len(w.Text) != w.End-w.Start)
+			a.Words, a.spelled = append(a.Words, w.Text), append(a.spelled, w.Spelled)
 			ended = ended || optionsFirst
 			continue
 		}
@@ -226,8 +226,8 @@ func (a *Args) last(long string) *setting {
 // Has reports whether the option was given.
 func (a *Args) Has(long string) bool { return a.last(long) != nil }
 
-// Quoted reports whether Words[i] was typed with quotes or escapes.
-func (a *Args) Quoted(i int) bool { return a.quoted[i] }
+// Spelled returns Words[i] as it was typed, with its quotes and escapes.
+func (a *Args) Spelled(i int) string { return a.spelled[i] }
 
 // HasOptions reports whether any option was given.
 func (a *Args) HasOptions() bool { return len(a.given) > 0 }

@@ -14,9 +14,10 @@ import (
 // A Word is one argument, with its quotes and escapes removed.
 type Word struct {
 	Text       string
-	Start, End int  // byte offsets in the line, quotes included
-	Quote      byte // the quote that opens the word, or 0
-	Unclosed   byte // the quote still open at the end of the line, or 0
+	Spelled    string // as it stands in the line
+	Start, End int    // byte offsets in the line, quotes included
+	Quote      byte   // the quote that opens the word, or 0
+	Unclosed   byte   // the quote still open at the end of the line, or 0
 }
 
 // Split cuts a line into words.
@@ -45,7 +46,7 @@ func Tidy(line string) string {
 	if strings.ContainsRune(line, noBreak) {
 		tidied := []byte(line)
 		for _, w := range SplitPartial(line) {
-			bare := line[w.Start:w.End]
+			bare := w.Spelled
 			if quote := strings.IndexAny(bare, `"'`); quote >= 0 {
 				bare = bare[:quote]
 			}
@@ -70,7 +71,7 @@ func Cut(s string) (field, rest string) {
 func CutKeyword(s, keyword string) (before, after string, found bool) {
 	for at := skipBlanks(s, 0); at < len(s); {
 		w := scanWord(s, at)
-		if s[w.Start:w.End] == keyword {
+		if w.Spelled == keyword {
 			return strings.TrimSpace(s[:w.Start]), strings.TrimSpace(s[w.End:]), true
 		}
 		at = skipBlanks(s, w.End)
@@ -121,7 +122,7 @@ func scanWord(line string, start int) Word {
 			text = append(text, c)
 		}
 	}
-	w.Text, w.End = string(text), at
+	w.Text, w.Spelled, w.End = string(text), line[start:at], at
 	return w
 }
 
