@@ -166,3 +166,21 @@ func TestSessionsAreIndependent(t *testing.T) {
 		runtime.Gosched()
 	}
 }
+
+func TestPanicInACallbackFailsOnlyItsCall(t *testing.T) {
+	t.Parallel()
+	ctx, s := t.Context(), must(dbg.New(testenv.Build(t, "gcc -g", "ledger.c", ledger), dbg.Options{}))
+	defer s.Close()
+	b := must(s.Break(ctx, "post", dbg.BreakOptions{OnHit: func(*dbg.Stop) bool {
+		want(t, "closing in a hit fails", s.Close() != nil, true)
+		panic("oops")
+	}}))
+	if _, err := s.Run(ctx, dbg.LaunchOptions{Stdin: strings.NewReader("3")}); err == nil || !strings.Contains(err.Error(), "OnHit panicked: oops") {
+		t.Fatalf("got %v", err)
+	}
+	want(t, "the function", must(s.Frames())[0].Function, "post")
+	want(t, "deleting", b.Delete(), nil)
+	want(t, "the exit code", must(s.Resume(ctx)).ExitCode, 3)
+	_, err := s.Threads()
+	want(t, "the error after the end", err, dbg.ErrNoProcess)
+}

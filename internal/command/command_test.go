@@ -1,8 +1,6 @@
 package command
 
 import (
-	"context"
-	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -10,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/testenv"
 )
 
@@ -79,20 +76,6 @@ func TestAbbreviations(t *testing.T) {
 	}
 }
 
-func TestPanicEndsOnlyItsCommand(t *testing.T) {
-	in, out := newInterpreter(t, Options{})
-	in.Define("crash", "Panic.", func(context.Context, string, io.Writer) error { panic("broken invariant") })
-	if in.Execute(t.Context(), "crash") || !in.Execute(t.Context(), "p 6 * 7") {
-		t.Error("wrong outcomes")
-	}
-	in.Flush()
-	for _, want := range []string{"error: internal error: broken invariant\n", "Please report it", "command_test.go:", "(int) $0 = 42\n"} {
-		if !strings.Contains(out.String(), want) {
-			t.Errorf("no %q in:\n%s", want, out)
-		}
-	}
-}
-
 func TestComplete(t *testing.T) {
 	program := testenv.Build(t, "gcc -g", "my shelf.c", sampleSource)
 	t.Chdir(filepath.Dir(program))
@@ -135,53 +118,6 @@ func TestComplete(t *testing.T) {
 			t.Errorf("%q completes to %q, want %q", line, got, want)
 		}
 	}
-}
-
-// reachesOut reports whether a line could touch a file, a socket or another process.
-func reachesOut(root *command, line string) bool {
-	c, rest, _, err := root.resolve(line)
-	if err != nil {
-		return false
-	}
-	first, _ := cmdline.Cut(c.path)
-	return c.resumes || slices.Contains([]string{"attach", "command", "log", "platform", "source", "break", "set"}, first) ||
-		strings.Contains(rest, "-") && slices.ContainsFunc(c.options, func(o option) bool { return o.Value == "PATH" }) ||
-		c.path == "x" && strings.Contains(rest, "-")
-}
-
-// FuzzExecute runs lines against a program that has no process, as text and as JSON, and completes them.
-func FuzzExecute(f *testing.F) {
-	program := testenv.Build(f, "gcc -g", "shelf.c", sampleSource)
-	newTable().walk(func(c *command) {
-		for _, operands := range []string{"", ` ""`} {
-			f.Add(c.path + operands)
-		}
-	})
-	for _, seed := range []string{"b /*/", "b :1 if", "b a`", "x/99999999999gx 0", "l 5,1", "di ,", `di ""`, `j ""`, "p shelf@-1", "br del 1-.*", "bt -", "tbreak -"} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, line string) {
-		for _, asJSON := range []bool{false, true} {
-			in, out := newInterpreter(t, Options{JSON: asJSON})
-			mustRun(t, in, "file "+Quote(program), "settings set target.expr-timeout 1", "b main")
-			if start, _ := in.complete(t.Context(), line); start < 0 || start > len(line) {
-				t.Errorf("completion of %q starts at %d", line, start)
-			}
-			if reachesOut(in.table, line) {
-				return
-			}
-			in.Execute(t.Context(), line)
-			in.Flush()
-			if strings.Contains(out.String(), "This is a bug") {
-				t.Fatalf("%q: %s", line, out)
-			}
-			for record := range strings.Lines(out.String()) {
-				if asJSON && !json.Valid([]byte(record)) || !asJSON && strings.ContainsAny(record, "\x00\x1b\r") {
-					t.Errorf("%q printed %q", line, record)
-				}
-			}
-		}
-	})
 }
 
 func BenchmarkExpression(b *testing.B) {

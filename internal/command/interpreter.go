@@ -196,6 +196,9 @@ func (in *Interpreter) execute(ctx context.Context, line string, showError bool)
 	}
 	defer in.session.Program().CancelWith(ctx)()
 	depth := in.depth
+	if depth == 0 {
+		in.interrupted.Store(false)
+	}
 	// Values are read as they are printed, so that is guarded too.
 	bug := fault.Guard(func() error {
 		in.depth++
@@ -236,7 +239,6 @@ func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
 	}
 	in.repeat, in.typed = "", true
 	in.running.reset()
-	in.interrupted.Store(false)
 	defer func() { in.typed = false }()
 	if c, _, _, err := in.table.resolve(line); in.Execute(ctx, line) && err == nil && c.repeats {
 		in.repeat = line

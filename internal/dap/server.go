@@ -160,7 +160,7 @@ func (s *server) answer(r request) {
 	default:
 		s.watch(func(ctx context.Context) {
 			body, err = fault.Get(func() (any, error) { return handler(s, ctx, r.Arguments) })
-			if err != nil && ctx.Err() != nil {
+			if _, isBug := errors.AsType[*fault.Error](err); err != nil && ctx.Err() != nil && !isBug {
 				err = errCancelled
 			}
 		}, func(next request) (answered, interrupt bool) {

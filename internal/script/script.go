@@ -56,8 +56,11 @@ type Interpreter struct {
 	definitions []func(*sessionValue) error
 	// formatBy is the deadline of the outermost formatter that is running, if any is.
 	formatBy time.Time
-	depth    int
-	memory   memoryGuard
+
+	// depth counts the scripts that run inside each other. Once it has overflowed, no more start until all have ended.
+	depth      int
+	overflowed bool
+	memory     memoryGuard
 }
 
 // New returns an interpreter.
@@ -108,8 +111,10 @@ const maxNesting = 64
 // withThread runs work on a thread that prints to out, and stops when ctx is cancelled.
 func (in *Interpreter) withThread(ctx context.Context, out io.Writer, work func(*starlark.Thread) error) error {
 	if in.depth == 0 {
+		in.overflowed = false
 		in.memory.reset()
-	} else if in.depth >= maxNesting {
+	}
+	if in.overflowed = in.overflowed || in.depth >= maxNesting; in.overflowed {
 		return fmt.Errorf("scripts are nested more than %d deep; does a command or a formatter call itself?", maxNesting)
 	}
 	in.depth++

@@ -2,6 +2,7 @@ package session
 
 import (
 	"cmp"
+	"crypto/md5"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -99,6 +100,10 @@ func (s *Session) Source(file string, module *program.Module) (*Source, error) {
 }
 
 func (s *Session) hasChanged(source *Source, recorded string, module *program.Module) bool {
+	if want, known := module.SourceMD5(recorded); known {
+		data, err := textio.ReadBytes(source.Path, maxSourceBytes)
+		return err == nil && md5.Sum(data) != want
+	}
 	// The sources of a distribution's library, which has a separate debug file, are unpacked long after its build.
 	if module != s.program.Main() && module.DebugPath() != module.Path {
 		return false

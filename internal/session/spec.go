@@ -162,32 +162,12 @@ func (s *Session) lineSites(ctx context.Context, b *Breakpoint, m *program.Modul
 	if spec.Column == 0 {
 		return m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode)
 	}
-	sites, err := s.columnSites(ctx, m, file, spec.Line, spec.Column)
+	sites, err := m.ColumnSites(ctx, file, spec.Line, spec.Column)
 	if len(sites) > 0 || err != nil {
 		return sites, err
 	}
 	if sites, err = m.LineSites(ctx, file, spec.Line, !*spec.MoveToNearestCode); len(sites) > 0 && b.lastLocation == 0 && sites[0].Position.Line == spec.Line {
 		s.warn("line %d has no code from column %d on, so breakpoint %d is at the start of the line", spec.Line, spec.Column, b.ID)
-	}
-	return sites, err
-}
-
-// columnSites finds, in each function that has the line, its first code from a column on.
-func (s *Session) columnSites(ctx context.Context, m *program.Module, file string, line, column int) (sites []program.Site, err error) {
-	starts, err := m.LineSites(ctx, file, line, true)
-	for _, start := range starts {
-		var best program.Site
-		for _, r := range s.program.ScopesAt(start.Address)[start.Depth].Ranges() {
-			for row, ok := s.program.LineAt(max(r.Low, start.Address)); ok && row.Low < r.High; row, ok = s.program.LineAt(row.High) {
-				if row.Line == line && row.File == start.Position.File && row.Column >= column && (best.Address == 0 || row.Column < best.Position.Column) {
-					best = start
-					best.Address, best.Position = row.Low, row.Position
-				}
-			}
-		}
-		if best.Address != 0 {
-			sites = append(sites, best)
-		}
 	}
 	return sites, err
 }

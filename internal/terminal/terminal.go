@@ -122,7 +122,7 @@ func (t *Terminal) Progress(text string) {
 	}
 	t.startLine()
 	// A line that wrapped could not be erased.
-	if size, err := unix.IoctlGetWinsize(unix.Stdout, unix.TIOCGWINSZ); err == nil {
+	if size, err := unix.IoctlGetWinsize(int(os.Stdout.Fd()), unix.TIOCGWINSZ); err == nil {
 		runes := []rune(text)
 		text = string(runes[:min(len(runes), max(int(size.Col), 1)-1)])
 	}

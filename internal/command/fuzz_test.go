@@ -1,0 +1,109 @@
+package command
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/dbg/dbg/internal/command/internal/cmdline"
+	"github.com/dbg/dbg/internal/testenv"
+	"github.com/dbg/dbg/internal/textio"
+)
+
+// harmless lists the commands of dbg's own that the fuzzer may run, by the start of their names. None starts,
+// attaches to or signals a process, connects, or names a file to write. Shorthands can only lead to these.
+var harmless = []string{
+	"apropos", "breakpoint clear", "breakpoint command", "breakpoint delete", "breakpoint disable", "breakpoint enable", "breakpoint list",
+	"breakpoint modify", "breakpoint name", "breakpoint set", "command alias", "command history", "command unalias", "disassemble",
+	"expression", "frame", "help", "memory", "process handle", "process status", "quit", "register", "settings", "source info", "source list",
+	"target list", "target modules dump", "target modules list", "target modules lookup", "target stop-hook", "target variable",
+	"thread", "type", "version", "watchpoint",
+}
+
+// confine disarms every other command, and takes away every option that names a file or a folder.
+func confine(root *command) {
+	root.walk(func(c *command) {
+		allowed := slices.ContainsFunc(harmless, func(name string) bool { return strings.HasPrefix(c.path+" ", name+" ") })
+		if c.origin == builtin && c.run != nil && !allowed {
+			c.run = func(*call) (result, error) { return nil, errConfined }
+		}
+		c.options = slices.DeleteFunc(slices.Clone(c.options), func(o option) bool { return o.Value == "PATH" || o.Value == "DIR" })
+	})
+}
+
+var errConfined = errors.New("confined")
+
+func TestConfinementHoldsThroughShorthands(t *testing.T) {
+	t.Chdir(t.TempDir())
+	in, _ := newInterpreter(t, Options{})
+	confine(in.table)
+	mustRun(t, in, "command alias mine shell")
+	for _, line := range []string{
+		"!true", "mine true", "r", "start", "attach no-such-name", "tar rem unix:none", "source none", "source none.star", "gcore", "file none",
+		"signal 0", "load", "monitor x", "log enable gdb-remote", "script 1",
+	} {
+		if _, err := in.Capture(t.Context(), line); err != errConfined {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+	for _, line := range []string{"dump memory out 1 2", "x -o out 1", "save breakpoints out"} {
+		if _, err := in.Capture(t.Context(), line); err == nil || !strings.Contains(err.Error(), "unknown option") {
+			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+// FuzzExecute runs lines against a core file, which has frames and memory but can run nothing. It also completes them.
+func FuzzExecute(f *testing.F) {
+	// With no C library to index, a run takes a hundredth of the time.
+	program := testenv.Build(f, "gcc -g -static -nostdlib -Wl,-e,main", "shelf.c", sampleSource)
+	core := filepath.Join(filepath.Dir(program), "core")
+	maker, _ := newInterpreter(f, Options{})
+	mustRun(f, maker, "file "+Quote(program), "b stack_boxes", "run", "gcore "+Quote(core), "kill")
+
+	newTable().walk(func(c *command) {
+		seed := c.path + "\n" + c.path + ` ""` + "\n" + c.path + " 1 2"
+		for _, o := range c.options {
+			seed += "\n" + c.path + " --" + o.Long + either(o.Kind == cmdline.Flag, "", " 1")
+		}
+		if c.expansion == "" {
+			f.Add(seed, len(c.path)%2 == 0)
+		}
+	})
+	for _, seed := range []string{
+		"b /*/\nb :1 if\nb a`\ntbreak -\nb shelf.c:3:30\nbr del 1-.*\nbr mod -c n 1.1", "x/99999999999gx 0\nx/-3xw $sp\nx/2s $sp\nx/3i $pc",
+		"l 5,1\nl ,3\ndi ,\ndi /rs main\nbt -\nbt -s 9223372036854775807 -c 1\nup", "p shelf@-1\nv n[0-3]\nmem find -s a -c 9 $sp +4096",
+		`printf "%#08x %-3s %.2f%%", n, "a", 1`, "define a\nif $argc\na\nelse\necho $arg0\nend\nend\na 1", "command alias a p %1%1\na n",
+		"set $i = 2\nwhile $i--\noutput shelf\nend", "settings set stop-line-count-after 2147483647\nf 0", "type summary add -s ${var.width} shelf\nta v shelf",
+	} {
+		f.Add(seed, false)
+	}
+	f.Fuzz(func(t *testing.T, lines string, asJSON bool) {
+		t.Chdir(filepath.Dir(program))
+		in, out := newInterpreter(t, Options{JSON: asJSON})
+		mustRun(t, in, "target create --core core "+Quote(program), "b main")
+		confine(in.table)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second) // A loop may be meant to be endless.
+		defer cancel()
+		for line := range strings.SplitSeq(lines, "\n") {
+			if start, _ := in.complete(ctx, line); start < 0 || start > len(line) {
+				t.Errorf("completion of %q starts at %d", line, start)
+			}
+		}
+		in.runScript(ctx, &script{read: textio.Lines(strings.NewReader(lines))}, SourceOptions{Echo: true})
+		in.Flush()
+		if text := out.String(); strings.Contains(text, "This is a bug") || textio.Visible(text) != text {
+			t.Fatalf("%q printed %q", lines, text)
+		}
+		for record := range strings.Lines(out.String()) {
+			if asJSON && !json.Valid([]byte(record)) {
+				t.Errorf("%q printed %q", lines, record)
+			}
+		}
+	})
+}
