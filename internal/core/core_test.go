@@ -1,9 +1,11 @@
 package core
 
 import (
+	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,16 +143,51 @@ func TestARM64Core(t *testing.T) {
 	}
 }
 
-func FuzzOpen(f *testing.F) {
+// Offsets in the result of tinyCore.
+const (
+	tinySegmentCount = 56
+	tinyDumpedSize   = 64 + 56 + 32
+	tinyFileCount    = 176 + 12
+	tinyLastNoteSize = 176 + 60 + 44 + 348 + 4
+)
+
+// tinyCore has a segment, a mapped file, an auxiliary vector and two threads.
+func tinyCore() (data []byte) {
 	header := elf.Header64{Type: uint16(elf.ET_CORE), Machine: uint16(elf.EM_X86_64), Phoff: 64, Phnum: 2}
 	copy(header.Ident[:], elf.ELFMAG+"\x02\x01")
-	var seed []byte
-	for _, part := range []any{header, []elf.Prog64{{Type: uint32(elf.PT_NOTE), Off: 176, Filesz: 512}, {Type: uint32(elf.PT_LOAD), Filesz: 900, Memsz: 4096}},
+	for _, part := range []any{header, []elf.Prog64{{Type: uint32(elf.PT_NOTE), Off: 176, Filesz: 800}, {Type: uint32(elf.PT_LOAD), Filesz: 900, Memsz: 4096}},
 		[]uint32{0, 48, noteFiles}, []uint64{1, 1, 0, 4096, 0, 'x'}, []uint32{0, 32, noteAuxv}, []uint64{target.AtPhdr, 64, target.AtPhnum, 2},
-		[]uint32{0, 336, noteStatus}, make([]byte, 336)} {
-		seed, _ = binary.Append(seed, binary.LittleEndian, part)
+		[]uint32{0, 336, noteStatus}, make([]byte, 336), []uint32{0, 336, noteStatus}, bytes.Repeat([]byte{1}, 336)} {
+		data, _ = binary.Append(data, binary.LittleEndian, part)
 	}
-	f.Add(seed)
+	return data
+}
+
+func TestDamageIsNamed(t *testing.T) {
+	for at, want := range map[int]string{
+		tinySegmentCount: "cut off within its headers", tinyDumpedSize: "impossible size",
+		tinyFileCount: "list of mapped files is malformed", tinyLastNoteSize: "one of its notes is malformed",
+	} {
+		data := tinyCore()
+		copy(data[at:], "\xfe\xff")
+		c, err := Open(testenv.WriteFile(t, "core", string(data)), "", "")
+		if err == nil {
+			err = fmt.Errorf("the warnings %q", c.Info().Warnings)
+			c.Close()
+		}
+		if !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	dir := t.TempDir()
+	testenv.Run(t, dir, "mkfifo", "fifo")
+	if _, err := Open(filepath.Join(dir, "fifo"), "", ""); err == nil || !strings.Contains(err.Error(), "regular file") {
+		t.Errorf("a FIFO gives %v", err)
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	f.Add(tinyCore())
 	path := filepath.Join(f.TempDir(), "core")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		os.WriteFile(path, data, 0o600)

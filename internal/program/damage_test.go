@@ -203,7 +203,11 @@ func TestCostlyDamage(t *testing.T) {
 		longTable = append(binary.AppendUvarint(longTable, uint64(code+1)), 0x11, 0, 0, 0)
 	}
 
-	const compileUnit, namespace, subprogram, nameAttr, rangesAttr, strp, offset = 0x11, 0x39, 0x2e, 0x03, 0x55, 0x0e, 0x17
+	const (
+		compileUnit, namespace, subprogram      = 0x11, 0x39, 0x2e
+		nameAttr, lowAttr, highAttr, rangesAttr = 0x03, 0x11, 0x12, 0x55
+		address, data1, strp, offset            = 0x01, 0x0b, 0x0e, 0x17
+	)
 	tree := func(tag, children, attr, form byte, entry ...byte) []byte {
 		abbrevs := []byte{1, compileUnit, 1, 0, 0, 2, tag, children, attr, form, 0, 0, 0}
 		return described(abbrevs, unit(0, append([]byte{1}, bytes.Repeat(entry, many)...)...))
@@ -220,8 +224,10 @@ func TestCostlyDamage(t *testing.T) {
 		"in section .debug_str does not end":    withSection(tree(namespace, 0, nameAttr, strp, 2, 0, 0, 0, 0), ".debug_str", bytes.Repeat([]byte("x"), 8<<20), 0),
 		"overlapping lists of address ranges":   withSection(functions, ".debug_ranges", append(ranges, make([]byte, 16)...), 0),
 		"malformed list of address ranges":      withSection(functions, ".debug_ranges", bytes.Repeat([]byte{0x11}, 16*many), 0),
-		"macros of":                             withSection(images[0], ".debug_macro", macros, 0),
-		".debug_line is malformed":              withSection(image, ".debug_line", []byte{9, 0, 0, 0}, 0),
+		"too many children": described([]byte{1, compileUnit, 1, 0, 0, 2, subprogram, 1, lowAttr, address, highAttr, data1, 0, 0, 3, namespace, 0, 0, 0, 0},
+			unit(0, slices.Concat(le.AppendUint64([]byte{1, 2}, code), []byte{99}, bytes.Repeat([]byte{3}, 6*many))...)),
+		"macros of":                withSection(images[0], ".debug_macro", macros, 0),
+		".debug_line is malformed": withSection(image, ".debug_line", []byte{9, 0, 0, 0}, 0),
 	} {
 		var warnings []string
 		explore(t.Context(), damaged, func(text string) { warnings = append(warnings, text) })

@@ -13,7 +13,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -45,6 +44,7 @@ type Program struct {
 	modules    []*Module
 	files      []*Module // the modules that are not synthetic
 	opened     map[*dwarf.File]*Module
+	removed    map[string]*Module // by path, for a file that is loaded again
 	generation uint64
 	nextCheck  time.Time // see checkFiles
 	caches
@@ -74,7 +74,7 @@ func remember[K comparable, V any](cache *map[K]V, key K, answer V) V {
 
 // New returns an empty program. It asks the debuginfod servers in DEBUGINFOD_URLS for debug files that it cannot find.
 func New(opts Options) *Program {
-	p := &Program{ctx: context.Background(), opened: map[*dwarf.File]*Module{}}
+	p := &Program{ctx: context.Background(), opened: map[*dwarf.File]*Module{}, removed: map[string]*Module{}}
 	p.config = dwarf.Config{
 		Debuginfod: strings.Fields(os.Getenv("DEBUGINFOD_URLS")),
 		Context:    func() context.Context { return p.ctx },
@@ -139,6 +139,7 @@ func (p *Program) Close() (err error) {
 		err = errors.Join(err, f.Close())
 	}
 	clear(p.opened)
+	clear(p.removed)
 	p.modules, p.files = nil, nil
 	p.changed()
 	return err
@@ -156,10 +157,8 @@ func (p *Program) Generation() uint64 { return p.generation }
 // Add reads the headers of an ELF file and adds it with the given load bias.
 // A file that was removed earlier and has not changed is not read again.
 func (p *Program) Add(path string, bias uint64) (*Module, error) {
-	for _, m := range p.opened {
-		if m.Path == path && m.image == nil && !slices.Contains(p.files, m) && !m.Changed() {
-			return p.insert(m, bias), nil
-		}
+	if m := p.removed[path]; m != nil && m.image == nil && !m.Changed() {
+		return p.insert(m, bias), nil
 	}
 	f, err := dwarf.Open(path, &p.config)
 	if err != nil {
@@ -177,13 +176,8 @@ func (p *Program) Add(path string, bias uint64) (*Module, error) {
 
 // AddImage adds an ELF image copied from memory at address base, such as the vdso.
 func (p *Program) AddImage(name string, image []byte, base uint64) (*Module, error) {
-	var m *Module
-	for _, known := range p.opened {
-		if known.Path == name && slices.Equal(known.image, image) && !slices.Contains(p.files, known) {
-			m = known
-		}
-	}
-	if m == nil {
+	m := p.removed[name]
+	if m == nil || !slices.Equal(m.image, image) {
 		f, err := dwarf.OpenImage(name, image, &p.config)
 		if err != nil {
 			return nil, fmt.Errorf("cannot read %s: %w", name, err)
@@ -196,6 +190,7 @@ func (p *Program) AddImage(name string, image []byte, base uint64) (*Module, err
 
 func (p *Program) insert(m *Module, bias uint64) *Module {
 	m.bias = bias
+	delete(p.removed, m.Path)
 	p.modules, p.files = append(p.modules, m), append(p.files, m)
 	p.changed()
 	return m
@@ -207,7 +202,7 @@ func (p *Program) Remove(m *Module) {
 		return slices.DeleteFunc(slices.Clone(list), func(other *Module) bool { return other == m })
 	}
 	if p.modules = without(p.modules); !m.Synthetic {
-		p.files = without(p.files)
+		p.files, p.removed[m.Path] = without(p.files), m
 		p.changed()
 	}
 }
@@ -261,44 +256,4 @@ func (p *Program) ReadMemory(buf []byte, addr uint64) (int, error) {
 		done += n
 	}
 	return len(buf), nil
-}
-
-// SourcePath returns where to read a source file. Of the mappings that apply,
-// it takes the first that leads to a file, or else the first.
-func (p *Program) SourcePath(file string) string {
-	var candidates []string
-	for _, pair := range p.options.SourceMap {
-		if mapped, ok := replacePrefix(file, pair[0], pair[1]); ok {
-			candidates = append(candidates, mapped)
-		}
-	}
-	if candidates == nil {
-		return file
-	}
-	for _, name := range append(candidates, file) {
-		if _, err := os.Stat(name); err == nil {
-			return name
-		}
-	}
-	return candidates[0]
-}
-
-// replacePrefix replaces whole elements. The prefix "." stands for every relative path.
-func replacePrefix(file, from, to string) (string, bool) {
-	rest, err := filepath.Rel(from, file)
-	return filepath.Join(to, rest), err == nil && (filepath.IsLocal(rest) || filepath.Clean(from) == ".")
-}
-
-// recordedPaths lists what the debug information may call a file that the user names by where it is now.
-func (p *Program) recordedPaths(file string) []string {
-	paths := []string{file}
-	for _, pair := range p.options.SourceMap {
-		if recorded, ok := replacePrefix(file, pair[1], pair[0]); ok {
-			paths = append(paths, recorded)
-		}
-	}
-	if real, err := filepath.EvalSymlinks(file); err == nil && real != file {
-		paths = append(paths, real)
-	}
-	return paths
 }

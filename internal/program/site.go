@@ -4,7 +4,6 @@ import (
 	"context"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/internal/debuginfo"
@@ -91,24 +90,4 @@ func (m *Module) sourceSites(file string, find func(recorded string) ([]debuginf
 		}
 	}
 	return nil, nil
-}
-
-// SourceMD5 returns the checksum that a source file had when it was compiled, if the compiler recorded it.
-func (m *Module) SourceMD5(recorded string) (sum [16]byte, ok bool) {
-	if m.Synthetic {
-		return sum, false
-	}
-	return m.file.SourceMD5(recorded)
-}
-
-// FindSources lists the whole paths of the module's source files that end in file.
-func (m *Module) FindSources(file string) (paths []string) {
-	if m.Synthetic {
-		return nil
-	}
-	for _, recorded := range m.program.recordedPaths(file) {
-		paths = append(paths, m.file.FindSources(recorded)...)
-	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
 }

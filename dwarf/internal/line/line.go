@@ -20,7 +20,7 @@ import (
 var errMalformed = errors.New("its program in .debug_line is malformed")
 
 // Both are far above what the largest units have, and keep a table under a gigabyte.
-const maxFiles, maxRows = 1 << 20, 1 << 24
+const maxFiles, maxRows = 1 << 20, 1 << 23
 
 // A Program is the header of a line program, with its instructions yet to run.
 type Program struct {

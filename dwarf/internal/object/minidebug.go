@@ -33,7 +33,7 @@ func (f *File) unpack(s *Section) (*File, error) {
 		return nil, err
 	}
 	// A file that the limit cuts off has lost its section headers, and so fails to parse.
-	image, err := io.ReadAll(io.LimitReader(stream, int64(min(f.inflationLimit(), 128<<20))))
+	image, err := io.ReadAll(io.LimitReader(stream, int64(min(anyRatioSize+maxRatio*s.Len(), 256<<20))))
 	if err != nil {
 		return nil, err
 	}

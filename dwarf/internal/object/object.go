@@ -29,13 +29,14 @@ type File struct {
 	Sections []*Section
 	Data     []byte
 
-	info      fs.FileInfo // nil for an image in memory
-	warn      func(string)
-	buildID   []byte
-	code      []extent // of the executable sections, sorted and merged
-	linkage   []*Section
-	inflated  atomic.Uint64 // the sizes of the compressed sections that are in use
-	abandoned bool
+	info       fs.FileInfo // nil for an image in memory
+	warn       func(string)
+	buildID    []byte
+	code       []extent // of the executable sections, sorted and merged
+	linkage    []*Section
+	compressed uint64        // the bytes that compressed sections take in the file
+	inflated   atomic.Uint64 // and that those in use take in memory
+	abandoned  bool
 }
 
 // Open maps a file and reads its headers. Damage that spoils only part of the

@@ -64,11 +64,14 @@ func newSection(f *File, h elf.SectionHeader) *Section {
 		s.method, s.Size = elf.COMPRESS_ZLIB, binary.BigEndian.Uint64(s.stored[4:])
 		s.stored = s.stored[12:]
 	}
+	if s.method != 0 {
+		f.compressed = min(f.compressed+uint64(len(s.stored)), uint64(len(f.Data)))
+	}
 	return s
 }
 
 // inflationLimit bounds all that a file's compressed sections may hold together.
-func (f *File) inflationLimit() uint64 { return anyRatioSize + maxRatio*uint64(len(f.Data)) }
+func (f *File) inflationLimit() uint64 { return anyRatioSize + maxRatio*f.compressed }
 
 // Len returns the size of the contents.
 func (s *Section) Len() uint64 {

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/internal/debuginfo"
 	"github.com/dbg/dbg/internal/testenv"
@@ -143,6 +145,25 @@ func compareLines(t *testing.T, u *unit, oracle *std.Data, root *std.Entry) int 
 		t.Fatalf("unit %#x has more than %d rows", root.Offset, len(rows))
 	}
 	return len(rows)
+}
+
+// TestCallerLinesEqualSymbolizer compares the lines of calls in a program built with link-time optimization.
+// gdb is no oracle here: it gives the last statement before a call, which may be of a function inlined there.
+func TestCallerLinesEqualSymbolizer(t *testing.T) {
+	const optimized = "/usr/bin/python3.11"
+	f := open(t, optimized)
+	argv, got := []string{"llvm-symbolizer-19", "--no-inlines", "--functions=none", "--basenames", "-e", optimized}, []string{}
+	for _, name := range []string{"cfunction_vectorcall_NOARGS", "PyIter_Next", "_PyEval_EvalFrameDefault"} {
+		s, _ := f.Symbol(name)
+		for _, site := range f.FunctionAt(s.Address).callSites() {
+			line, _ := f.LineAt(site.returnTo - 1)
+			argv = append(argv, fmt.Sprint(site.returnTo-1))
+			got = append(got, fmt.Sprintf("%s:%d:%d", path.Base(line.File), line.Line, line.Column))
+		}
+	}
+	if diff := cmp.Diff(strings.Fields(testenv.Run(t, "", argv...)), got); diff != "" || len(got) < 100 {
+		t.Errorf("of %d calls:\n%s", len(got), diff)
+	}
 }
 
 // TestUnwindEqualsReadelf compares the CFA and the saved registers in every row of each CPU's libc.

@@ -256,7 +256,10 @@ func (in stretch) site(s statement) debuginfo.Site {
 			site.Depth++
 		}
 	}
-	if body := f.SkipPrologue(start); pc == start && body != pc && !site.Inlined {
+	if pc != start || site.Inlined {
+		return site
+	}
+	if body := f.SkipPrologue(start); body != pc {
 		at, _ := f.LineAt(body)
 		site.Address, site.Position = body, at.Position
 	}
