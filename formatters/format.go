@@ -26,19 +26,19 @@ const (
 	PrintableCharacter
 	CString
 	Decimal
-	Enumeration
+	enumeration
 	Hex
 	UpperHex
 	Float
 	HexFloat
 	Octal
-	Unicode16
-	Unicode32
+	unicode16
+	unicode32
 	Unsigned
 	Pointer
 	Address
 	Instruction
-	Void
+	void
 	vectorOfChar
 	vectorOfInt8
 	vectorOfUint8
@@ -69,19 +69,19 @@ var formats = [...]struct {
 	PrintableCharacter: {name: "printable character", letter: "C"},
 	CString:            {name: "c-string", letter: "s"},
 	Decimal:            {name: "decimal", letter: "d"},
-	Enumeration:        {name: "enumeration", letter: "E"},
+	enumeration:        {name: "enumeration", letter: "E"},
 	Hex:                {name: "hex", letter: "x"},
 	UpperHex:           {name: "uppercase hex", letter: "X"},
 	Float:              {name: "float", letter: "f"},
 	HexFloat:           {name: "hex float"},
 	Octal:              {name: "octal", letter: "o"},
-	Unicode16:          {name: "unicode16", letter: "U"},
-	Unicode32:          {name: "unicode32"},
+	unicode16:          {name: "unicode16", letter: "U"},
+	unicode32:          {name: "unicode32"},
 	Unsigned:           {name: "unsigned decimal", letter: "u"},
 	Pointer:            {name: "pointer", letter: "p"},
 	Address:            {name: "address", letter: "A"},
 	Instruction:        {name: "instruction", letter: "i"},
-	Void:               {name: "void", letter: "v"},
+	void:               {name: "void", letter: "v"},
 	vectorOfChar:       {"char[]", "", 1, Character},
 	vectorOfInt8:       {"int8_t[]", "", 1, Decimal},
 	vectorOfUint8:      {"uint8_t[]", "", 1, Hex},
@@ -140,11 +140,11 @@ func (f Format) Append(dst, data []byte) []byte {
 		return append(dst, '}')
 	}
 	switch f {
-	case Void:
+	case void:
 		return dst
 	case Boolean:
 		return strconv.AppendBool(dst, !isZero(data))
-	case Decimal, Unsigned, Enumeration:
+	case Decimal, Unsigned, enumeration:
 		return appendInteger(dst, data, f != Unsigned, 10)
 	case Octal:
 		if !isZero(data) {
@@ -176,9 +176,9 @@ func (f Format) Append(dst, data []byte) []byte {
 		return dst
 	case CString:
 		return appendQuoted(dst, data[:terminator(data, 1)], 1)
-	case Unicode16:
+	case unicode16:
 		return fmt.Appendf(dst, "U+%04x", littleEndian(data))
-	case Unicode32:
+	case unicode32:
 		return fmt.Appendf(dst, "U+0x%08x", littleEndian(data))
 	case Float, HexFloat:
 		if format, ok := floatFormat(len(data)); ok && f == Float {

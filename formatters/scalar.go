@@ -21,7 +21,7 @@ func (f *Formatter) scalarText(t types.Type, data []byte, format Format, languag
 		data = data[:10]
 	}
 	switch format {
-	case Default, Enumeration, Instruction:
+	case Default, enumeration, Instruction:
 	case Address:
 		return strings.TrimSpace(string(Hex.Append(dst, data)) + " " + f.describeAddress(littleEndian(data)))
 	case Character:

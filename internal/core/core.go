@@ -1,4 +1,5 @@
-// Package core reads Linux ELF core files, from the kernel or from gcore, as targets.
+// Package core reads Linux ELF core files, from the kernel or from gcore, as targets,
+// and writes them from a stopped one.
 //
 // A core is untrusted and may be cut off: what it lacks is an error when read,
 // never zeros. A target is used by one goroutine at a time.

@@ -51,6 +51,9 @@ func (v *Variable) linked() (Symbol, bool) {
 		return s, ok && s.Kind == SymbolData
 	}
 	s, ok := v.Module.external(d.LinkageName)
+	if ok && s.Kind == SymbolCode && s.Module == v.Module { // a label in assembly, or one that the linker defines
+		s.Kind = SymbolData
+	}
 	return s, ok && (s.Kind == SymbolData || s.Kind == SymbolTLS)
 }
 

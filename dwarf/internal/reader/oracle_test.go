@@ -153,7 +153,7 @@ func TestCallerLinesEqualSymbolizer(t *testing.T) {
 	const optimized = "/usr/bin/python3.11"
 	f := open(t, optimized)
 	argv, got := []string{"llvm-symbolizer-19", "--no-inlines", "--functions=none", "--basenames", "-e", optimized}, []string{}
-	for _, name := range []string{"cfunction_vectorcall_NOARGS", "PyIter_Next", "_PyEval_EvalFrameDefault"} {
+	for _, name := range []string{"PyObject_Vectorcall", "PyIter_Next", "_PyEval_EvalFrameDefault"} {
 		s, _ := f.Symbol(name)
 		for _, site := range f.FunctionAt(s.Address).callSites() {
 			line, _ := f.LineAt(site.returnTo - 1)
