@@ -28,19 +28,17 @@ func (l *language) Compile(ctx context.Context, req *plugin.Request) (*plugin.Un
 	if req.Dialect == "c++" {
 		dialect = token.CXX
 	}
-	macros := l.macros
-	if req.Mode == plugin.TopLevel {
-		macros = macros.Clone()
+	t, err := l.check(ctx, req, dialect, req.Scope)
+	if err != nil && t.checker != nil {
+		// Without -g3, only the source has the program's macros. It is not read for a text that can do without.
+		if scope := t.checker.SourceMacros(t.tokens); scope != nil {
+			t, err = l.check(ctx, req, dialect, scope)
+		}
 	}
-	tokens, err := macro.Expand(ctx, &token.File{Name: req.File, Text: req.Text}, dialect, req, macros)
 	if err != nil {
 		return nil, err
 	}
-	checker := check.New(ctx, &l.session, req, dialect)
-	checked, err := checker.Check(tokens)
-	if err != nil {
-		return nil, err
-	}
+	checker, checked := t.checker, t.checked
 
 	unit := &plugin.Unit{Result: checked.Result}
 	if req.Mode == plugin.Describe {
@@ -49,7 +47,7 @@ func (l *language) Compile(ctx context.Context, req *plugin.Request) (*plugin.Un
 	if req.Mode == plugin.TopLevel || checker.Defines() {
 		unit.Commit = func() {
 			checker.Commit()
-			l.macros = macros
+			l.macros = t.macros
 		}
 	}
 	if len(checked.Funcs)+len(checked.Vars) > 0 {
@@ -59,4 +57,27 @@ func (l *language) Compile(ctx context.Context, req *plugin.Request) (*plugin.Un
 		}
 	}
 	return unit, nil
+}
+
+// A text is what the stages before lowering have made, as far as they got.
+type text struct {
+	macros  *macro.Table
+	tokens  []token.Token
+	checker *check.Checker
+	checked *check.Unit
+}
+
+// check takes the text of req through those stages, with the macros of a scope.
+func (l *language) check(ctx context.Context, req *plugin.Request, dialect token.Dialect, macroScope plugin.Scope) (t text, err error) {
+	if t.macros = l.macros; req.Mode == plugin.TopLevel {
+		t.macros = l.macros.Clone()
+	}
+	expansion := *req
+	expansion.Scope = macroScope
+	if t.tokens, err = macro.Expand(ctx, &token.File{Name: req.File, Text: req.Text}, dialect, &expansion, t.macros); err != nil {
+		return t, err
+	}
+	t.checker = check.New(ctx, &l.session, req, dialect)
+	t.checked, err = t.checker.Check(t.tokens)
+	return t, err
 }

@@ -24,6 +24,7 @@ type emptyProgram struct{ plugin.Scope }
 
 func (emptyProgram) Local(string) *plugin.Symbol            { return nil }
 func (emptyProgram) Lookup(string, string) []*plugin.Symbol { return nil }
+func (emptyProgram) InFile(string, string) []*plugin.Symbol { return nil }
 func (emptyProgram) Tag(string) types.Type                  { return nil }
 func (emptyProgram) Context() plugin.Context                { return plugin.Context{} }
 func (emptyProgram) HasLink(name string) bool               { return name == "__gxx_personality_v0" }

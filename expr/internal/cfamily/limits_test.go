@@ -161,8 +161,8 @@ func TestExhaustion(t *testing.T) {
 		{"longest sum", "c++", nest("double x = 1; ", "x+", "1", "", "", 99_000), ""},
 		{"longest member chain", "c", nest("struct s { struct s *n; } *p; p", "->n", "", "", "", 99_000), ""},
 		{"longest complex sum", "c", nest("_Complex double z; ", "z+", "1", "", "", 99_000), ""},
-		{"most declarations", "c", series("", "int v№;", "", 1_600_000), complex},
-		{"most statements", "c", nest("int x;", "x++;", "", "", "", 1_600_000), complex},
+		{"most declarations", "c", series("", "int v№;", "", 990_000), complex},
+		{"most statements", "c", nest("int x;", "x++;", "", "", "", 990_000), complex},
 		{"longest initializer", "c", nest("int a[] = {", "1,", "};", "", "", 1_000_000), ""},
 		{"line numbers", "c", nest("int a[] = {", "__LINE__,\n", "};", "", "", 500_000), ""},
 	}

@@ -62,7 +62,7 @@ func (c *Checker) binary(operator token.Kind, x, y typed.Expr) typed.Expr {
 	case token.ArrowStar:
 		return c.throughMemberPointer(c.unary(token.Star, x), y)
 	case token.Spaceship:
-		c.unsupported("the built-in operator <=>")
+		return c.threeWay(x, y)
 	}
 	x, y = c.builtinOperand(x), c.builtinOperand(y)
 	if recordOf(x.Type()) == nil && recordOf(y.Type()) == nil {

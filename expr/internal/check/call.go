@@ -86,6 +86,12 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 		return f(c, written)
 	}
 	args := c.operands(written)
+	if inC := c.mathOverload(n, e, args); inC != "" {
+		n = &syntax.Name{Pos: n.Pos, Ident: inC, Global: true}
+		if e = c.lastResort(inC, wantAny); e == nil {
+			e = c.resolveName(n, wantAny)
+		}
+	}
 	if set, ok := e.(*overloads); c.cxx && n.Qualifier == nil && !n.Global && (e == nil || ok && set.funcs[0].class == nil) {
 		if e = mergeOverloads(e, c.associated(n.Ident, args)); e == nil {
 			e = c.unusedAssociated(n.Ident, args)
@@ -111,7 +117,11 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 	}
 	callee := c.entityExpr(e, n, nil)
 	callee.Header().Pos = n.Pos
-	return c.call(callee, args)
+	result := c.call(callee, args)
+	if c.isAlgorithm(e) && len(args) > 0 && same(result.Type(), args[0].Type()) {
+		return c.walking(c.walked(args[0]), result)
+	}
+	return result
 }
 
 // callUntyped calls a function that has no debug information. As in gdb, the
@@ -170,6 +180,9 @@ func (c *Checker) callFunction(f *function, object typed.Expr, args []typed.Expr
 	object = c.materialize(object)
 	if result := c.libraryMethod(object, f.name, args); result != nil {
 		return result
+	}
+	if isDefaultedComparison(f) && !c.hasCode(f) {
+		return c.defaultedComparison(f, object, args[0])
 	}
 	this := c.addressOf(c.toBase(object, f.class))
 	if !f.virtual || !dynamic {

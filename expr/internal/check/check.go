@@ -59,11 +59,13 @@ type Checker struct {
 	frame      *frame
 	methods    map[*types.Method]*function
 	outlines   map[string]*outline.File
+	classes    map[*types.Record]*outline.Decl
 	unused     map[unusedKey]entity
 	typeInfos  map[*types.Record]*typed.Var
 	vtables    map[placed]*typed.Var
 	models     map[*types.Record]*container.Model
-	algorithms *scope // those of namespace std that the text uses
+	algorithms *scope                   // those of namespace std that the text uses
+	owners     map[typed.Expr]*modelled // the container of each iterator that the text takes from one
 	// packedBits has the setter of each element of a vector<bool> or bitset that the text reads.
 	packedBits map[*typed.Let]func(typed.Expr) typed.Expr
 }

@@ -3,10 +3,11 @@ package check
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/expr/internal/syntax"
-	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/container"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -16,12 +17,13 @@ type class struct {
 	transparent bool // a union that is passed as its first member
 
 	// The rest is for C++.
-	scope    *scope // its members, but for the non-static data
-	bases    []types.Base
-	methods  []*function
-	inherits []*types.Record // the bases whose constructors it has
-	mutable  []string
-	defaults map[string]syntax.Initializer // of data members
+	scope     *scope // its members, but for the non-static data
+	bases     []types.Base
+	methods   []*function
+	inherits  []*types.Record // the bases whose constructors it has
+	mutable   []string
+	hidesData bool                          // it has a private or protected data member
+	defaults  map[string]syntax.Initializer // of data members
 
 	template *template // that it is an instance of
 	args     []templateArg
@@ -66,72 +68,6 @@ func hasVirtualBase(r *types.Record) bool {
 	return slices.ContainsFunc(r.Body().Bases, func(b types.Base) bool { return b.Virtual })
 }
 
-func isEmpty(r *types.Record) bool {
-	return len(r.Body().Fields) == 0 && r.Body().Size <= 1
-}
-
-// dataSize is where a derived class may put its own members: in a base's tail padding, unless that is copied as bytes.
-func dataSize(r *types.Record) (size int64) {
-	body := r.Body()
-	if !body.NonTrivial {
-		return body.Size
-	}
-	for _, b := range body.Bases {
-		size = max(size, b.Offset+dataSize(recordOf(b.Type)))
-	}
-	for _, f := range body.Fields {
-		own, _ := types.Sizeof(f.Type)
-		size = max(size, f.Offset+own)
-	}
-	return min(size, body.Size)
-}
-
-// completeClass lays out a C++ class by the Itanium ABI.
-func (c *Checker) completeClass(r *types.Record, members []types.Member, options types.LayoutOptions) {
-	cl := classOf(r)
-	var primary *types.Record
-	for _, b := range cl.bases {
-		if base := recordOf(b.Type); base.Body().Dynamic && primary == nil {
-			primary = base
-		}
-	}
-	dynamic := c.assignSlots(cl, primary)
-	var vptr []types.Field
-	switch {
-	case primary != nil:
-		options.Start = dataSize(primary)
-	case dynamic:
-		vptr = append(vptr, types.Field{Name: "_vptr", Type: voidPointer, Artificial: true})
-		options.Start, options.Align = types.PointerSize, max(options.Align, types.PointerSize)
-	}
-	nonTrivial := dynamic
-	for i, b := range cl.bases {
-		base, align := recordOf(b.Type), types.Alignof(b.Type)
-		if base != primary && !isEmpty(base) {
-			cl.bases[i].Offset = (options.Start + align - 1) / align * align
-			options.Start = cl.bases[i].Offset + dataSize(base)
-		}
-		options.Align, nonTrivial = max(options.Align, align), nonTrivial || isNonTrivial(base)
-	}
-	special := func(f *function) bool { return isProvided(f) && (f.isDestructor() || f.isConstructor() && copies(f)) }
-
-	body := c.model.Layout(members, options)
-	body.Size = max(body.Size, body.Align)
-	body.Bases, body.Fields, body.Dynamic = cl.bases, append(vptr, body.Fields...), dynamic
-	body.NonTrivial = nonTrivial || slices.ContainsFunc(cl.methods, special) ||
-		slices.ContainsFunc(members, func(m types.Member) bool { return isNonTrivial(m.Type) })
-	body.Decl.Line = c.nextSerial() // It tells unnamed classes apart.
-	r.Define(body)
-	for _, base := range cl.inherits {
-		for _, g := range c.constructors(base, true) {
-			if g.template == nil && !copies(g) && len(g.typ.Params) > 0 {
-				f := &function{name: r.TemplateName(), class: r, typ: g.typ, explicit: g.explicit, defaults: g.defaults, home: g.home, inherited: g}
-				cl.methods = mergeFunctions(cl.methods, []*function{f})
-			}
-		}
-	}
-}
-
 // staticMember declares or defines a static data member. Its initializer is checked when a text uses it.
 func (c *Checker) staticMember(d definition) {
 	v, _ := c.declared(d.name).(*variable)
@@ -170,9 +106,19 @@ func (c *Checker) lazyVariable(d definition) func(*Checker) *variable {
 	}
 }
 
-// knowsDefaults reports whether hasDefault is sure to be right.
+// knowsDefaults reports whether hasDefault is sure to be right. Only the source shows default member
+// initializers, but the system's C headers have none, and nor do the library's aggregates.
 func (c *Checker) knowsDefaults(r *types.Record) bool {
-	return classOf(r) != nil || c.classSource(r) != nil
+	body := r.Body()
+	return classOf(r) != nil || r.Language != types.LangCXX || len(body.Fields) == 0 || body.Decl.File == "" ||
+		strings.HasPrefix(body.Decl.File, "/usr/") && strings.HasSuffix(body.Decl.File, ".h") && r.Scope == "" ||
+		container.IsStd(r, r.TemplateName()) || c.classSource(r) != nil
+}
+
+func (c *Checker) requireDefaults(r *types.Record) {
+	if !c.knowsDefaults(r) {
+		c.errorf("'%s' may have default member initializers, and dbg cannot read them from %s; give every member a value", r, r.Body().Decl.File)
+	}
 }
 
 func (c *Checker) hasDefaults(r *types.Record) bool {
@@ -281,15 +227,12 @@ func (c *Checker) defaultedBody(f *function, params []*typed.Var) {
 		c.eval(c.initializeParts(self, referent(c.load(ref(params[1])), params[1].Type), nil))
 	case f.name == "operator=":
 		c.emit(&typed.Return{X: c.addressOf(c.assignParts(self, referent(c.load(ref(params[1])), params[1].Type)))})
-	case f.name == "operator==" && f.hasThis():
-		other, equal := c.through(ref(params[1])), typed.Expr(truth(types.Bool, true))
-		for _, p := range c.partsOf(f.class) {
-			if isArray(p.Type) {
-				c.unsupported("a defaulted comparison of arrays")
-			}
-			equal = logical(types.Bool, true, equal, c.condition(c.binary(token.Eq, p.of(self), p.of(other))))
+	case isDefaultedComparison(f):
+		result := c.defaultedComparison(f, self, c.through(ref(params[1])))
+		if hasAuto(c.fn.result) {
+			c.setResult(result.Type())
 		}
-		c.emit(&typed.Return{X: equal})
+		c.emit(&typed.Return{X: c.convert(result, c.fn.result)})
 	default:
 		c.unsupported("a defaulted " + f.name)
 	}

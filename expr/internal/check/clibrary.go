@@ -1,6 +1,8 @@
 package check
 
 import (
+	"slices"
+
 	"github.com/dbg/dbg/expr/internal/libc"
 	"github.com/dbg/dbg/expr/internal/parser"
 	"github.com/dbg/dbg/expr/internal/syntax"
@@ -64,13 +66,51 @@ func (c *Checker) lastResort(name string, w want) entity {
 			return c.complexPart(c.convertAsC(args[0], &types.Complex{Elem: types.Double}), name == "cimag")
 		})
 	}
-	if x := limitMacro(name); x != nil {
-		return &alias{x: x}
-	}
 	return nil
 }
 
 func isLibraryFunction(name string) bool { return libc.Declaration(name) != "" }
+
+// mathOverload returns the C function that C++ calls for one of <cmath> or for abs, or "" if the call is of no such function.
+// Debug information has at most the few overloads that the program uses.
+func (c *Checker) mathOverload(n *syntax.Name, e entity, args []typed.Expr) string {
+	own := func(f *function) bool {
+		return !f.fromProgram() || f.class != nil || f.outer != "std" && (f.outer != "" || !f.loose && c.isMangled(f))
+	}
+	switch set, isSet := e.(*overloads); {
+	case !c.cxx || len(args) == 0 || slices.ContainsFunc(args, func(x typed.Expr) bool { return !isReal(x.Type()) }):
+		return ""
+	case n.Ident != "abs" && (n.Qualifier == nil || n.Qualifier.Ident != "std" || !libc.IsMath(n.Ident)):
+		return ""
+	case isSet && slices.ContainsFunc(set.funcs, own):
+		return ""
+	}
+	if _, builtIn := e.(intrinsic); !builtIn && e != nil && !isOverloads(e) {
+		return ""
+	}
+	name := n.Ident
+	if name == "abs" && isInteger(args[0].Type()) {
+		return map[int64]string{4: "abs", 8: "labs"}[c.sizeof(c.promotedType(args[0]))]
+	} else if name == "abs" {
+		name = "fabs"
+	}
+	var widest types.Type = types.Float
+	for i, p := range funcOf(c.libraryType(name)).Params {
+		switch {
+		case i >= len(args) || !isFloat(p):
+		case isFloat(args[i].Type()):
+			widest = commonType(widest, args[i].Type())
+		default:
+			widest = commonType(widest, types.Double)
+		}
+	}
+	return name + map[types.Kind]string{types.KindFloat: "f", types.KindLongDouble: "l"}[types.As[*types.Basic](widest).Kind]
+}
+
+func isOverloads(e entity) bool {
+	_, ok := e.(*overloads)
+	return ok
+}
 
 type libraryKey struct {
 	model *types.Model
@@ -102,4 +142,12 @@ func (c *Checker) libraryType(name string) types.Type {
 	}
 	made(&c.session.library)[key] = t
 	return t
+}
+
+// assertion expands assert, which abandons the evaluation where the program would abort.
+func assertion(c *Checker, args []syntax.Expr) typed.Expr {
+	if len(args) != 1 {
+		c.errorf("'assert' takes one argument")
+	}
+	return require(c.condition(c.expr(args[0])), "an assertion failed")
 }

@@ -122,10 +122,12 @@ func (c *Checker) complexBinary(operator token.Kind, x, y typed.Expr) typed.Expr
 		re, im = calculate(operator, a, p), calculate(operator, b, p)
 	case operator == token.Slash:
 		re, im = c.divideComplex(&l, a, orZero(b, t), p, q)
+		return l.in(c.recovered(recoverQuotient, re, im, operandsOf{"a0": a, "b0": orZero(b, t), "p0": p, "q0": q}))
 	case b == nil:
 		re, im = times(a, p), times(a, q)
 	default:
 		re, im = minus(times(a, p), times(b, q)), plus(times(a, q), times(b, p))
+		return l.in(c.recovered(recoverProduct, re, im, operandsOf{"a0": a, "b0": b, "p0": p, "q0": q}))
 	}
 	return l.in(makeComplex(re, im))
 }
@@ -148,9 +150,41 @@ func (c *Checker) divideComplex(l *lets, a, b, p, q typed.Expr) (re, im typed.Ex
 	}
 	steep := l.bind(compare(types.Bool, ir.FLt, op(ir.OpFAbs, t, p), op(ir.OpFAbs, t, q)))
 	small, large := l.bind(choose(steep, p, q)), l.bind(choose(steep, q, p))
-	ratio := l.bind(choose(nonzero(types.Bool, large), over(small, large), zero(t)))
+	ratio := l.bind(over(small, large))
 	scale := l.bind(plus(times(small, ratio), large))
 	re = choose(steep, plus(times(a, ratio), b), plus(times(b, ratio), a))
 	im = choose(steep, minus(times(b, ratio), a), minus(b, times(a, ratio)))
 	return over(re, scale), over(im, scale)
+}
+
+// These recompute a result of a+bi and p+qi whose parts are both NaN, but which is infinite or zero (C11 G.5.1).
+const (
+	recoverProduct = `
+		_Bool left = isinf(a) || isinf(b), right = isinf(p) || isinf(q);
+		if (left) a = unit(a), b = unit(b);
+		if (right) p = unit(p), q = unit(q);
+		if (left || right || isinf(a * p) || isinf(b * q) || isinf(a * q) || isinf(b * p)) {
+			a = a == a ? a : 0, b = b == b ? b : 0, p = p == p ? p : 0, q = q == q ? q : 0;
+			re = inf * (a * p - b * q), im = inf * (a * q + b * p);
+		}`
+	recoverQuotient = `
+		T scale = 1;
+		if (p == 0 && q == 0 && (a == a || b == b)) re = a / p, im = b / p;
+		else if ((isinf(a) || isinf(b)) && isfinite(p) && isfinite(q)) a = unit(a), b = unit(b), scale = inf;
+		else if ((isinf(p) || isinf(q)) && isfinite(a) && isfinite(b)) p = unit(p), q = unit(q), scale = 0;
+		if (scale != 1) re = scale * (a * p + b * q), im = scale * (b * p - a * q);`
+)
+
+// recovered makes a complex number of two parts, which recovery computes anew if neither is a number.
+func (c *Checker) recovered(recovery string, re, im typed.Expr, operands operandsOf) typed.Expr {
+	t := re.Type()
+	if k, known := re.(*typed.Const); !isFloat(t) || known && !isZero(compare(types.Bool, ir.FEq, k, k)) {
+		return makeComplex(re, im)
+	}
+	operands["T"], operands["re0"], operands["im0"], operands["inf"] = t, re, im, c.float(t, "inf")
+	operands["isinf"], operands["isfinite"] = c.floatBuiltin("isinf"), c.floatBuiltin("isfinite")
+	operands["unit"] = func(args ...typed.Expr) typed.Expr { // ±1 for an infinity, else ±0
+		return c.quote(`(T)__builtin_isinf(x) * (__builtin_signbit(x) ? -1 : 1)`, operandsOf{"T": t, "x": args[0]})
+	}
+	return c.quote(`T re = re0, im = im0; if (re != re && im != im) { T a = a0, b = b0, p = p0, q = q0; `+recovery+` } __builtin_complex(re, im)`, operands)
 }

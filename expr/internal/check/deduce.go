@@ -328,5 +328,10 @@ func (c *Checker) deduceVariable(pattern types.Type, item *syntax.Item, args []t
 	} else if ok {
 		c.unsupported("deducing a std::initializer_list")
 	}
-	return c.deduceResult(pattern, item.Init.Value, x)
+	t := c.deduceResult(pattern, item.Init.Value, x)
+	if bit, ok := x.(*typed.Let); ok && c.packedBits[bit] != nil {
+		// C++ gives a proxy for the bit. A copy must not seem to take an assignment in its place.
+		return mapType(t, func(leaf types.Type) types.Type { return types.Qualify(leaf, types.Const) })
+	}
+	return t
 }

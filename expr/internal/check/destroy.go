@@ -99,7 +99,7 @@ func (c *Checker) assignParts(x, y typed.Expr) typed.Expr {
 		return r.Body().NonTrivial || slices.ContainsFunc(c.methodsNamed(r, "operator="), func(f *function) bool { return isProvided(f) && copies(f) })
 	}
 	if !c.anyPart(x.Type(), special) {
-		return store(x, c.load(y))
+		return c.assignBytes(x, y)
 	}
 	var l lets
 	y = l.bind(y)
@@ -121,4 +121,14 @@ func (c *Checker) assignParts(x, y typed.Expr) typed.Expr {
 		}
 	})
 	return l.in(seq(code, x))
+}
+
+// assignBytes copies an object but for its tail padding, where a derived class may keep members of its own.
+func (c *Checker) assignBytes(x, y typed.Expr) typed.Expr {
+	r := recordOf(x.Type())
+	if r == nil || r.Language == types.LangC || usedSize(r) == c.sizeof(r) {
+		return store(x, c.load(y))
+	}
+	used := types.ArrayOf(types.UChar, usedSize(r))
+	return view(store(view(x, used, typed.LValue), c.load(view(y, used, y.Category()))), x.Type(), typed.LValue)
 }

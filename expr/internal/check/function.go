@@ -345,6 +345,9 @@ func (c *Checker) linkedCode(f *function) *typed.Func {
 // compile checks the body of f into code.
 func (c *Checker) compile(f *function, code *typed.Func) {
 	if f.def == nil || f.def.Body == nil && !f.def.Defaulted {
+		if f.borrowed {
+			c.errorf("the source declares '%s', but the debug information has no such function", f)
+		}
 		c.errorf("'%s' is declared but not defined", f)
 	}
 	c.within(f.home, func() {

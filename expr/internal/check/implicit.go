@@ -22,7 +22,8 @@ const (
 type rank uint8
 
 const (
-	exact rank = iota
+	exact        rank = iota
+	toUnderlying      // of an enumeration whose underlying type is fixed
 	promotion
 	converting
 	userDefined
@@ -133,7 +134,9 @@ func (c *Checker) standard(x typed.Expr, t types.Type, allow leeway) *conversion
 	case isEnum(t):
 		return nil
 	case isArithmetic(from) && isArithmetic(t):
-		if isInteger(from) && same(c.promotedType(x), t) || isKind(from, types.KindFloat) && isKind(t, types.KindDouble) {
+		if e := types.As[*types.Enum](from); e != nil && same(e.Base, t) && (e.Base.Size < 4 || c.hasFixedBase(e)) {
+			conv.rank = toUnderlying
+		} else if isInteger(from) && same(c.promotedType(x), t) || isKind(from, types.KindFloat) && isKind(t, types.KindDouble) {
 			conv.rank = promotion
 		}
 	case c.isNullConstant(x) && (isPointer(t) || isNullptr(t)):

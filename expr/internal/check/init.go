@@ -87,6 +87,8 @@ func (c *Checker) listInit(t types.Type, list *braces, direct bool) typed.Expr {
 		return c.copyInit(t, sole)
 	case sole != nil && c.cxx && recordOf(t) != nil && relatedTo(sole.Type(), t):
 		return c.directInit(t, []typed.Expr{sole})
+	case len(list.items) == 0 && c.cxx && recordOf(t) != nil && c.isAggregate(recordOf(t)) && !c.knowsDefaults(recordOf(t)):
+		return c.valueInit(t) // The program may have code for that.
 	case arrayOf(t) != nil, recordOf(t) != nil && c.isAggregate(recordOf(t)):
 		return c.aggregateInit(t, list)
 	case recordOf(t) != nil:
@@ -253,6 +255,7 @@ func (f *filler) skipTo(index int64) {
 		f.add(f.current(), f.valueInit(rest))
 	}
 	for ; f.cxx && l.fields != nil && !l.isUnion() && l.next < index; l.next++ {
+		f.requireDefaults(recordOf(l.typ))
 		if field := f.current(); f.hasDefault(recordOf(l.typ), field.Name) {
 			if f.self == nil {
 				f.self = &typed.Bound{Info: lvalue(f.result.T)}

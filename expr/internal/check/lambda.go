@@ -241,8 +241,11 @@ func (c *Checker) closureConversion(x typed.Expr, t types.Type) func() typed.Exp
 		return nil
 	}
 	return func() typed.Expr {
-		kept := ref(c.private("closure", types.Unqualified(x.Type())))
-		keep := c.discard(x)
+		storage := c.private("closure", types.Unqualified(x.Type()))
+		kept, keep := ref(storage), c.discard(x)
+		if len(cl.closure.captures) == 0 {
+			storage.Init, storage.ReadOnly = zero(storage.Type), true
+		}
 		if len(cl.closure.captures) > 0 {
 			keep = initAt(kept, c.convert(x, kept.Type()))
 		} else if isPRValue(x) && typed.IsStatic(x) {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/typed"
@@ -125,26 +126,35 @@ func (c *Checker) libraryMethod(object typed.Expr, name string, args []typed.Exp
 		return c.libraryOperator(operator, append([]typed.Expr{object}, args...))
 	case name == "what" && len(args) == 0 && isStandardException(r):
 		return c.exceptionText(object)
+	case name == "str" && len(args) == 0 && streamName(r) != "":
+		return c.streamText(object)
 	case name == "name" && len(args) == 0 && isStd(r, "type_info"):
 		return c.typeInfoName(object)
 	}
-	return c.withModel(object, func(m modelled) typed.Expr {
-		switch m.Kind {
-		case container.String:
-			if result := m.stringMethod(name, args); result != nil {
-				return result
-			}
-			fallthrough
-		case container.Sequence, container.Set, container.Map:
-			if result := m.vectorMethod(name, args); result != nil {
-				return result
-			}
-			return m.collectionMethod(name, args)
-		case container.Iterator:
-			return nil
+	var result typed.Expr
+	err := c.try(func() { result = c.withModel(object, func(m modelled) typed.Expr { return m.method(name, args) }) })
+	if err != nil && !slices.ContainsFunc(c.methodsNamed(r, name), c.hasCode) {
+		panic(bailout{err})
+	}
+	return result // nil after an error, as when only the program's own code can copy the elements
+}
+
+func (m modelled) method(name string, args []typed.Expr) typed.Expr {
+	families := []func(string, []typed.Expr) typed.Expr{m.holderMethod}
+	switch m.Kind {
+	case container.String:
+		families = append(families[:0], m.stringMethod, m.collectionMethod)
+	case container.Sequence, container.Set, container.Map:
+		families = append(families[:0], m.vectorMethod, m.nodeMethod, m.collectionMethod)
+	case container.Iterator:
+		return nil
+	}
+	for _, expand := range families {
+		if result := expand(name, args); result != nil {
+			return result
 		}
-		return m.holderMethod(name, args)
-	})
+	}
+	return nil
 }
 
 // libraryOperator expands an operator, spelled as "[]", "==" or "->".
@@ -168,7 +178,7 @@ func (c *Checker) libraryOperator(operator string, operands []typed.Expr) typed.
 	}
 	if len(operands) == 2 {
 		for _, expand := range []func(string, typed.Expr, typed.Expr) typed.Expr{
-			c.stringOperator, c.iteratorOperator, c.compareHolders, c.compareCollections, c.compareTypeInfos,
+			c.stringOperator, c.iteratorOperator, c.compareHolders, c.compareCollections, c.compareTypeInfos, c.compareOrderings, c.streamOperator,
 		} {
 			if result := expand(operator, x, operands[1]); result != nil {
 				return result
@@ -194,6 +204,8 @@ func (c *Checker) libraryOperator(operator string, operands []typed.Expr) typed.
 func (c *Checker) libraryConstructor(t types.Type, args []typed.Expr) func() typed.Expr {
 	t = types.Unqualified(t)
 	switch m := c.modelOf(t); {
+	case len(args) == 1 && 0 <= strengthOf(args[0].Type()) && strengthOf(args[0].Type()) <= strengthOf(t):
+		return func() typed.Expr { return holding(t, c.signOf(args[0])) }
 	case isStd(t, "function") && len(args) == 1:
 		return c.stdFunctionFrom(t, args[0])
 	case isStd(t, "pair") || m != nil && m.Kind == container.Tuple:
@@ -237,6 +249,9 @@ func (c *Checker) libraryConversion(x typed.Expr, explicit bool) typed.Expr {
 func (c *Checker) libraryMember(r *types.Record, name string) entity {
 	if name == "npos" && c.charOf(r) != nil {
 		return &alias{x: asSize(word(-1))}
+	}
+	if strengthOf(r) >= 0 {
+		return orderingConstant(r, name)
 	}
 	return nil
 }

@@ -22,7 +22,7 @@ func (c *Checker) reversed(base typed.Expr) typed.Expr {
 	t := types.Unqualified(base.Type())
 	r := &types.Record{Tag: types.Class, Name: "reverse_iterator<" + t.String() + ">", Scope: "std", Language: types.LangCXX}
 	r.Define(&types.Body{Size: c.sizeof(t), Align: types.PointerSize, Fields: []types.Field{{Name: "current", Type: t}}})
-	return &typed.Aggregate{Info: prvalue(r), Parts: []typed.Part{{Value: base}}}
+	return c.walking(c.walked(base), holding(r, base))
 }
 
 // reversedOperator expands an operator whose first operand is a reverse_iterator.

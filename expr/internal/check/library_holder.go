@@ -37,6 +37,8 @@ func (m modelled) held() typed.Expr {
 
 func (m modelled) holderMethod(name string, args []typed.Expr) typed.Expr {
 	switch kind, count := m.Kind, len(args); {
+	case name == "reset" && count == 0 && !isConst(m.object.Type()) && (kind == container.Optional || m.Name == "shared_ptr" || m.Name == "unique_ptr" && hasDefaultArg(m.object.Type(), "default_delete")):
+		return m.discard(m.replace(m.object, zero(m.object.Type())))
 	case kind == container.Pointer && count == 0:
 		return m.pointerMethod(name)
 	case kind == container.Optional && name == "has_value" && count == 0:
@@ -94,11 +96,13 @@ func (m modelled) holderOperator(operator string, args []typed.Expr) typed.Expr 
 }
 
 // nulloptType is the type of std::nullopt where the program does not have one.
-var nulloptType = func() *types.Record {
-	r := &types.Record{Name: "nullopt_t", Scope: "std", Language: types.LangCXX}
+var nulloptType = emptyStdClass("nullopt_t")
+
+func emptyStdClass(name string) *types.Record {
+	r := &types.Record{Name: name, Scope: "std", Language: types.LangCXX}
 	r.Define(&types.Body{Size: 1, Align: 1})
 	return r
-}()
+}
 
 // mirrored has the relation that holds once the operands are exchanged.
 var mirrored = map[token.Kind]token.Kind{

@@ -48,7 +48,7 @@ func (c *Checker) neighbour(n *container.Nodes, node typed.Expr, forward bool) t
 
 // isTreeHeader recognizes the end node of libstdc++'s tree: red, and the parent of its parent if it has one.
 func (c *Checker) isTreeHeader(n *container.Nodes, node typed.Expr) typed.Expr {
-	if !n.Tree || n.Parent > n.Left {
+	if !isGNUTree(n) {
 		return truth(types.Int, false)
 	}
 	return c.quote(`unsigned long up = *(unsigned long *)(node + parent); !*(int *)node && (!up || *(unsigned long *)(up + parent) == node)`,
@@ -60,6 +60,10 @@ func (m modelled) iterator(method string, position typed.Expr) typed.Expr {
 	if m.isAdaptor() || m.Name == "bitset" {
 		return nil
 	}
+	return m.walking(&m, m.makeIterator(method, position))
+}
+
+func (m modelled) makeIterator(method string, position typed.Expr) typed.Expr {
 	elem := m.elemType()
 	if method == "cbegin" || method == "cend" {
 		elem = types.Qualify(elem, types.Const)
@@ -127,10 +131,10 @@ func (m modelled) target() typed.Expr {
 	case isIndexed(m.Model):
 		return m.owner().subscript(cursor)
 	case m.Nodes == nil:
-		return deref(cursor, m.Elem)
+		return deref(seq(m.requireInside(m.object, cursor), cursor), m.Elem)
 	}
-	valid := logical(types.Bool, true, cursor, not(types.Bool, m.isTreeHeader(m.Nodes, cursor)))
-	return deref(seq(require(valid, "the iterator is past the end"), advance(cursor, word(m.Nodes.Value))), m.Elem)
+	valid := seq(m.requireInside(m.object, cursor), require(m.holdsElement(m.Nodes, cursor), pastTheEnd))
+	return deref(seq(valid, advance(cursor, word(m.Nodes.Value))), m.Elem)
 }
 
 // moved returns the cursor that lies n elements on, or nil if the iterator cannot move so.
@@ -167,9 +171,9 @@ func (m modelled) with(cursor typed.Expr) typed.Expr {
 		owner := typed.Part{Offset: types.PointerSize, Value: m.load(m.selectField(m.object, "container"))}
 		return &typed.Aggregate{Info: prvalue(types.Unqualified(t)), Parts: []typed.Part{{Value: cursor}, owner}}
 	case m.isCursor(t):
-		return holding(t, cursor)
+		return m.walking(m.walked(m.object), holding(t, cursor))
 	}
-	return plainIterator(m.Elem, m.Nodes, cursor)
+	return m.walking(m.walked(m.object), plainIterator(m.Elem, m.Nodes, cursor))
 }
 
 func (m modelled) moveBy(n typed.Expr) typed.Expr {

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
@@ -49,10 +50,20 @@ func (c *Checker) expandedTemplate(name string) entity {
 		least, most, expand = 2, 2, (*Checker).stdDistance
 	case "make_pair":
 		least, most, expand = 2, 2, (*Checker).stdMakePair
+	case "endl":
+		if c.program.HasLink("_ZSt4cout") {
+			return &alias{x: zero(endlType)}
+		}
+		return nil
+	case "to_string":
+		expand = (*Checker).stdToString
 	default:
 		return c.algorithm(name)
 	}
 	return libraryTemplate(func(c *Checker, explicit []templateArg, args []typed.Expr) typed.Expr {
+		if list := soleList(args); list != nil && (name == "min" || name == "max") {
+			return c.extremeOfList(name == "max", explicit, list)
+		}
 		if len(args) < least || len(args) > most {
 			c.unsupported("this form of 'std::" + name + "'")
 		}
@@ -76,6 +87,10 @@ func (c *Checker) inLibrary(name string, w want) entity {
 		return types.Nullptr
 	case slices.Contains(standardExceptions, name):
 		return &types.Record{Tag: types.Class, Name: name, Scope: "std", Language: types.LangCXX}
+	case name == "string" || name == "string_view":
+		return c.instanceForChar("basic_" + name)
+	case slices.Contains(orderings, name):
+		return ownOrdering(name)
 	case w != wantAny:
 		return nil
 	case slices.Contains(memoryOrders, name):
@@ -88,6 +103,18 @@ func (c *Checker) inLibrary(name string, w want) entity {
 		}
 	}
 	return c.lastResort(name, w)
+}
+
+// instanceForChar returns the program's instance of a template of the library for char, or nil. Its typedef may be missing.
+func (c *Checker) instanceForChar(name string) entity {
+	if all, ok := c.inProgram("std", name, wantScope).(*instances); ok {
+		for _, t := range all.types {
+			if r := recordOf(t); strings.HasPrefix(r.Name, name+"<char, ") && !strings.Contains(r.Name, "polymorphic_allocator") {
+				return t
+			}
+		}
+	}
+	return nil
 }
 
 func (c *Checker) stdForward(explicit []templateArg, args []typed.Expr) typed.Expr {
@@ -204,6 +231,24 @@ func (c *Checker) stdExtreme(greatest bool, explicit []templateArg, args []typed
 		relation = token.Greater
 	}
 	return l.in(choose(c.relateObjects(relation, args[1], args[0]), args[1], args[0]))
+}
+
+// soleList returns the one argument if it is a braced list that is not empty, else nil.
+func soleList(args []typed.Expr) *braces {
+	if len(args) == 1 {
+		if list, ok := args[0].(*braces); ok && len(list.items) > 0 {
+			return list
+		}
+	}
+	return nil
+}
+
+func (c *Checker) extremeOfList(greatest bool, explicit []templateArg, list *braces) typed.Expr {
+	result := c.resolve(list.items[0].value)
+	for _, item := range list.items[1:] {
+		result = c.stdExtreme(greatest, explicit, []typed.Expr{result, c.resolve(item.value)})
+	}
+	return c.rvalue(result)
 }
 
 // callMethod calls a method by its name.

@@ -37,10 +37,7 @@ func (m modelled) usesPlainNodes() bool {
 }
 
 func (m modelled) destroyNodes() typed.Expr {
-	operands := operandsOf{"free": func(args ...typed.Expr) typed.Expr {
-		node := m.rvalue(args[0])
-		return seq(m.destroy(m.element(node)), m.deallocate(node))
-	}}
+	operands := operandsOf{"free": func(args ...typed.Expr) typed.Expr { return m.freeNode(m.rvalue(args[0])) }}
 	if !m.Nodes.Tree {
 		return m.discard(m.walk(`for (unsigned long p = first, e = end, q; p != e; p = q) q = next(p), free(p);`, operands))
 	}

@@ -81,16 +81,30 @@ func (c *Checker) compareTexts(relation token.Kind, a, b *text) typed.Expr {
 	return cast(equal, types.Bool)
 }
 
-// findText returns the first or last index, from start on, at which b lies in a, or npos.
+// findText returns the first index from start on, or the last up to start, at which b lies in a. Otherwise it is npos.
 func (c *Checker) findText(a, b *text, start typed.Expr, last bool) typed.Expr {
 	operands := textOperands(a, b)
 	operands["start"], operands["last"] = start, typed.Expr(truth(types.Bool, last))
 	return c.quote(`
 		unsigned long found = -1;
-		for (unsigned long at = start; at <= aSize && bSize <= aSize - at && (last || found == -1); at++) {
+		for (unsigned long at = last ? 0 : start; at <= aSize && bSize <= aSize - at && (last ? at <= start : found == -1); at++) {
 			unsigned long i = 0;
 			while (i < bSize && a[at + i] == b[i]) i++;
 			if (i == bSize) found = at;
+		}
+		found`, operands)
+}
+
+// findAny is findText for one character of a that is, or is not, among those of b.
+func (c *Checker) findAny(a, b *text, start typed.Expr, last, among bool) typed.Expr {
+	operands := textOperands(a, b)
+	operands["start"], operands["last"], operands["among"] = start, typed.Expr(truth(types.Bool, last)), typed.Expr(truth(types.Bool, among))
+	return c.quote(`
+		unsigned long found = -1;
+		for (unsigned long at = last ? 0 : start; at < aSize && (last ? at <= start : found == -1); at++) {
+			unsigned long i = 0;
+			while (i < bSize && a[at] != b[i]) i++;
+			if (i < bSize == among) found = at;
 		}
 		found`, operands)
 }
@@ -125,15 +139,23 @@ func (m modelled) stringMethod(name string, args []typed.Expr) typed.Expr {
 		return m.makeString(m.object.Type(), m.slice(m.lets, m.text(), number(0, 0), number(1, -1)))
 	case name == "substr" && len(args) <= 2 && m.Name == "basic_string_view":
 		return m.makeView(m.object.Type(), m.slice(m.lets, m.text(), number(0, 0), number(1, -1)))
-	case len(args) == 0 || len(args) > 1 && name != "find" || len(args) > 2 || !m.isTextOrChar(args[0], m.Elem):
+	case name == "compare" && len(args) == 3 && m.isText(args[2], m.Elem):
+		return m.orderTexts(m.slice(m.lets, m.text(), number(0, 0), number(1, -1)), m.textOf(m.lets, args[2]))
+	case len(args) == 0 || len(args) > 1 && !strings.Contains(name, "find") || len(args) > 2 || !m.isTextOrChar(args[0], m.Elem):
 		return nil
 	}
 	a, b := m.text(), m.textOf(m.lets, args[0])
 	switch name {
 	case "compare":
 		return m.orderTexts(a, b)
-	case "find", "rfind":
-		return asSize(m.findText(a, b, number(1, 0), name == "rfind"))
+	case "find":
+		return asSize(m.findText(a, b, number(1, 0), false))
+	case "rfind":
+		return asSize(m.findText(a, b, number(1, -1), true))
+	case "find_first_of", "find_first_not_of":
+		return asSize(m.findAny(a, b, number(1, 0), false, name == "find_first_of"))
+	case "find_last_of", "find_last_not_of":
+		return asSize(m.findAny(a, b, number(1, -1), true, name == "find_last_of"))
 	case "contains":
 		return not(types.Bool, equalWords(m.findText(a, b, word(0), false), word(-1)))
 	case "starts_with":
@@ -188,110 +210,4 @@ func (c *Checker) stringOperator(operator string, x, y typed.Expr) typed.Expr {
 		return l.in(seq(c.libraryDestructor(x), initAt(x, c.makeString(t, copied)), x))
 	}
 	return nil
-}
-
-func (c *Checker) stringConstructor(t types.Type, args []typed.Expr) func() typed.Expr {
-	char, isView := c.charOf(t), c.modelOf(t).Name == "basic_string_view"
-	switch {
-	case c.stringLayoutOf(t) != unknownLayout && len(args) == 2 && isInteger(args[0].Type()) && isInteger(args[1].Type()):
-		return func() typed.Expr { return c.repeatedString(t, args[0], args[1]) }
-	case !isView && c.stringLayoutOf(t) == unknownLayout, len(args) > 2, len(args) > 0 && !c.isText(args[0], char):
-		return nil
-	case len(args) == 2 && (recordOf(args[0].Type()) != nil || !isInteger(args[1].Type())):
-		return nil
-	}
-	return func() typed.Expr {
-		var l lets
-		source := &text{zero(c.unitsOf(char)), word(0)}
-		switch len(args) {
-		case 1:
-			source = c.textOf(&l, args[0])
-		case 2:
-			source = &text{l.bind(cast(c.rvalue(args[0]), c.unitsOf(char))), l.bind(c.convert(args[1], types.ULong))}
-		}
-		if isView {
-			return l.in(c.makeView(t, source))
-		}
-		return l.in(c.makeString(t, source))
-	}
-}
-
-// repeatedString expands string(count, char).
-func (c *Checker) repeatedString(t types.Type, count, char typed.Expr) typed.Expr {
-	var l lets
-	unit := c.charOf(t)
-	count, char = l.bind(c.convert(count, types.ULong)), l.bind(c.convert(char, unit))
-	data := l.bind(cast(c.allocate(op(ir.OpMul, types.ULong, count, word(c.sizeof(unit)))), types.PointerTo(unit)))
-	return l.in(construct(t, func(self typed.Expr) typed.Expr {
-		fill := c.filledWith(count, func(typed.Expr) typed.Expr { return char })
-		return seq(fill(data), initAt(self, c.makeString(t, &text{data, count})), c.deallocate(data))
-	}))
-}
-
-// makeView fills a string_view or a span, whose two words the libraries order differently.
-func (c *Checker) makeView(t types.Type, source *text) typed.Expr {
-	size := c.modelOf(t).Size.(container.Member).Offset
-	parts := []typed.Part{{Offset: size, Value: source.size}, {Offset: types.PointerSize - size, Value: source.data}}
-	return &typed.Aggregate{Info: prvalue(types.Unqualified(t)), Parts: parts}
-}
-
-// A stringLayout is a representation of std::basic_string that the ABI has fixed.
-type stringLayout uint8
-
-const (
-	unknownLayout stringLayout = iota
-	gnuLayout                  // pointer, size, and 16 bytes of text or else the capacity
-	llvmLayout                 // a short size and 23 bytes of text, or else capacity, size and pointer
-)
-
-func (c *Checker) stringLayoutOf(t types.Type) stringLayout {
-	r := recordOf(t)
-	if !isStd(t, "basic_string") || !strings.Contains(r.Name, "::allocator<") || c.modelOf(t) == nil {
-		return unknownLayout
-	}
-	return map[string]stringLayout{"std::__cxx11": gnuLayout, "std::__1": llvmLayout}[r.Scope]
-}
-
-// makeString builds a string from texts, end to end.
-func (c *Checker) makeString(t types.Type, parts ...*text) typed.Expr {
-	size, unit := word(0), c.sizeof(c.charOf(t))
-	for _, p := range parts {
-		size = op(ir.OpAdd, types.ULong, size, p.size)
-	}
-	local, setUp := 16/unit-1, `
-		if (heap) words[2] = size; else heap = (U)&words[2];
-		words[0] = (unsigned long)heap, words[1] = size;
-		heap`
-	if c.stringLayoutOf(t) == llvmLayout {
-		local, setUp = 23/unit-1, `
-		if (heap) words[0] = (size + 2) | 1, words[1] = size, words[2] = (unsigned long)heap;
-		else words[0] = size << 1, heap = (U)words + 1;
-		heap`
-	}
-	return construct(t, func(self typed.Expr) typed.Expr {
-		var l lets
-		size := l.bind(size)
-		units := c.unitsOf(c.charOf(t))
-		// libc++ keeps an even count of units, terminator included.
-		room := op(ir.OpAdd, types.ULong, size, word(1))
-		if c.stringLayoutOf(t) == llvmLayout {
-			room = op(ir.OpAnd, types.ULong, op(ir.OpAdd, types.ULong, size, word(2)), word(^1))
-		}
-		heap := ref(&typed.Var{Type: units})
-		block := choose(compare(types.Bool, ir.UGt, size, word(local)), cast(c.allocate(op(ir.OpMul, types.ULong, room, word(unit))), units), zero(units))
-		to := l.bind(seq(initAt(heap, block),
-			c.quote(setUp, operandsOf{"words": c.address(self, types.PointerTo(types.ULong)), "heap": heap, "size": size, "U": units})))
-		var body typed.Expr
-		for _, p := range parts {
-			body = seq(body, op(ir.OpMemcpy, types.Void, to, p.data, op(ir.OpMul, types.ULong, p.size, word(unit))))
-			to = c.builtinBinary(token.Plus, to, p.size)
-		}
-		return l.in(seq(body, initAt(deref(to, pointee(units)), zero(pointee(units)))))
-	})
-}
-
-func (m modelled) destroyString() typed.Expr {
-	data := m.lets.bind(m.compute(m.At, word(0)))
-	inside := op(ir.OpSub, types.ULong, data, m.compute(container.Self(0), nil))
-	return choose(compare(types.Bool, ir.ULt, inside, word(m.sizeof(m.object.Type()))), nothing(), m.deallocate(data))
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -12,13 +13,10 @@ import (
 // libraries keep three pointers: the start, the end, and the end of the storage.
 const vectorStart, vectorEnd, vectorLimit, vectorSize = 0, 8, 16, 24
 
-// maxNewAlign is the alignment that the plain operator new gives.
-const maxNewAlign = 16
-
 // vectorElem returns the element type of a vector of three pointers whose storage comes from operator new, or nil.
 func (c *Checker) vectorElem(t types.Type) types.Type {
 	m := c.modelOf(t)
-	if m == nil || m.Name != "vector" || m.Packed || c.sizeof(t) != vectorSize || types.Alignof(m.Elem) > maxNewAlign || !hasDefaultArg(t, "allocator") {
+	if m == nil || m.Name != "vector" || m.Packed || c.sizeof(t) != vectorSize || types.Alignof(m.Elem) > newAlign || !hasDefaultArg(t, "allocator") {
 		return nil
 	}
 	return m.Elem
@@ -146,8 +144,59 @@ func (m modelled) vectorMethod(name string, args []typed.Expr) typed.Expr {
 		return m.discard(m.destroyElements(last))
 	case name == "push_back" && len(args) == 1:
 		return m.discard(m.pushBack(args[0]))
+	case name == "emplace_back":
+		m.lets.bind(seq(m.pushBack(m.directInit(m.Elem, args)), m.count()))
+		return m.extreme(true)
+	case name == "insert" && len(args) == 2 && m.implicit(args[1], m.Elem, allowUser) != nil:
+		return m.insertAt(m.indexOf(args[0], m.count()), args[1])
+	case name == "erase" && len(args) == 1:
+		index := m.indexOf(args[0], m.count())
+		return m.eraseFrom(index, m.lets.bind(seq(require(m.relate(token.Less, index, m.count()), pastTheEnd), plus(index, word(1)))))
+	case name == "erase" && len(args) == 2:
+		end := m.indexOf(args[1], m.count())
+		return m.eraseFrom(m.indexOf(args[0], end), end)
+	case name == "resize" && (len(args) == 1 || len(args) == 2):
+		return m.discard(m.resize(m.lets.bind(m.convert(args[0], types.ULong)), args[1:]))
 	}
 	return nil
+}
+
+// indexOf evaluates an iterator into a vector, whose index must not exceed limit.
+func (m modelled) indexOf(iterator, limit typed.Expr) typed.Expr {
+	index := m.lets.bind(m.convert(m.binary(token.Minus, iterator, m.iterator("begin", word(0))), types.ULong))
+	return m.lets.bind(seq(require(compare(types.Bool, ir.ULe, index, limit), "the iterator is not within the vector"), index))
+}
+
+// exchange is a quotation's function that swaps the elements at two indexes.
+func (m modelled) exchange(indexes ...typed.Expr) typed.Expr {
+	return m.callAlgorithm("swap", m.element(m.rvalue(indexes[0])), m.element(m.rvalue(indexes[1])))
+}
+
+func (m modelled) insertAt(index, x typed.Expr) typed.Expr {
+	pushed := m.pushBack(x)
+	shifted := m.quote(`for (unsigned long i = size - 1; i > index; i--) exchange(i, i - 1);`,
+		operandsOf{"size": m.count(), "index": index, "exchange": m.exchange})
+	return seq(pushed, shifted, m.iterator("begin", index))
+}
+
+// eraseFrom removes the elements from one index up to another.
+func (m modelled) eraseFrom(index, end typed.Expr) typed.Expr {
+	kept := m.lets.bind(m.quote(`unsigned long to = index; for (unsigned long from = end; from < size; from++, to++) if (from != to) exchange(to, from); to`,
+		operandsOf{"size": m.count(), "index": index, "end": end, "exchange": m.exchange}))
+	return seq(m.destroyElements(kept), m.iterator("begin", index))
+}
+
+// resize adds copies of the one value, or default elements if there is none.
+func (m modelled) resize(size typed.Expr, value []typed.Expr) typed.Expr {
+	next := m.valueInit
+	if len(value) > 0 {
+		model := view(m.shareObject(m.lets, m.convert(value[0], m.Elem)), m.Elem, typed.LValue)
+		next = func(types.Type) typed.Expr { return m.copyObject(model) }
+	}
+	m.lets.bind(m.quote(`while (count < size) push(); count`, operandsOf{"size": size, "count": m.count(), "push": func(...typed.Expr) typed.Expr {
+		return m.withModel(m.object, func(m modelled) typed.Expr { return m.pushBack(next(m.Elem)) })
+	}}))
+	return m.destroyElements(size)
 }
 
 func (m modelled) pushBack(x typed.Expr) typed.Expr {

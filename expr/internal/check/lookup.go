@@ -89,8 +89,13 @@ func (c *Checker) resolveName(n *syntax.Name, w want) entity {
 	}
 	var e entity
 	switch {
+	case n.InFile != "":
+		return fileName(n.InFile)
 	case n.Qualifier != nil:
-		e = c.lookupIn(c.resolveName(n.Qualifier, wantScope), c.identifier(n), w)
+		outer := c.resolveName(n.Qualifier, wantScope)
+		if e = c.lookupIn(outer, c.identifier(n), w); (outer == nil || isOverloads(outer)) && w == wantAny {
+			e = c.inFunction(n.Qualifier, n.Ident)
+		}
 	case n.Global:
 		e = c.inNamespace("", n.Ident, w)
 	default:
@@ -118,6 +123,8 @@ func (c *Checker) lookupIn(outer entity, name string, w want) entity {
 			return e
 		}
 		return c.unusedIn(outer, name)
+	case fileName:
+		return c.fromSymbols(c.program.InFile(string(outer), name), name, w)
 	case types.Type:
 		if isDependent(outer) {
 			return notDeduced
@@ -163,7 +170,10 @@ func (c *Checker) lookup(name string, w want) entity {
 	if e := c.lastResort(name, w); e != nil || w == wantTag {
 		return e
 	}
-	return c.unusedName(name)
+	if e := c.unusedName(name); e != nil || w != wantAny {
+		return e
+	}
+	return c.headerConstant(name)
 }
 
 func (c *Checker) lookupAt(s *scope, name string, w want) entity {

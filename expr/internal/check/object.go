@@ -136,9 +136,10 @@ func (c *Checker) constructWith(f *function, t types.Type, args []typed.Expr) ty
 		return construct(t, func(self typed.Expr) typed.Expr { return c.callFunction(f, self, args, false) })
 	}
 	if len(args) == 0 {
-		if f.method != nil && f.method.Artificial && !c.knowsDefaults(r) {
+		if f.method != nil && f.method.Artificial && classOf(r) == nil && c.classSource(r) == nil {
 			c.errorf("the constructor of '%s' has no code in the program", r)
 		}
+		c.requireDefaults(r)
 		return construct(t, func(self typed.Expr) typed.Expr { return c.initializeParts(self, nil, nil) })
 	}
 	source := referent(c.convert(args[0], f.typ.Params[0]), f.typ.Params[0])
@@ -257,7 +258,7 @@ func (c *Checker) eachElement(t types.Type, reverse bool, body func(element func
 func (c *Checker) needsConstruction(t types.Type) bool {
 	return c.cxx && c.anyPart(t, func(r *types.Record) bool {
 		declared := func(f *function) bool { return isProvided(f) || f.required() == 0 && c.hasCode(f) }
-		return r.Body().Dynamic || c.hasDefaults(r) || slices.ContainsFunc(c.methodsNamed(r, r.TemplateName()), declared)
+		return r.Body().Dynamic || c.hasDefaults(r) || !c.knowsDefaults(r) || slices.ContainsFunc(c.methodsNamed(r, r.TemplateName()), declared)
 	})
 }
 

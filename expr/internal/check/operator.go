@@ -17,8 +17,8 @@ func (c *Checker) overloaded(operator string, operands ...typed.Expr) typed.Expr
 		return nil
 	}
 	if !slices.ContainsFunc(operands, isClass) {
-		// An enumeration's comparisons are all but never overloaded, and searching the program is slow.
-		if !slices.ContainsFunc(operands, func(x typed.Expr) bool { return isEnum(x.Type()) }) || comparisonNamed(operator) != token.EOF {
+		// An enumeration's == is all but never overloaded, and searching the program is slow.
+		if !slices.ContainsFunc(operands, func(x typed.Expr) bool { return isEnum(x.Type()) }) || isEquality(comparisonNamed(operator)) {
 			return nil
 		}
 	} else if result := c.libraryOperator(operator, operands); result != nil {
@@ -59,6 +59,9 @@ func (c *Checker) applyOperator(operator string, operands []typed.Expr) (typed.E
 		viable = append(viable, c.freeOperators(name, mergeOverloads(c.nonMembers(name.Ident), c.associated(name.Ident, operands)), operands)...)
 		if len(viable) == 0 && operator != "&" && operator != "," {
 			viable = c.freeOperators(name, c.unusedAssociated(name.Ident, operands), operands)
+			if set, ok := c.unusedMember(recordOf(operands[0].Type()), name.Ident, 0).(*overloads); ok && all == nil {
+				viable = append(viable, c.viable(set.funcs, operands[0], operands[1:], allowUser)...)
+			}
 		}
 	}
 	if len(viable) == 0 {
@@ -104,31 +107,6 @@ func (c *Checker) nonMembers(name string) entity {
 		s = s.parent
 	}
 	return nil
-}
-
-// rewritten makes a comparison from == or <=>, as C++20 does, or returns nil.
-func (c *Checker) rewritten(operator token.Kind, x, y typed.Expr) typed.Expr {
-	if !isComparison(operator) {
-		return nil
-	}
-	if isEquality(operator) {
-		equal, _ := c.applyOperator("==", []typed.Expr{x, y})
-		if equal == nil {
-			equal, _ = c.applyOperator("==", []typed.Expr{y, x})
-		}
-		if equal != nil && operator == token.NotEq {
-			return not(types.Bool, c.condition(equal))
-		}
-		return equal
-	}
-	order, _ := c.applyOperator("<=>", []typed.Expr{x, y})
-	if order == nil || !isClass(order) || len(c.bodyOf(recordOf(order.Type())).Fields) != 1 {
-		return nil
-	}
-	// Both libraries keep -1, 0 or 1 in an ordering's one member, and another value for unordered.
-	var l lets
-	sign := l.bind(c.load(at(c.materialize(order), 0, types.SChar, typed.XValue)))
-	return l.in(cast(c.quote("-1 <= sign && sign <= 1 && sign "+operator.String()+" 0", operandsOf{"sign": sign}), types.Bool))
 }
 
 // builtinOperand converts a class object for a built-in operator, if it has one way to become a scalar.

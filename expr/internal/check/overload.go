@@ -28,7 +28,7 @@ func takesExactly(t *types.Func, args []typed.Expr) bool {
 
 func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	dynamic := s.name.Qualifier == nil
-	if f := s.sole(); f != nil && f.typ != nil && !f.instance && (takesExactly(f.typ, args) || len(c.sourceOverloads(s.funcs)) == 0) {
+	if f := s.sole(); f != nil && f.typ != nil && !f.instance && (takesExactly(f.typ, args) || c.isOnlyOverload(f, args)) {
 		return c.callFunction(f, s.object, args, dynamic)
 	}
 	object := s.object
@@ -41,15 +41,39 @@ func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	best := c.best(c.viable(funcs, object, args, allowUser))
 	if len(best) != 1 || !best[0].isExact() {
 		// An instance or an inline overload that the program lacks may suit better.
-		if more := c.sourceOverloads(s.funcs); len(more) > 0 {
+		more, complete := c.sourceOverloads(s.funcs)
+		if len(more) > 0 {
 			funcs = mergeFunctions(funcs, c.instantiated(&overloadSet{name: s.name, args: s.args, funcs: more}, args))
 			best = c.best(c.viable(funcs, object, args, allowUser))
+		}
+		if len(best) == 1 && !complete {
+			c.refuseLoss(best[0].function, args)
 		}
 	}
 	if len(best) == 0 && len(funcs) == 1 && !funcs[0].instance && funcs[0].typ != nil {
 		c.withoutEvaluating(func() { c.arguments(funcs[0], args) }) // It says what is wrong with which.
 	}
 	return c.callFunction(c.chosen(best, s.funcs, "function '"+s.name.String()+"'", object, args), object, args, dynamic)
+}
+
+// isOnlyOverload reports whether the source offers nothing else for a call of f.
+func (c *Checker) isOnlyOverload(f *function, args []typed.Expr) bool {
+	more, complete := c.sourceOverloads([]*function{f})
+	if !complete {
+		c.refuseLoss(f, args)
+	}
+	return len(more) == 0
+}
+
+// refuseLoss refuses a call that drops a fraction or turns a pointer into a truth value,
+// where an overload that dbg does not know of is the likely meaning.
+func (c *Checker) refuseLoss(f *function, args []typed.Expr) {
+	for i, x := range args[:min(len(args), len(f.typ.Params))] {
+		from, to := decayed(x.Type()), types.Unqualified(types.NonReference(f.typ.Params[i]))
+		if isFloat(from) && isInteger(to) || isPointer(from) && isBool(to) {
+			c.errorAt(x, "'%s' takes this as '%s', and dbg cannot read from the source whether an overload takes '%s'; cast it to call this one", f, to, from)
+		}
+	}
 }
 
 // chosen returns the one best candidate, or reports why there is none.

@@ -38,6 +38,9 @@ type (
 	// A namespace is known by its qualified name.
 	namespace string
 
+	// A fileName is the source file in gdb's 'file.c'::x.
+	fileName string
+
 	// An instances is a class template of the program, which is known only by its instances.
 	instances struct {
 		name  string

@@ -126,19 +126,24 @@ func (c *Checker) decltype(x syntax.Expr) (t types.Type) {
 
 // declaredType is decltype of an expression that has been checked.
 func (c *Checker) declaredType(written syntax.Expr, x typed.Expr) types.Type {
+	var named entity
 	switch written := written.(type) {
 	case *syntax.Name:
-		if v, ok := c.resolveName(written, wantAny).(*variable); ok {
-			return v.typ
-		}
-		return x.Type()
+		named = c.resolveName(written, wantAny)
 	case *syntax.Member:
-		return x.Type()
+		c.withoutEvaluating(func() { named = c.memberNamed(recordOf(c.objectOf(written).Type()), written.Name) })
+	default:
+		if !isPRValue(x) {
+			return referenceTo(x.Type(), !isLValue(x))
+		}
 	}
-	if isPRValue(x) {
-		return x.Type()
+	switch e := named.(type) {
+	case *variable:
+		return e.typ
+	case *member:
+		return e.Type
 	}
-	return referenceTo(x.Type(), !isLValue(x))
+	return x.Type()
 }
 
 // withAttributes applies the attributes that make another type.

@@ -25,7 +25,7 @@ func (c *Checker) unary(operator token.Kind, x typed.Expr) typed.Expr {
 	switch t := x.Type(); {
 	case operator == token.Star:
 		if isPointer(t) {
-			return deref(x, pointee(t))
+			return c.follow(x)
 		}
 		c.errorf("cannot dereference a value of type '%s', which is not a pointer", t)
 	case operator == token.Plus && (isArithmetic(t) || isPointer(t)):
@@ -98,8 +98,7 @@ func (c *Checker) index(x, i typed.Expr) typed.Expr {
 		c.errorAt(i, "a subscript must be an integer, not '%s'", i.Type())
 	}
 	if array == nil {
-		sum := c.pointerAdd(c.rvalue(x), i, false)
-		return deref(sum, pointee(sum.Type()))
+		return c.follow(c.pointerAdd(c.rvalue(x), i, false))
 	}
 	x = c.materialize(x)
 	elem := types.Qualify(array.Elem, types.QualifiersOf(x.Type()))

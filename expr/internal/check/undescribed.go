@@ -77,10 +77,12 @@ func (c *Checker) classSource(r *types.Record) *outline.Decl {
 	if classOf(r) != nil || r.Language != types.LangCXX || r.Body() == nil || container.IsStd(r, r.TemplateName()) {
 		return nil
 	}
-	if f := c.outlineOf(r.Body().Decl.File); f != nil {
-		return f.Class(r.TemplateName(), r.Body().Decl.Line)
+	d, seen := c.classes[r]
+	if f := c.outlineOf(r.Body().Decl.File); f != nil && !seen {
+		d = f.Class(r.TemplateName(), r.Body().Decl.Line)
+		made(&c.classes)[r] = d
 	}
-	return nil
+	return d
 }
 
 // parseExcerpt parses a declaration in the scope home, whose class it is a member of if it has one.

@@ -2,6 +2,7 @@ package check
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/expr/internal/outline"
 	"github.com/dbg/dbg/expr/internal/syntax"
@@ -13,9 +14,9 @@ import (
 // This file finds in the program's sources the templates, typedefs, constants and inline
 // functions that the compiler left out because nothing used them.
 
-// sourceFunctions returns the functions and templates of a name that declarations define in the scope home.
-// It returns none unless it understands them all, since a call might mean the one left out.
-func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scope) (funcs []*function) {
+// sourceFunctions returns the functions and templates of a name that declarations declare in the scope home.
+// It returns none, and false, unless it understands them all, since a call might mean the one left out.
+func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scope) (funcs []*function, understood bool) {
 	err := c.try(func() {
 		for _, d := range decls {
 			decl := c.parseExcerpt(d, home)
@@ -27,6 +28,8 @@ func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scop
 				f := c.newFunction(spec, list[0], nil)
 				generic, _ := decl.(*syntax.Template)
 				switch {
+				case generic != nil && len(generic.Params) == 0 && spec.Flags&(syntax.Inline|syntax.Constexpr) == 0:
+					return // The program has such a specialization as an instance.
 				case list[0].Func() == nil || generic != nil && len(generic.Params) == 0:
 					c.errorf("'%s' is specialized", name)
 				case generic != nil:
@@ -37,31 +40,55 @@ func (c *Checker) sourceFunctions(decls []*outline.Decl, name string, home *scop
 					f.typ = funcOf(c.declaratorType(c.specifiedType(spec), list[0]))
 				}
 				describeFunction(f, spec, list[0])
-				if f.borrowed = true; f.def != nil || f.template != nil && f.template.def != nil {
+				if f.borrowed = true; f.template == nil || f.template.def != nil {
 					funcs = append(funcs, f)
 				}
 			})
 		}
 	})
 	if err != nil {
-		return nil
+		return nil, false
 	}
-	return funcs
+	// A prototype counts only if no definition does. It has no code, but another must not be called in its place.
+	return slices.DeleteFunc(slices.Clone(funcs), func(f *function) bool {
+		return f.def == nil && slices.ContainsFunc(funcs, func(g *function) bool { return g.def != nil && sameSignature(f.typ, g.typ) })
+	}), true
 }
 
-// sourceOverloads returns the functions and templates that share the name of the program's functions in a set, but are only in its source.
-func (c *Checker) sourceOverloads(set []*function) []*function {
+// definedFunctions is sourceFunctions for a name that the program does not have, where prototypes alone are of no use.
+func (c *Checker) definedFunctions(decls []*outline.Decl, name string, home *scope) entity {
+	funcs, _ := c.sourceFunctions(decls, name, home)
+	if !slices.ContainsFunc(funcs, func(f *function) bool { return f.def != nil || f.template != nil }) {
+		return nil
+	}
+	return &overloads{funcs: funcs}
+}
+
+// sourceOverloads returns the functions and templates that share the name of the program's functions
+// in a set, but are only in its source. It reports false if there may be others that it cannot read.
+func (c *Checker) sourceOverloads(set []*function) (more []*function, complete bool) {
 	i := slices.IndexFunc(set, func(f *function) bool { return f.fromProgram() && f.typ != nil && !f.loose })
 	if i < 0 || !c.cxx {
-		return nil
+		return nil, true
 	}
-	decls := c.declarationsOf(set[i])
-	if len(decls) == 0 || len(decls) == 1 && !set[i].instance {
-		return nil
+	f := set[i]
+	decls := c.declarationsOf(f)
+	if len(decls) == 0 {
+		// A class lists all its methods, and a C function has no overloads.
+		return nil, f.class != nil || !c.isMangled(f)
 	}
-	return slices.DeleteFunc(c.sourceFunctions(decls, set[i].name, enclosing(c.homeOf(set[i]))), func(f *function) bool {
+	if len(decls) == 1 && !f.instance {
+		return nil, true
+	}
+	more, complete = c.sourceFunctions(decls, f.name, enclosing(c.homeOf(f)))
+	return slices.DeleteFunc(more, func(f *function) bool {
 		return slices.ContainsFunc(set, func(g *function) bool { return !g.instance && sameSignature(f.typ, g.typ) })
-	})
+	}), complete || f.class != nil
+}
+
+// isMangled reports whether one of the program's functions has C++ linkage.
+func (c *Checker) isMangled(f *function) bool {
+	return f.outer != "" || f.symbol.Link != f.name && !strings.HasSuffix(f.symbol.File, ".c")
 }
 
 // unusedMember finds a typedef or member template that a class of the program, or a base, declares only in its source.
@@ -117,10 +144,7 @@ func (c *Checker) unusedAmong(decls []*outline.Decl, name string, home *scope) (
 			return e
 		}
 	}
-	if funcs := c.sourceFunctions(functionsNamed(decls, name), name, home); len(funcs) > 0 {
-		return &overloads{funcs: funcs}
-	}
-	return nil
+	return c.definedFunctions(functionsNamed(decls, name), name, home)
 }
 
 // unusedEnum returns what the definition of an enumeration declares under a name, or nil.
@@ -223,9 +247,7 @@ func (c *Checker) unusedAssociated(name string, args []typed.Expr) (found entity
 		friends := slices.DeleteFunc(slices.Clone(c.classSource(r).Members), func(d *outline.Decl) bool {
 			return !d.Begins("friend") || !d.DeclaresFunction(name)
 		})
-		if funcs := c.sourceFunctions(friends, name, c.classScope(r)); len(funcs) > 0 {
-			found = mergeOverloads(found, &overloads{funcs: funcs})
-		}
+		found = mergeOverloads(found, c.definedFunctions(friends, name, c.classScope(r)))
 		n := namespace(r.Scope)
 		if set, ok := c.unusedAmong(c.declarationsNear(r.Body().Decl.File, n), name, namespaceScope(n)).(*overloads); ok {
 			found = mergeOverloads(found, set)

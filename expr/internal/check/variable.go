@@ -140,8 +140,17 @@ func (c *Checker) variableArray(d definition) {
 	c.deferred(&typed.Defer{X: op(ir.OpStackRestore, types.Void, c.load(stack))})
 	d.storage, d.owner, d.indirect = &typed.Var{Type: voidPointer}, c.fn, true
 	c.fn.exposed = true
-	c.initLocal(d.storage, op(ir.OpAlloca, voidPointer, c.size(d.typ)))
+	c.initLocal(d.storage, op(ir.OpAlloca, voidPointer, c.cappedSize(d.typ)))
 	c.declare(d.name, d.variable)
+}
+
+// cappedSize is size, but cannot wrap around: what is too large for any stack stays so.
+func (c *Checker) cappedSize(t types.Type) typed.Expr {
+	if !isVariable(t) {
+		return c.size(t)
+	}
+	capped := func(n typed.Expr) typed.Expr { return op(ir.OpUMin, types.ULong, n, word(2*maxObjectSize)) }
+	return op(ir.OpMul, types.ULong, capped(c.length(arrayOf(t))), capped(c.cappedSize(arrayOf(t).Elem)))
 }
 
 // private makes a static variable that only this text's code can refer to.

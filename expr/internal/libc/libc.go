@@ -36,6 +36,9 @@ func Declaration(name string) string {
 	return strings.Replace(strings.ReplaceAll(find(math, bare), "double", t), bare+"(", name+"(", 1)
 }
 
+// IsMath reports whether name is a function of doubles that has variants with the suffixes f and l.
+func IsMath(name string) bool { return find(math, name) != "" }
+
 func find(text, name string) string {
 	for _, pattern := range [...]string{" " + name + "(", "*" + name + "(", " " + name + ";", "*" + name + ";"} {
 		if i := strings.Index(text, pattern); i >= 0 {

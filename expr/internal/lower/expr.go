@@ -298,7 +298,7 @@ func (f *function) aggregate(x *typed.Aggregate, dest *ir.Value) {
 		f.Memcpy(dest, f.Addr(f.module.constantSymbol(x)), size)
 		return
 	}
-	if x.Zero {
+	if x.Zero && !isEmptyClass(x.T) {
 		f.Memset(dest, f.Int(ir.I8, 0), size)
 	}
 	for _, p := range x.Parts {

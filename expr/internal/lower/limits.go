@@ -5,7 +5,7 @@ import "fmt"
 // Limits on one unit. A small tree can exceed them: its nodes may be shared,
 // and a destructor's code is emitted on every path that leaves its scope.
 const (
-	maxNodes = 4_000_000 // expressions and statements lowered
+	maxNodes = 2_000_000 // expressions and statements lowered
 	maxDepth = 400_000   // of those within each other, which keeps the stack small
 	maxData  = 256 << 20 // bytes of initialized static data
 )

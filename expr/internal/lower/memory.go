@@ -36,10 +36,16 @@ func (f *function) read(x *typed.Load, dest *ir.Value) *ir.Value {
 	return f.load(f.operand(x.X), x.X.Type())
 }
 
+// isEmptyClass reports whether t has just a byte that must not be written, since it may belong to another object.
+func isEmptyClass(t types.Type) bool {
+	r := types.As[*types.Record](t)
+	return r != nil && sizeof(r) == 1 && len(types.ShapeOf(r).Leaves) == 0
+}
+
 func (f *function) copy(to, from *ir.Value, t types.Type, flags ir.Flags) {
 	size := sizeof(t)
-	if r := types.As[*types.Record](t); r != nil && size == 1 && len(types.ShapeOf(r).Leaves) == 0 {
-		return // The byte of an empty class may belong to another object.
+	if isEmptyClass(t) {
+		return
 	}
 	if flags&ir.Atomic == 0 {
 		f.Memcpy(to, from, f.Int(ir.I64, size)).Flags = flags

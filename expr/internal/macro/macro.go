@@ -19,7 +19,7 @@ import (
 
 // Limits on one expansion.
 const (
-	maxTokens       = 5_000_000 // read from files, and made by macros
+	maxTokens       = 3_000_000 // read from files, and made by macros
 	maxNesting      = 1024      // parentheses in a macro's arguments and in #if
 	maxIncludeDepth = 200
 	maxTextSize     = 64 << 20 // of a file, and of all the tokens made by macros

@@ -8,6 +8,7 @@ package outline
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/plugin"
@@ -19,6 +20,9 @@ type File struct {
 	Decls    []*Decl  // at the top level and in namespaces
 	Includes []string // the names in its #include "..." lines
 	Macros   map[string]*Macro
+
+	tokens      []token.Token // those outside directives
+	conditional map[int]bool  // by a token's offset
 }
 
 // A Macro is what a file's directives say of one name.
@@ -42,17 +46,15 @@ type Decl struct {
 
 // Scan makes the outline of a file.
 func Scan(file *token.File) *File {
-	s := scanner{File: File{Macros: map[string]*Macro{}}, conditional: map[int]bool{}}
+	s := scanner{File: &File{Macros: map[string]*Macro{}, conditional: map[int]bool{}}}
 	s.read(file)
 	s.declarations("", false, 0, &s.Decls)
-	return &s.File
+	return s.File
 }
 
 type scanner struct {
-	File
-	tokens      []token.Token
-	conditional map[int]bool // by a token's offset
-	next        int
+	*File
+	next int
 }
 
 // read keeps the tokens that are not in directives.
@@ -292,7 +294,23 @@ func (f *File) Class(name string, line int) *Decl {
 		}
 		return nil
 	}
-	return find(f.Decls)
+	if d := find(f.Decls); d != nil {
+		return d
+	}
+	return find(f.localClasses(line))
+}
+
+// localClasses outlines the classes that start on a line. Those in the bodies of functions are not among Decls.
+func (f *File) localClasses(line int) (decls []*Decl) {
+	first := sort.Search(len(f.tokens), func(i int) bool { return f.tokens[i].Pos.Line() >= line })
+	for s := (scanner{f, first}); s.next < len(f.tokens) && f.tokens[s.next].Pos.Line() == line; {
+		if start := s.next; opensClass(f.tokens[start : start+1]) {
+			s.declaration("", 0, &decls)
+		} else {
+			s.next++
+		}
+	}
+	return decls
 }
 
 func (d *Decl) named(name string, head int) bool {

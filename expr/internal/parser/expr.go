@@ -220,9 +220,12 @@ func (p *parser) primary() syntax.Expr {
 	case token.Number:
 		return p.number()
 	case token.Char:
+		if p.atFileName() {
+			return p.name(anyName)
+		}
 		return p.charLit()
 	case token.String:
-		return p.stringLit()
+		return p.suffixedString()
 	case token.LParen:
 		return p.group()
 	case token.Ident, token.Scope:

@@ -126,9 +126,24 @@ func (p *parser) stringLit() *syntax.StringLit {
 			p.failAt(p.tok.Pos, "%v", err)
 		}
 	}
-	if p.cxx && p.at(token.Ident) && !p.tok.Spaced {
-		p.unsupported("user-defined literals")
-	}
 	lit.Value = string(units)
 	return lit
+}
+
+// suffixedString parses a string literal, which the library's suffix s or sv makes an object of.
+func (p *parser) suffixedString() syntax.Expr {
+	lit := p.stringLit()
+	if !p.cxx || !p.at(token.Ident) || p.tok.Spaced {
+		return lit
+	}
+	class := map[string]string{"s": "string", "sv": "string_view"}[p.tok.Text]
+	if class == "" || lit.Encoding != syntax.Plain {
+		p.unsupported("user-defined literals")
+	}
+	pos := p.next()
+	name := &syntax.Name{Pos: pos, Ident: class, Qualifier: &syntax.Name{Pos: pos, Ident: "std", Global: true}}
+	return &syntax.Construct{
+		Pos: lit.Pos, Type: &syntax.TypeName{Specifiers: syntax.Specifiers{Pos: pos, Type: name}},
+		Args: []syntax.Expr{lit, &syntax.IntLit{Pos: pos, Value: uint64(len(lit.Value))}},
+	}
 }

@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"strings"
+
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 )
@@ -28,10 +30,6 @@ func (p *parser) name(context nameContext) *syntax.Name {
 		return done.name
 	}
 	n := &syntax.Name{Pos: p.tok.Pos, Global: p.accept(token.Scope)}
-	if !p.cxx {
-		n.Ident = p.identifier()
-		return n
-	}
 	for length := 0; ; length++ {
 		p.countAsNesting(length)
 		p.nameComponent(n, context)
@@ -51,6 +49,15 @@ func (p *parser) name(context nameContext) *syntax.Name {
 }
 
 func (p *parser) nameComponent(n *syntax.Name, context nameContext) {
+	if p.atFileName() {
+		n.InFile = strings.Trim(p.tok.Text, "'")
+		p.next()
+		return
+	}
+	if !p.cxx {
+		n.Ident = p.identifier()
+		return
+	}
 	if p.acceptKeyword("template") {
 		context = typeName
 	}
@@ -71,6 +78,9 @@ func (p *parser) nameComponent(n *syntax.Name, context nameContext) {
 		p.maybeTemplateArgs(n, context)
 	}
 }
+
+// atFileName reports whether gdb's 'file.c':: is here.
+func (p *parser) atFileName() bool { return p.at(token.Char) && p.peek(1).Kind == token.Scope }
 
 func (p *parser) operatorName(n *syntax.Name) {
 	switch k := p.tok.Kind; {

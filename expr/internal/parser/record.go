@@ -76,6 +76,11 @@ func isAccess(keyword string) bool {
 	return keyword == "public" || keyword == "protected" || keyword == "private"
 }
 
+func declaresData(member syntax.Decl) bool {
+	d, ok := member.(*syntax.Declaration)
+	return ok && d.Flags&(syntax.Static|syntax.Typedef|syntax.Friend) == 0 && len(d.Items) > 0 && d.Items[0].Func() == nil
+}
+
 func (p *parser) members(r *syntax.Record) {
 	class, mark := &classBody{}, p.names.mark()
 	if r.Name != nil {
@@ -83,14 +88,16 @@ func (p *parser) members(r *syntax.Record) {
 	}
 	p.classes = append(p.classes, class)
 	outer := p.open(token.LBrace)
-	for !p.at(token.RBrace) && !p.at(token.EOF) {
+	for public := r.Kind != syntax.Class; !p.at(token.RBrace) && !p.at(token.EOF); {
 		switch {
 		case p.accept(token.Semicolon):
 		case isAccess(p.keyword()):
+			public = p.keyword() == "public"
 			p.next()
 			p.expect(token.Colon)
 		default:
-			r.Members = append(r.Members, p.declaration(inRecord))
+			member := p.declaration(inRecord)
+			r.Members, r.HidesData = append(r.Members, member), r.HidesData || !public && declaresData(member)
 		}
 	}
 	p.close(token.RBrace, outer)

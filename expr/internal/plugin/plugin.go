@@ -123,6 +123,11 @@ type Scope interface {
 	Method(class *types.Record, m *types.Method) *Symbol
 	Static(class *types.Record, s *types.Static) *Symbol
 
+	// InFile finds the variables and functions of a name that a source file defines,
+	// and InFunction a variable of a function: a static one, or that of its innermost call.
+	InFile(file, name string) []*Symbol
+	InFunction(function *Symbol, name string) (*Symbol, error)
+
 	// Tag finds the type that a struct, union, class or enum tag names, or nil.
 	Tag(name string) types.Type
 

@@ -15,7 +15,7 @@ type Node interface {
 
 // A Name is an identifier or, in C++, a possibly qualified name. In an
 // expression it is a primary expression. In C only Ident is ever set, except
-// that ::x is accepted for a global that a local hides.
+// for gdb's ::x, function::x and 'file.c'::x.
 type Name struct {
 	token.Pos
 
@@ -25,6 +25,7 @@ type Name struct {
 	Ident string
 
 	Qualifier  *Name         // the a::b of a::b::c
+	InFile     string        // the component is gdb's 'file.c', and Ident is empty
 	Global     bool          // the name starts with ::; set on the first component only
 	HasArgs    bool          // a template argument list follows Ident, perhaps an empty one
 	Args       []TemplateArg // that list
@@ -34,7 +35,7 @@ type Name struct {
 
 // IsPlain reports whether n is a lone identifier.
 func (n *Name) IsPlain() bool {
-	return n.Qualifier == nil && !n.Global && !n.HasArgs && n.Conversion == nil && n.Decltype == nil
+	return n.Qualifier == nil && !n.Global && !n.HasArgs && n.Conversion == nil && n.Decltype == nil && n.InFile == ""
 }
 
 // String spells n for a message, with template arguments left out.
@@ -43,6 +44,8 @@ func (n *Name) String() string {
 	switch {
 	case n.Decltype != nil:
 		s = "decltype(...)"
+	case n.InFile != "":
+		s = "'" + n.InFile + "'"
 	case n.HasArgs:
 		s += "<...>"
 	}

@@ -104,13 +104,14 @@ type (
 	// dropped: a debugger sees every member.
 	Record struct {
 		token.Pos
-		Kind    RecordKind
-		Name    *Name // nil if anonymous; has Args in a specialization
-		Defined bool  // it has a body
-		Bases   []Base
-		Members []Decl
-		Attrs   []Attribute
-		Pack    int // the #pragma pack in force, or 0
+		Kind      RecordKind
+		Name      *Name // nil if anonymous; has Args in a specialization
+		Defined   bool  // it has a body
+		Bases     []Base
+		Members   []Decl
+		HidesData bool // a data member is private or protected, which bears on layout
+		Attrs     []Attribute
+		Pack      int // the #pragma pack in force, or 0
 	}
 
 	// An Enum names or defines an enumeration.

@@ -118,3 +118,34 @@ long t_statements() {
   note(left + r + *p);
   return take();
 }
+
+struct Padded { Padded() {} int a = 1; char c = 2; };
+class Hidden { int a; char c; };
+struct OldData { int a; char c; };
+struct Nothing {};
+struct Byte { char c = 5; };
+struct StillByte : Byte {};
+template <class Base> struct Tail : Base { char last = 3; };
+long t_tail_padding() {
+	struct Twice : Nothing { Nothing again; };
+	return sizeof(Tail<Padded>) * 1000000 + sizeof(Tail<Hidden>) * 10000 + sizeof(Tail<OldData>) * 100 + sizeof(Tail<StillByte>) * 10 + sizeof(Twice);
+}
+long t_bases_leave_their_neighbours_alone() {
+	struct Both : Byte, Nothing { Both() : Byte(), Nothing() {} } both;
+	Tail<Padded> target, source;
+	source.a = 4, source.last = 9;
+	static_cast<Padded &>(target) = source;
+	return both.c * 100 + target.a * 10 + target.last;
+}
+long t_enumerators_before_the_brace() {
+	enum Small : unsigned char { big = 200, size = sizeof(big) };
+	enum Wide { top = 0x80000000u, positive = -top > 0, last = 0x7fffffff, beyond, below = beyond > 0 };
+	return size * 100 + positive * 10 + below;
+}
+long t_decltype_of_members() {
+	int n = 1;
+	const struct { int &r; int v; } holder{n, 0};
+	decltype(holder.r) alias = n;
+	decltype(holder.v) copy = 5;
+	return ++alias, ++copy, n * 10 + copy;
+}

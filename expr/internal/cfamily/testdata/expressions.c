@@ -105,3 +105,20 @@ long t_atomics_by_address(void) {
 long t_overflow_tests(void) {
   return __builtin_mul_overflow_p(1 << 20, 1 << 20, (int)0) * 10 + __builtin_add_overflow_p(100, 27, (signed char)0);
 }
+
+long t_complex_infinities(void) {
+	double inf = __builtin_inf(), nan = __builtin_nan("");
+	_Complex double values[] = {
+		__builtin_complex(inf, nan), __builtin_complex(nan, -inf), __builtin_complex(-inf, inf), __builtin_complex(nan, 1.0),
+		__builtin_complex(0.0, 0.0), __builtin_complex(-0.0, 0.0), __builtin_complex(2.0, -3.0),
+	};
+	unsigned long sum = 0;
+	for (int i = 0; i < 7 * 7 * 2; i++) {
+		_Complex double x = values[i % 7], y = values[i / 7 % 7], z = i < 49 ? x * y : x / y;
+		for (int part = 0; part < 2; part++) {
+			double v = part ? __imag__ z : __real__ z;
+			sum = sum * 7 + (v != v ? 1 : v == inf ? 2 : v == -inf ? 3 : v == 0 ? 4 : 5);
+		}
+	}
+	return sum;
+}
