@@ -74,12 +74,6 @@ func New(p *program.Program) *Formatter {
 	}
 }
 
-// SetProgram changes the program, and keeps the rules.
-func (f *Formatter) SetProgram(p *program.Program) {
-	f.program = p
-	clear(f.records)
-}
-
 // interrupted says whether the user has asked for the work to end.
 func (f *Formatter) interrupted() error {
 	if f.program == nil {

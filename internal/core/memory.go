@@ -22,9 +22,12 @@ type segment struct {
 	dumped uint64
 }
 
+// segmentPerms gives the meaning of each bit of a segment's flags: PF_X, PF_W and PF_R.
+var segmentPerms = [...]target.Perm{target.Execute, target.Write, target.Read}
+
 func newSegment(h elf.Prog64) segment {
 	s := segment{target.Region{Start: h.Vaddr, End: h.Vaddr + h.Memsz, Offset: h.Off}, h.Filesz}
-	for i, perm := range [...]target.Perm{target.Execute, target.Write, target.Read} { // PF_X, PF_W and PF_R
+	for i, perm := range segmentPerms {
 		if h.Flags&(1<<i) != 0 {
 			s.Perm |= perm
 		}

@@ -29,7 +29,6 @@ type Snapshot struct {
 }
 
 const (
-	writePage = 4096
 	// maxDumped refuses a program such as one under AddressSanitizer, whose mappings are far larger than its memory.
 	maxDumped = 256 << 30
 	// maxCopiedFile is the largest read-only mapping of a file that is copied, rather than left to the file.
@@ -66,14 +65,14 @@ func (s Snapshot) Write(ctx context.Context, w io.WriterAt) error {
 	header.Phoff = uint64(header.Ehsize)
 	notesAt := header.Phoff + uint64(header.Phentsize)*uint64(1+len(regions))
 	segments := []elf.Prog64{{Type: uint32(elf.PT_NOTE), Off: notesAt, Filesz: uint64(len(notes)), Align: 4}}
-	at := (notesAt + uint64(len(notes)) + writePage - 1) &^ (writePage - 1)
+	at := (notesAt + uint64(len(notes)) + pageSize - 1) &^ (pageSize - 1)
 	for _, r := range regions {
 		size, err := s.copyRegion(ctx, io.NewOffsetWriter(w, int64(at)), r)
 		if err != nil {
 			return err
 		} else if size > 0 {
 			segments = append(segments, elf.Prog64{Type: uint32(elf.PT_LOAD), Flags: uint32(flagsOf(r.Perm)),
-				Off: at, Vaddr: r.Start, Filesz: size, Memsz: size, Align: writePage})
+				Off: at, Vaddr: r.Start, Filesz: size, Memsz: size, Align: pageSize})
 		}
 		at += size
 	}
@@ -86,9 +85,9 @@ func (s Snapshot) Write(ctx context.Context, w io.WriterAt) error {
 func isFile(r target.Region) bool { return strings.HasPrefix(r.Path, "/") }
 
 func flagsOf(perm target.Perm) (flags elf.ProgFlag) {
-	for p, flag := range map[target.Perm]elf.ProgFlag{target.Read: elf.PF_R, target.Write: elf.PF_W, target.Execute: elf.PF_X} {
+	for bit, p := range segmentPerms {
 		if perm&p != 0 {
-			flags |= flag
+			flags |= 1 << bit
 		}
 	}
 	return flags
@@ -97,20 +96,20 @@ func flagsOf(perm target.Perm) (flags elf.ProgFlag) {
 // copyRegion copies whole pages up to the first that cannot be read, and returns their size.
 func (s Snapshot) copyRegion(ctx context.Context, w io.WriterAt, r target.Region) (size uint64, err error) {
 	chunk := make([]byte, min(1<<20, r.End-r.Start))
-	var zeros [writePage]byte
+	var zeros [pageSize]byte
 	for readable := true; readable && size < r.End-r.Start; {
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
 		n, unreadable := s.Memory.ReadMemory(chunk[:min(uint64(len(chunk)), r.End-r.Start-size)], r.Start+size)
-		readable = unreadable == nil && n >= writePage
-		for page := range slices.Chunk(chunk[:n&^(writePage-1)], writePage) {
+		readable = unreadable == nil && n >= pageSize
+		for page := range slices.Chunk(chunk[:n&^(pageSize-1)], pageSize) {
 			if !bytes.Equal(page, zeros[:]) {
 				if _, err := w.WriteAt(page, int64(size)); err != nil {
 					return 0, err
 				}
 			}
-			size += writePage
+			size += pageSize
 		}
 	}
 	// The last byte is written even if it lies in a hole, so that the file reaches that far.
@@ -171,9 +170,9 @@ func (s Snapshot) notes(regions []target.Region) (notes []byte, err error) {
 	notes = appendNote(notes, noteAuxv, appendWords(entries, 0, 0))
 
 	files := slices.DeleteFunc(slices.Clone(regions), func(r target.Region) bool { return !isFile(r) })
-	ranges, paths := appendWords(nil, uint64(len(files)), writePage), ""
+	ranges, paths := appendWords(nil, uint64(len(files)), pageSize), ""
 	for _, r := range files {
-		ranges, paths = appendWords(ranges, r.Start, r.End, r.Offset/writePage), paths+r.Path+"\x00"
+		ranges, paths = appendWords(ranges, r.Start, r.End, r.Offset/pageSize), paths+r.Path+"\x00"
 	}
 	return appendNote(notes, noteFiles, append(ranges, paths...)), nil
 }

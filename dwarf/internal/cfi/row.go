@@ -2,6 +2,7 @@ package cfi
 
 import (
 	"bytes"
+	"math"
 	"slices"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
@@ -91,7 +92,7 @@ func (m *interpreter) run(program []byte, pc uint64) bool {
 }
 
 func (m *interpreter) execute(code byte, c *cursor.Cursor) {
-	register := func() int { return int(c.ULEB() & 0xffff) }
+	register := func() int { return int(min(c.ULEB(), math.MaxUint16)) }
 	unsigned := func() int64 { return int64(c.ULEB()) * m.dataAlign }
 	signed := func() int64 { return c.SLEB() * m.dataAlign }
 	switch code & 0xc0 {

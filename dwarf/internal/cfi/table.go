@@ -7,6 +7,7 @@ package cfi
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 	"strings"
@@ -153,7 +154,7 @@ func (t *Table) readCIE(offset uint64) *cie {
 	if version == 1 {
 		e.returnAddress = int(c.Byte())
 	} else {
-		e.returnAddress = int(c.ULEB() & 0xffff)
+		e.returnAddress = int(min(c.ULEB(), math.MaxUint16))
 	}
 	var data cursor.Cursor
 	if augmentation, e.augmented = strings.CutPrefix(augmentation, "z"); e.augmented {

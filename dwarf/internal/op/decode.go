@@ -2,6 +2,7 @@ package op
 
 import (
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/dbg/dbg/dwarf/internal/cursor"
@@ -116,6 +117,9 @@ func decode(c *cursor.Cursor, offsetSize int) (instruction, error) {
 	}
 	if c.Failed {
 		return in, malformed("it is cut off")
+	}
+	if (in.op == opRegx || in.op == opBregx || in.op == opRegvalType) && in.a > math.MaxUint16 {
+		return in, malformed("there is no register %d", in.a)
 	}
 	return in, nil
 }

@@ -97,7 +97,7 @@ func (e *evaluator) execute(in instruction, rest *cursor.Cursor) error {
 		e.push(c)
 		e.push(b)
 	case opRegx:
-		e.place.Piece = debuginfo.Piece{Kind: debuginfo.InRegister, Register: int(in.a & 0xffff)}
+		e.place.Piece = debuginfo.Piece{Kind: debuginfo.InRegister, Register: int(in.a)}
 	case opImplicitValue:
 		e.place.Piece = debuginfo.Piece{Kind: debuginfo.Computed, Bytes: bytes.Clone(in.block)}
 	case opStackValue:
@@ -123,7 +123,7 @@ func (e *evaluator) compute(in instruction, rest *cursor.Cursor) (Value, error) 
 	case opPick:
 		return e.pick(in.a), nil
 	case opBregx:
-		v, err := e.register(int(in.a&0xffff), Type{})
+		v, err := e.register(int(in.a), Type{})
 		return Generic(v.lo + in.b), err
 	case opDeref, opDerefSize, opXderef, opXderefSize:
 		return e.load(in, Type{})
@@ -201,7 +201,7 @@ func (e *evaluator) typed(in instruction) (Value, error) {
 	case opConstType:
 		return FromBytes(t, in.block), nil
 	case opRegvalType:
-		return e.register(int(in.a&0xffff), t)
+		return e.register(int(in.a), t)
 	case opConvert:
 		return convert(e.pop(), t)
 	case opReinterpret:
