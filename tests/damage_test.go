@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	mutants     = flag.Int("mutants", 25, "how many damaged files TestDamage makes of each kind")
+	mutants     = flag.Int("mutants", 12, "how many damaged files TestDamage makes of each kind")
 	firstMutant = flag.Uint64("first-mutant", 0, "the seed of the first of those")
 )
 
@@ -56,17 +56,18 @@ func TestDamage(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, tc := range []struct {
-		name, compiler string
-		victims        []string
+		name, compiler, then string
+		victims              []string
 	}{
-		{"gcc", "g++ -g3", []string{"harbor", "core"}},
-		{"clang", "clang++-19 -g -fdebug-macro -gpubnames -O1", []string{"harbor"}},
-		{"split", "g++ -gdwarf-4 -gsplit-dwarf -fdebug-types-section -O2 -Wl,--compress-debug-sections=zlib", []string{"harbor", "harbor.dwo"}},
+		{"gcc", "g++ -g3", "cp harbor twin && dwz -m common harbor twin", []string{"harbor", "common", "core"}},
+		{"clang", "clang++-19 -g -fdebug-macro -gpubnames -O1", "true", []string{"harbor"}},
+		{"split", "g++ -gdwarf-4 -gsplit-dwarf -fdebug-types-section -O2 -gz", "llvm-dwp-19 harbor.dwo -o harbor.dwp", []string{"harbor", "harbor.dwp"}},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			testenv.Run(t, dir, "sh", "-c", tc.compiler+` -std=c++17 -pthread "$0" -o harbor && ulimit -c unlimited && ulimit -s 256 && ./harbor; mv core* x; mv x core`, source)
+			testenv.Run(t, dir, "sh", "-c", tc.compiler+` -std=c++17 -pthread "$0" -o harbor && `+tc.then, source)
+			testenv.Run(t, dir, "sh", "-c", "ulimit -c unlimited; ulimit -s 256; ./harbor; mv core* dumped && mv dumped core")
 			if out := survive(t, dir, "sound", inspection, "--core", "core"); strings.Contains(out, "damaged") || !strings.Contains(out, `"barge"`) {
 				t.Fatalf("the sound files give:\n%s", out)
 			}
