@@ -15,12 +15,17 @@ type printer struct {
 	out  []byte
 	// budget bounds the children of all levels together.
 	budget int
+	// start is where the value's text begins in out, and failures counts its parts that could not be read.
+	start, failures int
 }
+
+// These bound a value even when the user asks for all of its children.
+const maxOutput, maxFailures = 128 << 20, 1 << 16
 
 func (f *Formatter) newPrinter(dst []byte, opts Options) printer {
 	opts = opts.withDefaults()
 	opts.terse = opts.PointerDepth == 0
-	return printer{Formatter: f, opts: opts, out: dst, budget: 64 * max(min(opts.MaxChildren, 1<<40), opts.ElementCount, 1024)}
+	return printer{Formatter: f, opts: opts, out: dst, start: len(dst), budget: 64 * max(min(opts.MaxChildren, 1<<40), opts.ElementCount, 1024)}
 }
 
 // Append adds the lines that show v, in the shape "(type) name = value".
@@ -181,6 +186,12 @@ func (p *printer) each(view *View, depth int, visit func(*View)) (more bool) {
 func (p *printer) child(v value.Value) View {
 	view := p.inspect(v, &p.opts)
 	p.budget -= (len(v.Name) + len(view.Text) + len(view.Summary)) / (2 * max(p.opts.MaxString, 1024))
+	if view.Err != nil {
+		p.failures++
+	}
+	if p.failures > maxFailures || len(p.out)-p.start > maxOutput {
+		p.budget = 0
+	}
 	return view
 }
 
