@@ -10,12 +10,15 @@ import (
 // newAlign is the alignment that the plain operator new gives.
 const newAlign = 16
 
+// operatorDelete is the symbol of ::operator delete(void *).
+const operatorDelete = "_ZdlPv"
+
 func (c *Checker) allocate(size typed.Expr) typed.Expr {
 	return c.heapCall("_Znwm", "malloc", voidPointer, size)
 }
 
 func (c *Checker) deallocate(pointer typed.Expr) typed.Expr {
-	return c.heapCall("_ZdlPv", "free", types.Void, pointer)
+	return c.heapCall(operatorDelete, "free", types.Void, pointer)
 }
 
 // heapCall calls operator new or delete, which the engine supplies where no

@@ -22,6 +22,11 @@ func (c *Checker) assign(operator token.Kind, x, y typed.Expr) typed.Expr {
 	if bit, ok := x.(*typed.Let); ok && c.packedBits[bit] != nil && operator == token.Assign {
 		return c.packedBits[bit](c.convert(y, types.Bool))
 	}
+	if operator == token.Assign {
+		if result := c.assignWhole(x, y); result != nil {
+			return result
+		}
+	}
 	if c.cxx && operator == token.Assign && recordOf(x.Type()) != nil {
 		return c.assignClass(x, y)
 	}

@@ -87,7 +87,7 @@ func (c *Checker) builtinBinary(operator token.Kind, x, y typed.Expr) typed.Expr
 			t = commonType(t, c.promotedType(y))
 		} else if !isInteger(b) {
 			return nil
-		} else if n, known := intValue(y); known && uint64(n) >= uint64(8*c.sizeof(t)) && c.fn == c.entry && !c.fn.startup {
+		} else if n, known := intValue(y); known && uint64(n) >= uint64(8*c.sizeof(t)) && c.atPrompt() {
 			// CPUs differ on this. It fails only if it is reached, since macros guard such shifts.
 			return seq(fail(fmt.Sprintf("a shift by %d is out of range for '%s'", n, t)), zero(t))
 		}
@@ -194,18 +194,6 @@ func staticDistance(x, y typed.Expr) (int64, bool) {
 	v, ok := p.Base.(*typed.VarRef)
 	w, alike := q.Base.(*typed.VarRef)
 	return p.Offset - q.Offset, ok && alike && v.Var == w.Var && v.Var.Static
-}
-
-// artificialArray is gdb's x@count.
-func (c *Checker) artificialArray(x, count typed.Expr) typed.Expr {
-	if !isLValue(x) || bitWidth(x) != 0 {
-		c.errorf("the left operand of '@' must be an object in memory")
-	}
-	c.size(x.Type())
-	return c.withBounds(func() typed.Expr {
-		t := c.arrayType(x.Type(), c.integerOperand(count))
-		return deref(c.address(x, voidPointer), t)
-	})
 }
 
 // mapVector applies f to the lanes of two GNU vectors, either of which may be a scalar.

@@ -35,6 +35,8 @@ func (c *Checker) explicit(kind syntax.CastKind, x typed.Expr, t types.Type) typ
 	}
 	var result typed.Expr
 	switch {
+	case isArray(t) && kind == syntax.CStyleCast:
+		result = c.asArray(x, t)
 	case !c.cxx && referenceOf(t) == nil:
 		result = c.castAsC(x, t)
 	case kind == syntax.DynamicCast:

@@ -6,6 +6,11 @@
 // and functions that the program inlined away are checked from their syntax
 // when they are needed, once for each unit that needs them.
 //
+// Most files are named for a construct. Those named library_ expand operations
+// of the C++ library, and those named source read the program's own source.
+// build.go makes the nodes, quote.go makes larger pieces from C text, and
+// limits.go bounds the work.
+//
 // An error unwinds the checker as a panic of type bailout, which never leaves
 // the package. A Session and its Checkers belong to one goroutine at a time.
 package check

@@ -107,11 +107,6 @@ func (c *Checker) mathOverload(n *syntax.Name, e entity, args []typed.Expr) stri
 	return name + map[types.Kind]string{types.KindFloat: "f", types.KindLongDouble: "l"}[types.As[*types.Basic](widest).Kind]
 }
 
-func isOverloads(e entity) bool {
-	_, ok := e.(*overloads)
-	return ok
-}
-
 type libraryKey struct {
 	model *types.Model
 	name  string

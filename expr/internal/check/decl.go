@@ -49,7 +49,7 @@ func (c *Checker) declaration(d *syntax.Declaration) {
 	base := c.specifiedType(&d.Specifiers)
 	switch d.Type.(type) {
 	case *syntax.Name, *syntax.Basic, *syntax.Typeof:
-		if len(d.Items) == 0 && c.fn == c.entry && !c.fn.startup {
+		if len(d.Items) == 0 && c.atPrompt() {
 			c.errorf("'%s' is a type, not a value; 'type lookup' describes it", base)
 		}
 	}

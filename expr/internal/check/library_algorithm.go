@@ -9,6 +9,7 @@ import (
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/types"
 )
 
 //go:embed algorithms.txt
@@ -49,4 +50,45 @@ func (c *Checker) isAlgorithm(e entity) bool {
 
 func (c *Checker) callAlgorithm(name string, args ...typed.Expr) typed.Expr {
 	return c.call(c.entityExpr(c.algorithm(name), &syntax.Name{Pos: c.pos, Ident: name}, nil), args)
+}
+
+func (c *Checker) stdExtreme(greatest bool, explicit []templateArg, args []typed.Expr) typed.Expr {
+	t := args[0].Type()
+	if len(explicit) == 1 && explicit[0].value == nil {
+		t = explicit[0].typ
+	} else if !same(t, args[1].Type()) {
+		c.errorf("the arguments have different types ('%s' and '%s')", t, args[1].Type())
+	}
+	var l lets
+	for i, x := range args {
+		if isScalar(t) || !same(x.Type(), t) {
+			x = c.convert(x, types.Unqualified(t))
+		}
+		if args[i] = l.bind(x); !isScalar(t) {
+			args[i] = view(c.shareObject(&l, x), types.Qualify(t, types.Const), typed.LValue)
+		}
+	}
+	relation := token.Less
+	if greatest {
+		relation = token.Greater
+	}
+	return l.in(choose(c.relateObjects(relation, args[1], args[0]), args[1], args[0]))
+}
+
+// soleList returns the one argument if it is a braced list that is not empty, else nil.
+func soleList(args []typed.Expr) *braces {
+	if len(args) == 1 {
+		if list, ok := args[0].(*braces); ok && len(list.items) > 0 {
+			return list
+		}
+	}
+	return nil
+}
+
+func (c *Checker) extremeOfList(greatest bool, explicit []templateArg, list *braces) typed.Expr {
+	result := c.resolve(list.items[0].value)
+	for _, item := range list.items[1:] {
+		result = c.stdExtreme(greatest, explicit, []typed.Expr{result, c.resolve(item.value)})
+	}
+	return c.rvalue(result)
 }

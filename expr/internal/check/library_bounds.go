@@ -23,18 +23,10 @@ func (c *Checker) walking(owner *modelled, x typed.Expr) typed.Expr {
 
 // walked returns the container of the iterator x, or nil. It has been evaluated once x has.
 func (c *Checker) walked(x typed.Expr) *modelled {
-	for len(c.owners) > 0 && c.owners[x] == nil {
+	for x != nil && len(c.owners) > 0 && c.owners[x] == nil {
 		switch y := x.(type) {
-		case *typed.Field:
-			x = y.X
 		case *typed.Load:
 			x = y.X
-		case *typed.Seq:
-			x = y.Then
-		case *typed.Let:
-			x = y.Body
-		case *typed.Bound:
-			x = y.Of
 		case *typed.Temp:
 			x = y.Init
 		case *typed.Op:
@@ -43,7 +35,7 @@ func (c *Checker) walked(x typed.Expr) *modelled {
 			}
 			x = y.Args[0]
 		default:
-			return nil
+			x = unwrap(x)
 		}
 	}
 	return c.owners[x]

@@ -7,7 +7,6 @@ import (
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
-	"github.com/dbg/dbg/internal/container"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -141,114 +140,6 @@ func (c *Checker) stdMakePair(_ []templateArg, args []typed.Expr) typed.Expr {
 	pair := &types.Record{Name: "pair<" + first.String() + ", " + second.String() + ">", Scope: "std", Language: types.LangCXX}
 	pair.Define(body)
 	return c.directInit(pair, args)
-}
-
-// chosenPart returns the index that the argument of std::get selects among types.
-func (c *Checker) chosenPart(explicit []templateArg, among []types.Type) int {
-	if len(explicit) != 1 {
-		c.errorf("an index or a type is needed, as in 'std::get<0>'")
-	}
-	if explicit[0].value != nil {
-		n, _ := intValue(explicit[0].value)
-		if n < 0 || n >= int64(len(among)) {
-			c.errorf("index %d is out of range: there are %d elements", n, len(among))
-		}
-		return int(n)
-	}
-	matches := func(t types.Type) bool { return same(t, explicit[0].typ) }
-	i := slices.IndexFunc(among, matches)
-	if i < 0 || slices.ContainsFunc(among[i+1:], matches) {
-		c.errorf("'%s' is not the type of exactly one element", explicit[0].typ)
-	}
-	return i
-}
-
-func (m modelled) alternative(explicit []templateArg) (container.Part, typed.Expr) {
-	among := make([]types.Type, len(m.Parts))
-	for i, p := range m.Parts {
-		among[i] = p.Type
-	}
-	i := m.chosenPart(explicit, among)
-	return m.Parts[i], equalWords(m.compute(m.Index, nil), word(int64(i)))
-}
-
-func (c *Checker) stdGet(explicit []templateArg, args []typed.Expr) typed.Expr {
-	if m := c.modelOf(args[0].Type()); m != nil && m.Kind == container.Variant {
-		return c.withModel(args[0], func(m modelled) typed.Expr {
-			part, holds := m.alternative(explicit)
-			return seq(require(holds, "the variant holds alternative %u", m.compute(m.Index, nil)),
-				at(m.object, part.Offset, types.Qualify(part.Type, cv(m.object.Type())), m.object.Category()))
-		})
-	}
-	var l lets
-	parts := c.decompose(c.shareObject(&l, args[0]))
-	among := make([]types.Type, len(parts))
-	for i, p := range parts {
-		among[i] = p.Type()
-	}
-	return l.in(parts[c.chosenPart(explicit, among)])
-}
-
-func (c *Checker) stdGetIf(explicit []templateArg, args []typed.Expr) typed.Expr {
-	if m := c.modelOf(pointee(args[0].Type())); m == nil || m.Kind != container.Variant {
-		c.errorAt(args[0], "'%s' is not a pointer to a variant", args[0].Type())
-	}
-	return c.withModel(c.unary(token.Star, args[0]), func(m modelled) typed.Expr {
-		part, holds := m.alternative(explicit)
-		held := c.addressOf(at(m.object, part.Offset, types.Qualify(part.Type, cv(m.object.Type())), typed.LValue))
-		return choose(logical(types.Bool, true, nonzero(types.Bool, c.addressOf(m.object)), holds), held, zero(held.Type()))
-	})
-}
-
-func (c *Checker) stdHoldsAlternative(explicit []templateArg, args []typed.Expr) typed.Expr {
-	if m := c.modelOf(args[0].Type()); m == nil || m.Kind != container.Variant {
-		c.errorAt(args[0], "'%s' is not a variant", args[0].Type())
-	}
-	return c.withModel(args[0], func(m modelled) typed.Expr {
-		_, holds := m.alternative(explicit)
-		return holds
-	})
-}
-
-func (c *Checker) stdExtreme(greatest bool, explicit []templateArg, args []typed.Expr) typed.Expr {
-	t := args[0].Type()
-	if len(explicit) == 1 && explicit[0].value == nil {
-		t = explicit[0].typ
-	} else if !same(t, args[1].Type()) {
-		c.errorf("the arguments have different types ('%s' and '%s')", t, args[1].Type())
-	}
-	var l lets
-	for i, x := range args {
-		if isScalar(t) || !same(x.Type(), t) {
-			x = c.convert(x, types.Unqualified(t))
-		}
-		if args[i] = l.bind(x); !isScalar(t) {
-			args[i] = view(c.shareObject(&l, x), types.Qualify(t, types.Const), typed.LValue)
-		}
-	}
-	relation := token.Less
-	if greatest {
-		relation = token.Greater
-	}
-	return l.in(choose(c.relateObjects(relation, args[1], args[0]), args[1], args[0]))
-}
-
-// soleList returns the one argument if it is a braced list that is not empty, else nil.
-func soleList(args []typed.Expr) *braces {
-	if len(args) == 1 {
-		if list, ok := args[0].(*braces); ok && len(list.items) > 0 {
-			return list
-		}
-	}
-	return nil
-}
-
-func (c *Checker) extremeOfList(greatest bool, explicit []templateArg, list *braces) typed.Expr {
-	result := c.resolve(list.items[0].value)
-	for _, item := range list.items[1:] {
-		result = c.stdExtreme(greatest, explicit, []typed.Expr{result, c.resolve(item.value)})
-	}
-	return c.rvalue(result)
 }
 
 // callMethod calls a method by its name.

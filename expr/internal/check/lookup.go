@@ -155,6 +155,9 @@ func (c *Checker) lookup(name string, w want) entity {
 		if s := c.program.Local(name); s != nil {
 			return c.fromSymbol(s)
 		}
+		if e := convenienceFunction(name); e != nil {
+			return e
+		}
 	}
 	for s := c.scope; s != nil; s = s.parent {
 		if e := c.lookupAt(s, name, w); e != nil {
@@ -288,4 +291,9 @@ func mergeFunctions(funcs, more []*function) []*function {
 		}
 	}
 	return funcs
+}
+
+func isOverloads(e entity) bool {
+	_, ok := e.(*overloads)
+	return ok
 }

@@ -161,18 +161,21 @@ func (c *Checker) memberExpr(x *syntax.Member) typed.Expr {
 	return c.selectMember(c.objectOf(x), x.Name)
 }
 
-// objectOf returns the object on the left of . or ->.
+// objectOf returns the object on the left of . or ->. At the prompt, as in gdb, either does for the other.
 func (c *Checker) objectOf(x *syntax.Member) typed.Expr {
 	object := c.expr(x.X)
 	for steps := 0; x.Arrow && recordOf(object.Type()) != nil; steps++ {
 		next := c.overloaded("->", object)
+		if next == nil && steps == 0 && c.atPrompt() {
+			return object
+		}
 		if next == nil || steps > maxDepth {
 			c.errorf("'%s' is not a pointer; did you mean to use '.'?", object.Type())
 		}
 		object = next
 	}
 	switch t := object.Type(); {
-	case x.Arrow:
+	case x.Arrow, recordOf(pointee(t)) != nil && c.atPrompt():
 		return c.unary(token.Star, object)
 	case recordOf(pointee(t)) != nil:
 		c.errorf("'%s' is a pointer; did you mean to use '->'?", t)

@@ -1,11 +1,9 @@
 package check
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/plugin"
-	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 )
@@ -186,26 +184,6 @@ func (c *Checker) fromStatic(class *types.Record, s *types.Static) entity {
 		return c.fromSymbol(symbol)
 	}
 	return v
-}
-
-// inFunction finds gdb's function::name. It returns nil if the qualifier names no function of the program.
-func (c *Checker) inFunction(qualifier *syntax.Name, name string) entity {
-	set, _ := c.resolveName(qualifier, wantAny).(*overloads)
-	if set == nil || !set.funcs[0].fromProgram() {
-		return nil
-	}
-	var first error
-	for _, f := range set.funcs {
-		if s := c.programSymbol(f); s != nil {
-			v, err := c.program.InFunction(s, name)
-			if err == nil {
-				return c.fromSymbol(v)
-			}
-			first = cmp.Or(first, err)
-		}
-	}
-	c.errorf("%w", first)
-	return nil
 }
 
 // templateParam returns what an instance of the program has for a parameter, or nil.

@@ -273,6 +273,3 @@ func (c *Checker) vtableEntry(t subtable, g *function, deleting bool) (entry typ
 	})
 	return entry
 }
-
-// operatorDelete is the symbol of ::operator delete(void *).
-const operatorDelete = "_ZdlPv"

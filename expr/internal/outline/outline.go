@@ -123,7 +123,7 @@ func (s *scanner) declarations(namespace string, inClass bool, nesting int, into
 		case t.Kind == token.Semicolon:
 			s.next++
 		case inClass && slices.Contains([]string{"public", "protected", "private"}, t.Text):
-			s.next += 2
+			s.next = min(s.next+2, len(s.tokens))
 		default:
 			s.declaration(namespace, nesting, into)
 		}

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
-
 	"github.com/dbg/dbg/expr/internal/token"
 )
 
@@ -61,4 +60,18 @@ func TestScan(t *testing.T) {
 	if inner := f.Class("Inner", 9); inner == nil || !inner.Members[0].Has("n", token.Assign) || f.Class("Widget", 9) != nil {
 		t.Error("Class does not go by name and line")
 	}
+}
+
+func FuzzScan(f *testing.F) {
+	f.Add("#ifndef G\n#define F(a, b) a\nnamespace n { template <class T> struct S : B { public: int m = 1, f() { struct L {}; } }; }\n#endif")
+	f.Add("struct S { public")
+	f.Fuzz(func(t *testing.T, text string) {
+		file := Scan(&token.File{Text: text})
+		file.Class("L", 1)
+		for _, d := range file.Decls {
+			if start, end := d.Span(); start > end || end > len(text) {
+				t.Errorf("a declaration spans %d to %d", start, end)
+			}
+		}
+	})
 }

@@ -32,13 +32,7 @@ func (p *parser) assignment() syntax.Expr {
 	}
 	p.enter()
 	defer p.leave()
-	assign := &syntax.Assign{Pos: p.next(), Op: op, X: x}
-	if p.cxx {
-		assign.Y = p.initializerClause()
-	} else {
-		assign.Y = p.assignment()
-	}
-	return assign
+	return &syntax.Assign{Pos: p.next(), Op: op, X: x, Y: p.initializerClause()}
 }
 
 func (p *parser) conditional() syntax.Expr {
@@ -87,6 +81,10 @@ func (p *parser) unary() syntax.Expr {
 		if p.atParenthesizedType() {
 			return p.cast()
 		}
+	case token.LBrace:
+		if p.atTypeInBraces() {
+			return p.objectAt()
+		}
 	case token.Scope:
 		if word := p.peek(1).Text; p.cxx && (word == "new" || word == "delete") {
 			return p.allocation()
@@ -104,6 +102,36 @@ func (p *parser) unary() syntax.Expr {
 		}
 	}
 	return p.postfix(p.primary())
+}
+
+// atTypeInBraces reports whether gdb's {type} address is here.
+func (p *parser) atTypeInBraces() (found bool) {
+	if !p.at(token.LBrace) {
+		return false
+	}
+	switch end := p.closer(p.index) - p.index; p.peek(end + 1).Kind {
+	case token.Ident, token.Number, token.Amp, token.LParen:
+		if last := p.peek(end - 1).Kind; last != token.Ident && last != token.Keyword && last != token.Star && last != token.RBracket {
+			return false
+		}
+	default:
+		return false
+	}
+	p.attempt(func() bool {
+		p.next()
+		found = p.startsTypeAlone(false) && p.typeName() != nil && p.at(token.RBrace)
+		return false
+	})
+	return found
+}
+
+// objectAt parses {type} address as *(type *)address.
+func (p *parser) objectAt() syntax.Expr {
+	pos := p.next()
+	t := p.typeName()
+	p.expect(token.RBrace)
+	t.Derived = append(t.Derived, &syntax.Pointer{Pos: pos})
+	return &syntax.Unary{Pos: pos, Op: token.Star, X: &syntax.Cast{Pos: pos, Type: t, X: p.unary()}}
 }
 
 func (p *parser) atParenthesizedType() bool {
@@ -274,7 +302,7 @@ func (p *parser) group() (x syntax.Expr) {
 	pos := p.tok.Pos
 	outer := p.open(token.LParen)
 	switch {
-	case p.at(token.LBrace):
+	case p.at(token.LBrace) && !p.atTypeInBraces():
 		x = &syntax.StmtExpr{Pos: pos, Body: p.block()}
 	case p.cxx && p.at(token.Ellipsis):
 		x = p.fold(nil)
@@ -336,64 +364,4 @@ func (p *parser) typesCompatible() syntax.Expr {
 	x.B = p.typeName()
 	p.close(token.RParen, outer)
 	return x
-}
-
-// initializerClause parses an assignment expression or a braced list.
-func (p *parser) initializerClause() syntax.Expr {
-	if p.at(token.LBrace) {
-		return p.initList()
-	}
-	return p.assignment()
-}
-
-func (p *parser) initList() *syntax.InitList {
-	p.enter()
-	defer p.leave()
-	list := &syntax.InitList{Pos: p.tok.Pos}
-	outer := p.open(token.LBrace)
-	for !p.at(token.RBrace) {
-		var item syntax.InitItem
-		switch {
-		case p.at(token.Ident) && p.peek(1).Kind == token.Colon: // GNU's old spelling, field: value
-			item.Designators = []syntax.Designator{{Pos: p.tok.Pos, Field: p.tok.Text}}
-			p.seek(p.index + 2)
-		case p.at(token.Dot), p.at(token.LBracket) && !p.atLambda():
-			item.Designators = p.designators(nil)
-			p.accept(token.Assign)
-		}
-		item.Value = p.maybeExpanded(p.initializerClause())
-		list.Items = append(list.Items, item)
-		if !p.accept(token.Comma) {
-			break
-		}
-	}
-	p.close(token.RBrace, outer)
-	return list
-}
-
-// atLambda tells a lambda from an array designator.
-func (p *parser) atLambda() bool {
-	if !p.cxx {
-		return false
-	}
-	after := p.peek(p.closer(p.index) - p.index + 1).Kind
-	return after == token.LParen || after == token.LBrace
-}
-
-func (p *parser) designators(path []syntax.Designator) []syntax.Designator {
-	for {
-		d := syntax.Designator{Pos: p.tok.Pos}
-		switch {
-		case p.accept(token.Dot):
-			d.Field = p.identifier()
-		case p.accept(token.LBracket):
-			if d.Index = p.conditional(); p.accept(token.Ellipsis) {
-				d.Last = p.conditional()
-			}
-			p.expect(token.RBracket)
-		default:
-			return path
-		}
-		path = append(path, d)
-	}
 }

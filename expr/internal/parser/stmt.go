@@ -44,7 +44,7 @@ func (p *parser) statement() syntax.Stmt {
 		p.cursor = at // they belong to the declaration
 	}
 	switch pos := p.tok.Pos; {
-	case p.at(token.LBrace):
+	case p.at(token.LBrace) && !p.atTypeInBraces():
 		return p.block()
 	case p.at(token.Ident) && p.peek(1).Kind == token.Colon:
 		label := p.label()

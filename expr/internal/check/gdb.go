@@ -1,0 +1,91 @@
+package check
+
+import (
+	"cmp"
+
+	"github.com/dbg/dbg/expr/internal/syntax"
+	"github.com/dbg/dbg/expr/internal/token"
+	"github.com/dbg/dbg/expr/internal/typed"
+	"github.com/dbg/dbg/internal/types"
+)
+
+// This file has what gdb adds to the languages. None of it changes the meaning of valid C or C++.
+
+// atPrompt reports whether the text being checked is the command's own, and not that of a definition.
+func (c *Checker) atPrompt() bool { return c.fn == c.entry && !c.fn.startup && c.depth == 0 }
+
+// artificialArray is gdb's x@count.
+func (c *Checker) artificialArray(x, count typed.Expr) typed.Expr {
+	if !isLValue(x) || bitWidth(x) != 0 {
+		c.errorf("the left operand of '@' must be an object in memory")
+	}
+	c.size(x.Type())
+	return c.withBounds(func() typed.Expr {
+		t := c.arrayType(x.Type(), c.integerOperand(count))
+		return deref(c.address(x, voidPointer), t)
+	})
+}
+
+// assignWhole assigns a list or a string to an array. It returns nil for other operands.
+func (c *Checker) assignWhole(x, y typed.Expr) typed.Expr {
+	_, list := y.(*braces)
+	t := x.Type()
+	if !c.atPrompt() || !isLValue(x) || !isArray(t) || isConst(t) || isNonTrivial(t) || !list && !initializesText(y, t) {
+		return nil
+	}
+	c.requireRoom(t)
+	return store(x, c.copyInit(t, y))
+}
+
+// asArray is a cast to an array type, which sees the memory of an object as that.
+func (c *Checker) asArray(x typed.Expr, t types.Type) typed.Expr {
+	if x = c.resolve(x); !c.atPrompt() || !isLValue(x) || bitWidth(x) != 0 || funcOf(x.Type()) != nil {
+		return nil
+	}
+	c.size(t)
+	return deref(c.address(x, voidPointer), t)
+}
+
+// convenienceFunction returns $_streq or $_strlen, which need no call, or nil.
+func convenienceFunction(name string) entity {
+	texts := func(n int, expand func(c *Checker, of []*text) typed.Expr) entity {
+		return taking(n, func(c *Checker, args []typed.Expr) typed.Expr {
+			var l lets
+			var of []*text
+			for _, x := range args {
+				if len(args) != n || !c.isText(x, c.model.Char) {
+					c.errorAt(x, "'%s' takes %d strings", name, n)
+				}
+				of = append(of, c.textOf(&l, x))
+			}
+			return l.in(cast(expand(c, of), types.Int))
+		})
+	}
+	switch name {
+	case "$_streq":
+		return texts(2, func(c *Checker, of []*text) typed.Expr { return c.compareTexts(token.Eq, of[0], of[1]) })
+	case "$_strlen":
+		return texts(1, func(_ *Checker, of []*text) typed.Expr { return of[0].size })
+	}
+	return nil
+}
+
+// inFunction finds gdb's function::name. It returns nil if the qualifier names no function of the program.
+func (c *Checker) inFunction(qualifier *syntax.Name, name string) entity {
+	set, _ := c.resolveName(qualifier, wantAny).(*overloads)
+	if set == nil || !set.funcs[0].fromProgram() {
+		return nil
+	}
+	var first error
+	for _, f := range set.funcs {
+		if s := c.programSymbol(f); s != nil {
+			v, err := c.program.InFunction(s, name)
+			if err == nil {
+				return c.fromSymbol(v)
+			}
+			first = cmp.Or(first, err)
+		}
+	}
+	c.errorf("%w", first)
+	return nil
+}
