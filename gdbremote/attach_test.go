@@ -20,6 +20,8 @@ import (
 func running(t *testing.T, mode string) (p program, pid int, finish func()) {
 	p = build(t, "gcc")
 	cmd := exec.Command(p.path, mode)
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} // gdbserver 13 interrupts only a group's leader.
+	cmd.Stderr = os.Stderr
 	input, output := must(cmd.StdinPipe()), must(cmd.StdoutPipe())
 	check(cmd.Start())
 	t.Cleanup(func() { cmd.Process.Kill() })
@@ -34,23 +36,26 @@ func running(t *testing.T, mode string) (p program, pid int, finish func()) {
 	}
 }
 
-func TestAttachAndDetach(t *testing.T) {
-	dial := func(command string) func(int) (target.Target, error) {
-		return func(pid int) (target.Target, error) {
-			return Dial(t.Context(), "| exec "+strings.Replace(command, "PID", strconv.Itoa(pid), 1), options(t))
-		}
+func attachBy(command string) func(testing.TB, int) (target.Target, error) {
+	return func(t testing.TB, pid int) (target.Target, error) {
+		return Dial(t.Context(), "| exec "+strings.Replace(command, "PID", strconv.Itoa(pid), 1), options(t))
 	}
-	for name, attach := range map[string]func(int) (target.Target, error){
-		"in-process":  func(pid int) (target.Target, error) { return Attach(t.Context(), pid, Options{}) },
-		"child":       func(pid int) (target.Target, error) { return Attach(t.Context(), pid, options(t)) },
-		"gdbserver":   dial("gdbserver --once --attach - PID"),
-		"lldb-server": dial("lldb-server-19 gdbserver --fd 3 --attach PID 3<&0 </dev/null >&2"),
-	} {
+}
+
+var attachers = map[string]func(testing.TB, int) (target.Target, error){
+	"in-process":  func(t testing.TB, pid int) (target.Target, error) { return Attach(t.Context(), pid, Options{}) },
+	"child":       func(t testing.TB, pid int) (target.Target, error) { return Attach(t.Context(), pid, options(t)) },
+	"gdbserver":   attachBy("gdbserver --once --attach - PID"),
+	"lldb-server": attachBy("lldb-server-19 gdbserver --fd 3 --attach PID 3<&0 </dev/null >&2"),
+}
+
+func TestAttachAndDetach(t *testing.T) {
+	for name, attach := range attachers {
 		t.Run(name, func(t *testing.T) {
 			defer failOnPanic(t)
 			p, pid, finish := running(t, "serve")
 			for round := range 4 {
-				s := &session{must(attach(pid)), p, t}
+				s := &session{must(attach(t, pid)), p, t}
 				if info, threads := s.Info(), must(s.Threads()); !info.Attached || info.PID != pid || len(threads) != 4 || int(threads[0].ID) != pid {
 					t.Fatalf("%+v with threads %v", info, threads)
 				}

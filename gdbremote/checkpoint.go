@@ -2,6 +2,8 @@ package gdbremote
 
 import (
 	"bytes"
+	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,6 +27,9 @@ type checkpoint struct {
 }
 
 func (c *client) SaveRegisters(id target.ThreadID) (_ target.Checkpoint, err error) {
+	if err := c.finishClone(id); err != nil {
+		return nil, err
+	}
 	th := c.registersOf(id)
 	k := &checkpoint{c: c, thread: id, layout: c.layout, position: th.position, signals: th.signals}
 	switch {
@@ -57,6 +62,40 @@ func (c *client) SaveRegisters(id target.ThreadID) (_ target.Checkpoint, err err
 		return s.Thread == id
 	})
 	return k, nil
+}
+
+// finishClone completes the system call by which a thread is making another, or a process. gdbserver and
+// lldb-server can leave it stopped in there, before the result is stored, and a restore would undo that.
+func (c *client) finishClone(id target.ThreadID) error {
+	const noResult, clone, vfork, clone3 = -38, 56, 58, 435 // -ENOSYS; fork is 57
+	if c.info.CPU != target.AMD64 || c.info.Stub != gdbserver && c.info.Stub != lldbServer {
+		return nil
+	}
+	word := func(name string) (int64, bool) {
+		if i, ok := c.layout.set.Index(name); ok {
+			if value, err := c.ReadRegister(id, i); err == nil && len(value) == 8 {
+				return int64(binary.LittleEndian.Uint64(value)), true
+			}
+		}
+		return 0, false
+	}
+	if result, _ := word("rax"); result != noResult {
+		return nil
+	}
+	if number, ok := word("orig_rax"); ok && (number < clone || number > vfork) && number != clone3 {
+		return nil
+	}
+	// The syscall instruction leaves its return address in rcx.
+	pc, _ := word("rip")
+	if back, _ := word("rcx"); back != pc {
+		return nil
+	}
+	stop, err := c.stepAlone(context.Background(), new(request), id)
+	if err == nil && stop.Reason != target.Stepped {
+		c.kept = append(c.kept, stop)
+		err = errors.New("the thread is in the middle of a system call")
+	}
+	return err
 }
 
 // saved reports whether a call can change a register. The other system

@@ -2,12 +2,10 @@ package gdbremote
 
 import (
 	"bytes"
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/dbg/dbg/gdbremote/internal/rsp"
 	"github.com/dbg/dbg/internal/target"
@@ -39,12 +37,20 @@ type client struct {
 	unloaded       map[uint64]bool // breakpoints removed just after Libraries, so perhaps from unmapped memory
 	librariesEpoch uint64          // of the last call of Libraries
 	watchpoints    []target.Watchpoint
-	auxv           target.Auxv
-	files          map[string]string // results of LocalFile
+	// The latest to be removed. A child whose fork has yet to be reported may still have them.
+	formerBreakpoints []uint64
+	formerWatchpoints []target.Watchpoint
+	auxv              target.Auxv
+	files             map[string]string // results of LocalFile
+
+	quiet    []target.Signal // those that the stub may pass by itself
+	sawQuiet bool            // it has reported one even so
+	passing  bool            // lldb-server has been told of them
 
 	kept           []target.Stop // events that the stub will not report again
 	vfork          vforkState
-	interruptsOwed int // sent, but overtaken by another stop
+	children       []int // let go under gdbserver, and perhaps still there
+	interruptsOwed int   // sent, but overtaken by another stop
 }
 
 // begin starts building a request.
@@ -118,81 +124,3 @@ func unexpected(reply []byte) error {
 func (c *client) Info() target.Info { return c.info }
 
 func (c *client) FirstStop() target.Stop { return c.first }
-
-func (c *client) Detach(signals map[target.ThreadID][]target.Signal) error {
-	if !c.can.extensions {
-		c.deliver(signals)
-		signals = nil
-	}
-	if c.over {
-		return c.Close()
-	}
-	defer c.Close()
-	c.over = true
-	c.flushRegisters()
-	c.releaseVForkParent()
-	c.removePoints()
-	for id, due := range signals {
-		for _, signal := range due {
-			c.post(appendSuffix(rsp.AppendByte(c.begin(rsp.QueueSignal+":"), rsp.ToGDB(signal)), id))
-		}
-	}
-	if err := c.detachProcess(c.info.PID); err != nil {
-		return fmt.Errorf("cannot detach: %w", err)
-	}
-	return nil
-}
-
-// deliver steps threads into their signals, as the standard detach packet cannot carry any.
-func (c *client) deliver(signals map[target.ThreadID][]target.Signal) {
-	for id, due := range signals {
-		for _, signal := range due {
-			// If the signal is ignored, the step may be a system call that blocks.
-			ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-			c.Resume(ctx, target.Resume{Actions: []target.Action{{Thread: id, Step: true, Signal: signal}}})
-			cancel()
-		}
-	}
-}
-
-func (c *client) detachProcess(pid int) error {
-	if c.can.multiprocess {
-		return c.command(rsp.AppendHex(c.begin("D;"), pid))
-	}
-	return c.command(c.begin("D"))
-}
-
-func (c *client) Kill() error {
-	if !c.over {
-		c.over = true
-		c.releaseVForkParent()
-		if c.info.Stub != gdbserver || c.command(rsp.AppendHex(c.begin("vKill;"), c.info.PID)) != nil {
-			c.kill()
-		}
-	}
-	return c.Close()
-}
-
-// kill sends k, to which a stub may reply, hang up or say nothing.
-func (c *client) kill() {
-	if s, ok := c.link.(*streamLink); ok && (c.info.Stub == "" || c.info.Stub == valgrind) {
-		s.send([]byte("k"), nil)
-		return
-	}
-	c.ask(c.begin("k"))
-}
-
-func (c *client) Close() error {
-	switch {
-	case c.over:
-	case c.can.extensions: // It cleans up by itself, and knows more: signals due, calls in flight.
-		c.ask(c.begin("qC")) // for the posted packets
-	case c.info.Attached:
-		return c.Detach(nil)
-	default:
-		return c.Kill()
-	}
-	c.over = true
-	c.link.close()
-	return nil
-}

@@ -3,8 +3,10 @@ package gdbremote
 import (
 	"context"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
+	"github.com/dbg/dbg/gdbremote/internal/rsp"
 	"github.com/dbg/dbg/internal/target"
 )
 
@@ -12,10 +14,12 @@ import (
 // caller resumes as before.
 func (c *client) interpret(ctx context.Context, r *request, reply stopReply) (stop target.Stop, report bool, err error) {
 	stop.Thread = target.ThreadID(reply.thread.TID)
-	if c.absorbInterrupt(ctx, r, &reply) {
+	if err := c.keepOthers(r, reply); err != nil {
+		return stop, false, err
+	}
+	if c.absorbInterrupt(ctx, r, &reply) || c.strayStop(stop.Thread, reply.signal) {
 		return stop, false, nil
 	}
-	c.keepOthers(r, reply)
 	switch reply.cause {
 	case causeExit:
 		c.releaseVForkParent()
@@ -29,7 +33,7 @@ func (c *client) interpret(ctx context.Context, r *request, reply stopReply) (st
 	case causeFork, causeVFork:
 		return c.forked(r, reply)
 	case causeVForkDone:
-		c.vforkDone()
+		c.vforkDone(stop.Thread)
 		return stop, false, nil
 	case causeExec:
 		stop.Reason = target.Exec
@@ -96,6 +100,17 @@ func (c *client) absorbInterrupt(ctx context.Context, r *request, reply *stopRep
 	return false
 }
 
+// strayStop reports whether gdbserver has passed on a SIGSTOP of its own making,
+// as it does when a signal overtakes the one by which it attaches or stops a thread.
+func (c *client) strayStop(id target.ThreadID, signal target.Signal) bool {
+	const fromTkill, fromKernel = -6, 0x80
+	if signal != target.SIGSTOP || c.info.Stub != gdbserver {
+		return false
+	}
+	info, err := c.SignalInfo(id)
+	return err == nil && (info.Code == fromKernel || info.Code == fromTkill && info.PID != c.info.PID)
+}
+
 // staleHit reports whether gdbserver has held back a hit of a breakpoint that
 // is now gone. The thread is at the start of its instruction, and can just go on.
 func (c *client) staleHit(id target.ThreadID, said cause) bool {
@@ -156,9 +171,9 @@ func (c *client) watched(ctx context.Context, id target.ThreadID, addr uint64) (
 
 // keepOthers keeps the events of other threads that lldb-server lists in a stop
 // reply and would then forget. Breakpoints among them are simply hit again.
-func (c *client) keepOthers(r *request, reply stopReply) {
+func (c *client) keepOthers(r *request, reply stopReply) error {
 	for _, info := range reply.others {
-		if int(info.TID) == reply.thread.TID || !r.resumes(info.TID) {
+		if int(info.TID) == reply.thread.TID {
 			continue
 		}
 		stop := target.Stop{Thread: info.TID}
@@ -169,11 +184,22 @@ func (c *client) keepOthers(r *request, reply stopReply) {
 			stop.Reason, stop.Addr = target.Watched, watchedAddress(info.Description)
 		case cause == causeStep && r.steps(info.TID):
 			stop.Reason = target.Stepped
+		case cause == causeFork || cause == causeVFork: // The child would stay stopped for ever.
+			fork := stopReply{cause: cause, thread: rsp.ThreadRef{TID: int(info.TID)}}
+			fmt.Sscan(info.Description, &fork.child.PID, &fork.child.TID)
+			if _, _, err := c.forked(&request{Unpatch: r.Unpatch}, fork); err != nil {
+				return err
+			}
+			continue
+		case cause == causeVForkDone:
+			c.vforkDone(info.TID)
+			continue
 		default:
 			continue
 		}
 		c.kept = append(c.kept, stop)
 	}
+	return nil
 }
 
 // execed forgets the old program.

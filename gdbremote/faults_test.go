@@ -150,15 +150,54 @@ func TestBadStubs(t *testing.T) {
 			endless++
 			return describedAs(fmt.Sprintf(`l<xi:include href="%d"/>`, endless))(c, packet)
 		}, "more than 64 files"},
-		"huge register": {describedAs(`l<reg name="r" bitsize="2000000000"/>`), "impossible size"},
-		"unknown CPU":   {describedAs("l<architecture>mips</architecture>"), `CPU is "mips"`},
-		"other CPU":     {describedAs("l<architecture>aarch64</architecture>"), "program is for x86_64, but the target's CPU is aarch64"},
+		"huge description": {func(c net.Conn, packet string) bool {
+			endless++
+			return describedAs(fmt.Sprintf(`l<xi:include href="%d"/>%s`, endless, strings.Repeat(" *~", 20_000)))(c, packet)
+		}, "larger than 8 MiB"},
+		"trickling XML": {func(c net.Conn, packet string) bool {
+			time.Sleep(20 * time.Millisecond)
+			return describedAs("m ")(c, packet)
+		}, "trickles"},
+		"entity bomb":    {describedAs(`l<!DOCTYPE t [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><architecture>&b;</architecture>`), `CPU is "&b;"`},
+		"short register": {describedAs(`l<architecture>i386:x86-64</architecture><reg name="rax" bitsize="8"/>`), "1 bytes, not 8"},
+		"huge register":  {describedAs(`l<reg name="r" bitsize="2000000000"/>`), "impossible size"},
+		"unknown CPU":    {describedAs("l<architecture>mips</architecture>"), `CPU is "mips"`},
+		"other CPU":      {describedAs("l<architecture>aarch64</architecture>"), "program is for x86_64, but the target's CPU is aarch64"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if _, err := c.stub.connect(t, target.AMD64); err == nil || !regexp.MustCompile(c.want).MatchString(err.Error()) {
 				t.Errorf("got %v, want %q", err, c.want)
 			}
 		})
+	}
+}
+
+func TestEndlessAnswers(t *testing.T) {
+	defer failOnPanic(t)
+	flood := func(after, reply string) fakeStub {
+		return func(conn net.Conn, packet string) bool {
+			for err := error(nil); err == nil && strings.HasPrefix(packet, after); {
+				_, err = conn.Write(frame(reply))
+			}
+			return false
+		}
+	}
+	threads := func(tg target.Target) error { _, err := tg.Threads(); return err }
+	for name, c := range map[string]struct {
+		stub fakeStub
+		ask  func(target.Target) error
+		want string
+	}{
+		"threads": {replies(map[string]string{"qfThreadInfo": "m1", "qsThreadInfo": "m2"}), threads, "no end"},
+		"libraries": {replies(map[string]string{"qSupported": "qXfer:libraries-svr4:read+", "qXfer": "l" + strings.Repeat(`<library name="a"/>`, 20_000)}),
+			func(tg target.Target) error { _, err := tg.Libraries(); return err }, "more than 16384 libraries"},
+		"blank output": {flood("c", "O"), func(tg target.Target) error { _, err := tg.Resume(t.Context(), everyone); return err }, "floods"},
+		"monitor output": {flood("qRcmd", "O6"+strings.Repeat("*~", 10_000)),
+			func(tg target.Target) error { _, err := tg.Monitor(t.Context(), "x"); return err }, "floods"},
+	} {
+		if err := c.ask(must(c.stub.connect(t, target.AMD64))); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
 	}
 }
 
@@ -249,6 +288,31 @@ func FuzzReplies(f *testing.F) {
 			if saved, err := tg.SaveRegisters(id); err == nil {
 				tg.WriteRegister(id, len(tg.Registers().All)-1, []byte{1})
 				saved.Restore()
+			}
+		}
+	})
+}
+
+// FuzzDescription checks that every register of a description that is accepted lies within the layout.
+func FuzzDescription(f *testing.F) {
+	f.Add(`<architecture>aarch64</architecture><reg name="sp" bitsize="64"/><xi:include href="a"/>`, `<reg name="pc" bitsize="64" offset="8"/><reg name="z0" bitsize="256"/>`)
+	f.Add(`<?xml encoding="latin1"?><architecture>x86_64</architecture><reg name="rsp" bitsize="64" regnum="7"/><xi:include href="a"/>`, `<reg name="rip" bitsize="64"/><reg name="ymm0" bitsize="256"/>`)
+	f.Fuzz(func(t *testing.T, main, included string) {
+		var d description
+		err := d.parse("", func(name string) ([]byte, error) {
+			return []byte(map[bool]string{true: main, false: included}[name == ""]), nil
+		})
+		cpu, _ := d.cpu()
+		if err != nil || cpu == "" {
+			return
+		}
+		l, err := newLayout(cpu, d.registers)
+		if err != nil {
+			return
+		}
+		for _, v := range l.views {
+			if r := l.raw[v.raw]; v.offset+v.size > r.size || r.offset < 0 || r.offset+r.size > l.size {
+				t.Errorf("%+v of %+v is outside %d bytes", v, r, l.size)
 			}
 		}
 	})

@@ -2,6 +2,7 @@ package gdbremote
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dbg/dbg/gdbremote/internal/rsp"
 	"github.com/dbg/dbg/internal/target"
@@ -9,9 +10,8 @@ import (
 
 // vforkState lasts while a vfork child shares its parent's memory, traps included.
 type vforkState struct {
-	// Following the parent: the traps are out, so only the waiting thread may run.
-	trapsLifted bool
-	thread      target.ThreadID
+	// Following the parent: the traps are out, so only the waiting threads may run.
+	waiting []target.Action
 
 	// Following the child: the parent is held until it can be cleaned.
 	parent  rsp.ThreadRef
@@ -19,14 +19,18 @@ type vforkState struct {
 	unpatch func() []target.Patch
 }
 
+func (v *vforkState) trapsLifted() bool { return len(v.waiting) > 0 }
+
 // forked lets one side of a fork go.
 func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report bool, err error) {
 	parent, child := reply.thread, reply.child
 	parent.PID = c.info.PID
 	switch shared := reply.cause == causeVFork; {
 	case !r.FollowChild && shared:
-		c.sendBreakpoints('z')
-		c.vfork.trapsLifted, c.vfork.thread = true, target.ThreadID(parent.TID)
+		if !c.vfork.trapsLifted() {
+			c.sendBreakpoints('z')
+		}
+		c.vfork.waiting = append(c.vfork.waiting, target.Action{Thread: target.ThreadID(parent.TID)})
 		err = c.release(child, nil)
 	case !r.FollowChild:
 		err = c.release(child, r.Unpatch)
@@ -53,7 +57,7 @@ func (c *client) forked(r *request, reply stopReply) (stop target.Stop, report b
 	if err := c.selectThread(stop.Thread); err != nil {
 		return stop, false, err
 	}
-	if c.info.Stub == gdbserver { // It gives the child its parent's watchpoints.
+	if c.removeFormerPoints(); c.info.Stub == gdbserver { // It gives the child its parent's watchpoints.
 		c.sendWatchpoints('z')
 	}
 	if c.info.Stub == lldbServer { // It reports forks and execs only for the processes that it had at the last offer.
@@ -84,18 +88,47 @@ func (c *client) release(process rsp.ThreadRef, unpatch func() []target.Patch) e
 			}
 		}
 	}
-	if !c.vfork.trapsLifted {
-		c.sendBreakpoints('z')
-	}
+	c.sendBreakpoints('z')
 	if c.info.Stub == gdbserver { // It arms a child with its parent's, which would kill it.
 		c.sendWatchpoints('z')
+	}
+	if c.info.Stub == gdbserver {
+		c.children = appendRecent(c.children, process.PID)
+	}
+	if process.PID != c.info.PID {
+		c.removeFormerPoints()
 	}
 	return c.detachProcess(process.PID)
 }
 
-func (c *client) vforkDone() {
-	if c.vfork.trapsLifted {
-		c.vfork.trapsLifted = false
+// removeFormerPoints clears a child of what its parent has lost since the fork.
+func (c *client) removeFormerPoints() {
+	if c.can.extensions {
+		return // The stub knows what each process has.
+	}
+	for _, addr := range c.formerBreakpoints {
+		if !c.hasBreakpoint(addr) {
+			c.post(c.breakpointPacket('z', softwareBreakpoint, addr))
+		}
+	}
+	for _, w := range c.formerWatchpoints {
+		if c.info.Stub == gdbserver && !slices.Contains(c.watchpoints, w) {
+			c.sendWatchpoint('z', w)
+		}
+	}
+}
+
+// appendRecent keeps the last few distinct items.
+func appendRecent[T comparable](list []T, item T) []T {
+	const keep = 32
+	list = append(slices.DeleteFunc(list, func(other T) bool { return other == item }), item)
+	return slices.Delete(list, 0, max(0, len(list)-keep))
+}
+
+func (c *client) vforkDone(id target.ThreadID) {
+	lifted := c.vfork.trapsLifted()
+	c.vfork.waiting = slices.DeleteFunc(c.vfork.waiting, func(a target.Action) bool { return a.Thread == id })
+	if lifted && !c.vfork.trapsLifted() {
 		c.sendBreakpoints('Z')
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -90,6 +91,9 @@ func (c *client) handshake(cpu target.CPU) error {
 	}
 	c.storeExpedited(c.lastThread, reply)
 	c.first = target.Stop{Reason: target.Interrupted, Thread: c.lastThread}
+	if !slices.Contains([]target.Signal{0, target.SIGINT, target.SIGTRAP, target.SIGSTOP}, first.signal) {
+		c.first.Reason, c.first.Signal = target.Signaled, first.signal // It came just as the stub attached.
+	}
 	if c.first.PC, err = c.pc(c.lastThread); err != nil {
 		return err
 	}
@@ -147,8 +151,7 @@ func (c *client) negotiate() error {
 			c.info.Stub = qemuSystem
 		}
 	}
-	// lldb-server would pass signals to a stepping thread too, which lands in the handler.
-	c.can.passSignals = has["QPassSignals+"] && c.info.Stub != lldbServer
+	c.can.passSignals = has["QPassSignals+"]
 
 	switch c.info.Stub {
 	case ownStub:
@@ -164,6 +167,7 @@ func (c *client) negotiate() error {
 	}
 	if stream != nil {
 		stream.pipelining = stream.noAck.Load() && (c.info.Stub == ownStub || c.info.Stub == gdbserver)
+		stream.dropsInterrupts = c.info.Stub == lldbServer
 		stream.hasLive.Store(c.can.extensions)
 		if command, ok := stream.conn.(*commandConn); ok {
 			command.spare = c.can.extensions

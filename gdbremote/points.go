@@ -43,7 +43,7 @@ func (c *client) InsertBreakpoint(addr uint64) error {
 	c.noteVForkTrap(addr)
 	kind := byte(softwareBreakpoint)
 	var err error
-	if !c.vfork.trapsLifted {
+	if !c.vfork.trapsLifted() {
 		err = c.command(c.breakpointPacket('Z', kind, addr))
 	}
 	if err != nil && !c.can.objects["auxv"] && c.command(c.breakpointPacket('Z', hardwareBreakpoint, addr)) == nil {
@@ -57,8 +57,9 @@ func (c *client) InsertBreakpoint(addr uint64) error {
 }
 
 func (c *client) RemoveBreakpoint(addr uint64) error {
-	if kind := c.breakpoints[addr]; kind != 0 && !c.over && !c.vfork.trapsLifted {
+	if kind := c.breakpoints[addr]; kind != 0 && !c.over && !c.vfork.trapsLifted() {
 		c.post(c.breakpointPacket('z', kind, addr))
+		c.formerBreakpoints = appendRecent(c.formerBreakpoints, addr)
 		if c.librariesEpoch == c.epoch && (c.info.Stub == gdbserver || c.info.Stub == lldbServer) {
 			c.unloaded[addr] = true
 		}
@@ -143,6 +144,7 @@ func (c *client) RemoveWatchpoint(w target.Watchpoint) error {
 	if c.watchpoints = slices.Delete(c.watchpoints, i, i+1); slices.Contains(c.watchpoints, w) || c.over {
 		return nil
 	}
+	c.formerWatchpoints = appendRecent(c.formerWatchpoints, w)
 	return c.sendWatchpoint('z', w)
 }
 
@@ -156,7 +158,7 @@ func (c *client) sendWatchpoints(verb byte) {
 
 // removePoints clears the selected process, which a leftover trap would kill.
 func (c *client) removePoints() {
-	if !c.vfork.trapsLifted {
+	if !c.vfork.trapsLifted() {
 		c.sendBreakpoints('z')
 	}
 	c.sendWatchpoints('z')

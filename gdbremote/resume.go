@@ -1,6 +1,7 @@
 package gdbremote
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -82,25 +83,61 @@ func (c *client) resume(ctx context.Context, r *request) (target.Stop, error) {
 		}
 		over = nil
 	}
-	for silent := 0; ; over, silent = nil, silent+1 {
+	for late := 0; ; over = nil {
 		if stop, ok := c.takeKept(r); ok {
 			return stop, nil
 		}
-		if ctx.Err() != nil && (!c.can.extensions || silent > 0) {
-			return c.onLiveThread(target.Interrupted)
+		if ctx.Err() != nil {
+			// dbg's stub stops at once, but first reports the forks that its threads are in the middle of.
+			if late++; !c.can.extensions || late > maxKept {
+				return c.onLiveThread(target.Interrupted)
+			}
 		}
 		actual := r
-		if c.vfork.trapsLifted {
-			actual = &request{Actions: []target.Action{{Thread: c.vfork.thread}}}
+		if c.vfork.trapsLifted() {
+			actual = &request{Actions: c.vfork.waiting}
 		}
-		reply, err := c.run(ctx, actual, over)
-		if err != nil {
-			return target.Stop{}, err
-		}
-		if stop, report, err := c.interpret(ctx, r, reply); report || err != nil {
+		if stop, report, err := c.runOnce(ctx, r, actual, over); report || err != nil {
 			return stop, err
 		}
 	}
+}
+
+// runOnce resumes as actual says, and interprets the reply for the request r.
+func (c *client) runOnce(ctx context.Context, r, actual *request, over []target.ThreadID) (stop target.Stop, report bool, err error) {
+	limited := ctx
+	if r.PauseAfter > 0 && c.mayPause() {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, r.PauseAfter)
+		defer cancel()
+	}
+	reply, err := c.run(limited, actual, over)
+	if err != nil {
+		return stop, false, err
+	}
+	stop, report, err = c.interpret(limited, r, reply)
+	if th := c.threads[stop.Thread]; th != nil && !c.can.extensions {
+		switch {
+		case stop.Reason == target.Signaled && slices.Contains(c.quiet, stop.Signal):
+			if c.sawQuiet = true; actual.steps(th.id) {
+				th.overtaken++
+			}
+		case stop.Reason != target.Interrupted:
+			th.overtaken = 0
+		}
+	}
+	stop.Paused = stop.Reason == target.Interrupted && limited.Err() != nil && ctx.Err() == nil
+	return stop, report, err
+}
+
+// mayPause reports whether an interrupt goes unnoticed. An emulator's breaks a
+// system call, and gdbserver's is a SIGINT for the program's children too.
+func (c *client) mayPause() bool {
+	c.children = slices.DeleteFunc(c.children, func(pid int) bool {
+		status, err := c.readFile(fmt.Sprintf("/proc/%d/status", pid))
+		return err != nil || bytes.Contains(status, []byte("State:\tZ"))
+	})
+	return c.info.Stub != qemuUser && c.info.Stub != valgrind && len(c.children) == 0
 }
 
 // threadsOnBreakpoints lists the threads that must first be moved off a
@@ -108,7 +145,7 @@ func (c *client) resume(ctx context.Context, r *request) (target.Stop, error) {
 func (c *client) threadsOnBreakpoints(r *request) (ids []target.ThreadID) {
 	for _, a := range r.Actions {
 		if a.Step {
-			if pc, err := c.pc(a.Thread); err == nil && c.hasBreakpoint(pc) {
+			if pc, err := c.pc(a.Thread); err == nil && (c.hasBreakpoint(pc) || c.thread(a.Thread).overtaken >= maxOvertaken && c.successors(a.Thread) != nil) {
 				ids = append(ids, a.Thread)
 			}
 		}
@@ -140,68 +177,6 @@ func (c *client) takeKept(r *request) (target.Stop, bool) {
 	return stop, true
 }
 
-// stepOver moves one thread off its breakpoint, for stubs that cannot. Events of
-// the thread are kept; done is set for those that concern the whole program.
-func (c *client) stepOver(ctx context.Context, r *request, id target.ThreadID) (_ target.Stop, done bool, _ error) {
-	pc, err := c.pc(id)
-	if err != nil {
-		return target.Stop{}, false, nil // It has exited.
-	}
-	th, kind := c.thread(id), c.breakpoints[pc]
-	if !r.steps(id) { // A handler would return to the breakpoint and hit it again.
-		signals := th.signals
-		th.signals = nil
-		defer func() { th.signals = append(signals, th.signals...) }()
-	}
-	c.RemoveBreakpoint(pc)
-	delete(c.unloaded, pc)
-	stop, err := c.stepAlone(ctx, r, id)
-	if err != nil || stop.Ended() || stop.Reason == target.Exec {
-		return stop, true, err
-	}
-	if kind != 0 {
-		c.breakpoints[pc] = kind
-		c.post(c.breakpointPacket('Z', kind, pc))
-	}
-	switch stop.Reason {
-	case target.Interrupted, target.Fork:
-		return stop, true, nil
-	case target.ThreadsGone:
-		return stop, !r.Others && len(r.Actions) == 1, nil
-	case target.Stepped:
-		a, _ := r.action(id)
-		if now, _ := c.pc(id); !a.Step || a.Start <= now && now < a.End && !c.hasBreakpoint(now) && c.can.rangeStep {
-			return stop, false, nil
-		}
-	}
-	c.kept = append(c.kept, stop)
-	return stop, false, nil
-}
-
-// stepAlone steps one thread, keeping for later the signals that get in the way.
-func (c *client) stepAlone(ctx context.Context, r *request, id target.ThreadID) (target.Stop, error) {
-	alone := &request{Actions: []target.Action{{Thread: id, Step: true}}, FollowChild: r.FollowChild, Unpatch: r.Unpatch}
-	for {
-		reply, err := c.run(ctx, alone, nil)
-		if err != nil {
-			return target.Stop{}, err
-		}
-		stop, report, err := c.interpret(ctx, alone, reply)
-		switch {
-		case err == nil && !report:
-		case stop.Reason == target.Breakpoint && stop.Thread != id: // valgrind runs the others too; it will hit again.
-		case stop.Reason == target.Signaled && !stop.Signal.IsFault() && stop.Signal != target.SIGTRAP && len(c.kept) < maxKept:
-			if stop.Signal >= target.FirstRealTime || !slices.Contains(c.kept, stop) {
-				c.kept = append(c.kept, stop)
-			}
-		default:
-			return stop, err
-		}
-	}
-}
-
-const maxKept = 1 << 12
-
 // forgetState drops all that the program changes by running.
 func (c *client) forgetState() {
 	c.epoch++
@@ -214,6 +189,7 @@ func (c *client) run(ctx context.Context, r *request, stepOver []target.ThreadID
 	if err := c.flushRegisters(); errors.Is(err, target.ErrLost) {
 		return stop, err
 	}
+	c.switchPassing(r)
 	actions := r.Actions
 	for _, th := range c.busy {
 		if r.Others && len(th.signals) > 0 && !slices.ContainsFunc(actions, func(a target.Action) bool { return a.Thread == th.id }) {
@@ -237,6 +213,8 @@ func (c *client) run(ctx context.Context, r *request, stepOver []target.ThreadID
 		c.link.close() // There is no telling whether the program runs.
 		return stop, fmt.Errorf("%w: %v", target.ErrLost, err)
 	}
+	// lldb-server goes on listing the last event of a thread that has not run.
+	stop.others = slices.DeleteFunc(stop.others, func(info threadInfo) bool { return !r.resumes(info.TID) })
 	if stop.cause < causeNoThreads {
 		if stop.thread.TID <= 0 {
 			stop.thread.TID = int(c.lastThread)
@@ -301,12 +279,36 @@ func (c *client) PassSignals(signals []target.Signal) error {
 	if !c.can.passSignals || c.over {
 		return nil
 	}
+	c.quiet = slices.DeleteFunc(slices.Clone(signals), func(s target.Signal) bool {
+		return !c.can.extensions && (s == target.SIGINT || s == target.SIGTRAP) // Other stubs interrupt with those.
+	})
+	if c.info.Stub != lldbServer || c.passing {
+		c.sendQuiet(c.quiet)
+	}
+	return nil
+}
+
+func (c *client) sendQuiet(signals []target.Signal) {
 	packet := c.begin("QPassSignals:")
-	for _, s := range signals {
-		if c.can.extensions || s != target.SIGINT && s != target.SIGTRAP { // Other stubs interrupt with those.
-			packet = append(rsp.AppendByte(packet, c.signalToStub(s)), ';')
+	for i, s := range signals {
+		if i > 0 {
+			packet = append(packet, ';')
 		}
+		packet = rsp.AppendByte(packet, c.signalToStub(s))
 	}
 	c.post(packet)
-	return nil
+}
+
+// switchPassing has lldb-server pass signals only while no thread steps, since it would step into
+// their handlers. That costs round trips, so it waits until the program is seen to get such signals.
+func (c *client) switchPassing(r *request) {
+	pass := c.sawQuiet && !slices.ContainsFunc(r.Actions, func(a target.Action) bool { return a.Step })
+	if c.info.Stub != lldbServer || pass == c.passing {
+		return
+	}
+	if c.passing = pass; pass {
+		c.sendQuiet(c.quiet)
+	} else {
+		c.sendQuiet(nil)
+	}
 }

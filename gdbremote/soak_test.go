@@ -5,13 +5,17 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/dbg/dbg/internal/target"
 )
 
-var soakRuns = flag.Uint64("soak", 2, "seeds for TestSoak")
+var (
+	soakRuns = flag.Uint64("soak", 2, "seeds for TestSoak")
+	soakStub = flag.String("soak-stub", "child", "the stub for TestSoak: in-process, child, gdbserver or lldb-server")
+)
 
 // TestSoak does random things to a program that makes threads, children and
 // signals, and that checks its own results and that it lost no signal.
@@ -19,10 +23,13 @@ func TestSoak(t *testing.T) {
 	for seed := range *soakRuns {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			defer failOnPanic(t)
+			if strings.HasSuffix(*soakStub, "server") {
+				t.Setenv("PLAIN_SIGNALS", "1")
+			}
 			random := rand.New(rand.NewPCG(seed, 0))
 			p, pid, finish := running(t, "churn")
 			for range 4 {
-				soak(&session{must(Attach(t.Context(), pid, options(t))), p, t}, random)
+				soak(&session{must(attachers[*soakStub](t, pid)), p, t}, random)
 			}
 			finish()
 		})
@@ -66,7 +73,7 @@ func soak(s *session, random *rand.Rand) {
 			s.t.Fatalf("%+v", stop)
 		}
 	}
-	if random.IntN(2) == 0 {
+	if random.IntN(2) == 0 || s.Info().Stub != ownStub { // Only ours knows what is due without being told.
 		check(s.Detach(due(stop)))
 	}
 }

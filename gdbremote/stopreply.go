@@ -31,7 +31,8 @@ const (
 
 // lldbReasons has the values of lldb's "reason" field, which dbg's stub sends too.
 var lldbReasons = map[string]cause{"signal": causeSignal, "exception": causeSignal, "breakpoint": causeBreakpoint,
-	"trace": causeStep, "watchpoint": causeWatch, "trap": causeInterrupt, "exec": causeExec, "vforkdone": causeVForkDone}
+	"trace": causeStep, "watchpoint": causeWatch, "trap": causeInterrupt, "exec": causeExec,
+	"fork": causeFork, "vfork": causeVFork, "vforkdone": causeVForkDone}
 
 // A stopReply is a decoded T, S, W, X or N packet.
 type stopReply struct {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -22,9 +23,10 @@ import (
 var replyTimeout = 10 * time.Second
 
 const (
-	maxPosted  = 128 // packets held back at once
-	maxRetries = 8   // corrupt packets in a row, in either direction
-	maxUnasked = 1 << 12
+	maxPosted  = 128     // packets held back at once
+	maxRetries = 8       // corrupt packets in a row, in either direction
+	maxUnasked = 1 << 12 // packets in a row that answer nothing
+	maxStrays  = 8       // of those, between two resumes, that are neither output nor a stop
 )
 
 // A streamLink frames packets over a connection. A goroutine reads them, so
@@ -34,11 +36,12 @@ type streamLink struct {
 	log  packetLog
 
 	// What the handshake has found out.
-	pipelining   bool         // the stub takes packets before it has answered earlier ones
-	surplusStops bool         // it may report one stop several times
-	interrupt    func() error // how to stop the program
-	noAck        atomic.Bool
-	hasLive      atomic.Bool
+	pipelining      bool         // the stub takes packets before it has answered earlier ones
+	surplusStops    bool         // it may report one stop several times
+	interrupt       func() error // how to stop the program
+	dropsInterrupts bool         // it may lose one, and ignores one that comes too late
+	noAck           atomic.Bool
+	hasLive         atomic.Bool
 
 	replies     chan []byte // closed when the connection fails
 	liveReplies chan []byte
@@ -53,6 +56,7 @@ type streamLink struct {
 
 	out    []byte // frames held back
 	posted int
+	strays int
 	ok     bool
 	exit   []byte // the program's end, if the stub announced it unasked
 }
@@ -76,6 +80,8 @@ func (l *streamLink) fail(reason error) error {
 			reason = errors.New("it hung up")
 		case errors.Is(reason, io.EOF) || errors.Is(reason, io.ErrUnexpectedEOF):
 			reason = errors.New("it hung up in the middle of a packet")
+		case errors.Is(reason, os.ErrDeadlineExceeded):
+			reason = fmt.Errorf("it has taken no packet in %v", replyTimeout)
 		}
 		l.err = fmt.Errorf("%w: %v", target.ErrLost, reason)
 		close(l.failed)
@@ -173,11 +179,14 @@ var (
 // send writes the posted packets and this one, and reads the replies to the former.
 func (l *streamLink) send(packet []byte, deadline <-chan time.Time) error {
 	for unasked := 0; len(l.replies) > 0; unasked++ {
-		if unasked > maxUnasked {
+		if unasked > maxUnasked || l.strays > maxStrays {
 			return l.fail(errFlood)
 		}
-		if reply, _ := l.receive(nil); len(reply) > 1 && (reply[0] == 'W' || reply[0] == 'X') {
+		switch reply, _ := l.receive(nil); {
+		case len(reply) > 1 && (reply[0] == 'W' || reply[0] == 'X'):
 			l.exit = reply
+		case len(reply) < 3 || reply[0] != 'O' && reply[0] != 'T':
+			l.strays++
 		}
 	}
 	l.log.trace("send", packet)
@@ -235,6 +244,8 @@ func (l *streamLink) await(ctx context.Context, packet []byte, output io.Writer)
 		return nil, err
 	}
 	deadline.Stop()
+	l.strays = 0
+	var again <-chan time.Time
 	for cancelled, blanks := ctx.Done(), 0; ; {
 		select {
 		case <-cancelled:
@@ -243,6 +254,11 @@ func (l *streamLink) await(ctx context.Context, packet []byte, output io.Writer)
 			if err := l.interrupt(); err != nil {
 				return nil, l.fail(err)
 			}
+			if l.dropsInterrupts {
+				again = time.Tick(replyTimeout / 40)
+			}
+		case <-again:
+			l.interrupt() // The reader meets any failure too.
 		case <-deadline.C:
 			return nil, l.fail(fmt.Errorf("the program did not stop within %v of the interrupt", replyTimeout))
 		case reply, ok := <-l.replies:

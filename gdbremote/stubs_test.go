@@ -156,7 +156,7 @@ type session struct {
 func options(t testing.TB) Options {
 	opts := Options{Server: os.Args[:1]}
 	if os.Getenv("DBG_TEST_PACKETS") != "" {
-		opts.Log = t.Output
+		opts.Log, opts.Output = t.Output, os.Stderr
 	}
 	return opts
 }

@@ -24,6 +24,8 @@ type thread struct {
 	blockSize int     // of the reply to g; 0 if not asked
 	excess    []byte  // the digits of that reply beyond the layout
 
+	// overtaken counts its steps in a row that a signal which is to be passed has cut short.
+	overtaken int
 	position
 	signals []target.Signal // handed to Resume, but not yet to the stub
 }

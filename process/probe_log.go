@@ -90,38 +90,32 @@ func (p *Process) onLastCall(pc uint64) error {
 	return p.settleAll()
 }
 
-// resumeTarget runs the program, reading the log meanwhile. It reports whether it stopped the program just for that.
-func (p *Process) resumeTarget(ctx context.Context, how target.Resume) (stop target.Stop, paused bool, err error) {
+// resumeTarget runs the program, reading the log meanwhile.
+func (p *Process) resumeTarget(ctx context.Context, how target.Resume) (target.Stop, error) {
 	reader := p.probes.log.reader
 	if reader == nil || len(p.probes.patched) == 0 {
-		stop, err = p.target.Resume(ctx, how)
-		return stop, false, err
+		return p.target.Resume(ctx, how)
 	}
 	live := p.target.Live()
-	if live == nil && !p.isEmulated() { // where an interrupt would break a system call
-		brief, cancel := context.WithTimeout(ctx, logInterrupt)
-		defer cancel()
-		stop, err = p.target.Resume(brief, how)
-		return stop, brief.Err() != nil && ctx.Err() == nil, err
+	if live == nil {
+		how.PauseAfter = logInterrupt
+		return p.target.Resume(ctx, how)
 	}
-	if live != nil {
-		stopped := make(chan struct{})
-		var wg sync.WaitGroup
-		defer wg.Wait()
-		defer close(stopped)
-		wg.Go(func() {
-			ticker := time.NewTicker(logPoll)
-			defer ticker.Stop()
-			for {
-				select {
-				case <-stopped:
-					return
-				case <-ticker.C:
-					_, _ = reader.Drain(live, p.printRecord) // the reading at the stop reports any failure
-				}
+	stopped := make(chan struct{})
+	var wg sync.WaitGroup
+	defer wg.Wait()
+	defer close(stopped)
+	wg.Go(func() {
+		ticker := time.NewTicker(logPoll)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-stopped:
+				return
+			case <-ticker.C:
+				_, _ = reader.Drain(live, p.printRecord) // the reading at the stop reports any failure
 			}
-		})
-	}
-	stop, err = p.target.Resume(ctx, how)
-	return stop, false, err
+		}
+	})
+	return p.target.Resume(ctx, how)
 }

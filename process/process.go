@@ -139,7 +139,9 @@ func (p *Process) start(ctx context.Context) error {
 	}
 	t := p.thread(first.Thread)
 	p.stop = &Stop{Reason: Interrupted, Thread: t}
-	if first.Reason == target.Signaled {
+	if first.Reason == target.Signaled && !p.target.Info().Core && !p.settings.Signals.Policy(first.Signal).Stop {
+		t.queueSignal(first.Signal)
+	} else if first.Reason == target.Signaled {
 		p.stop = t.signalStop(t.signalInfo(first.Signal))
 	}
 	for _, warning := range info.Warnings {

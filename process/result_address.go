@@ -22,7 +22,11 @@ func (a *activation) argumentAddress(carrier arch.Reg) uint64 {
 	}
 	var offset int64
 	var written []arch.Reg // between the instruction at hand and the call
-	for _, line := range slices.Backward(a.thread.p.leadUpTo(caller.pc)) {
+	lines, fromEntry := a.thread.p.leadUpTo(caller.pc)
+	for _, line := range slices.Backward(lines) {
+		if line.Nop {
+			continue
+		}
 		mnemonic, operands := line.Mnemonic, strings.Split(line.Operands, ", ")
 		if cpu == arch.X86_64 {
 			var known bool
@@ -54,20 +58,26 @@ func (a *activation) argumentAddress(carrier arch.Reg) uint64 {
 		}
 		written = slices.DeleteFunc(written, func(r arch.Reg) bool { return r == source })
 	}
+	if fromEntry { // The caller has passed on what it was given.
+		if addr := caller.argumentAddress(carrier); addr != 0 {
+			return addr + uint64(offset)
+		}
+	}
 	return 0
 }
 
-// leadUpTo returns the instructions that always run just before the call that returns to addr.
-func (p *Process) leadUpTo(addr uint64) (lines []asm.Line) {
+// leadUpTo returns the instructions that always run just before the call that returns to addr,
+// and whether they are the first of their function.
+func (p *Process) leadUpTo(addr uint64) (lines []asm.Line, fromEntry bool) {
 	code, extent := p.functionAt(addr - 1)
 	if code == nil {
-		return nil
+		return nil, false
 	}
 	start := extent.Low
 	for pc := extent.Low; pc < extent.High; {
 		inst, err := asm.Decode(p.cpu, code[pc-extent.Low:], pc)
 		if err != nil {
-			return nil
+			return nil, false
 		}
 		if pc += uint64(inst.Len); inst.Flow != asm.Next && pc < addr {
 			start = max(start, pc)
@@ -82,7 +92,7 @@ func (p *Process) leadUpTo(addr uint64) (lines []asm.Line) {
 			lines = append(lines, line)
 		}
 	}
-	return lines
+	return lines, start == p.program.ScopesAt(start)[0].Entry()
 }
 
 // fromATT rewrites an x86 instruction with its destination first, and a sum in the form of the other CPUs.

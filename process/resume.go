@@ -36,13 +36,13 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 	}
 	p.epoch++
 	p.threads.current = false
-	stop, paused, err := p.resumeTarget(limited, how)
+	stop, err := p.resumeTarget(limited, how)
 	if err != nil {
 		p.ended = p.ended || errors.Is(err, target.ErrLost)
 		return event{}, err
 	}
 	p.hearProbes(stop)
-	e := event{Stop: stop, expired: paused}
+	e := event{Stop: stop, expired: stop.Paused}
 	switch {
 	case stop.Ended():
 		return e, nil

@@ -9,9 +9,6 @@ import (
 	"github.com/dbg/dbg/internal/target"
 )
 
-// MaxSignal is the highest signal number.
-const MaxSignal target.Signal = 64
-
 const (
 	sigRTMin target.Signal = 34 // the two below it belong to the thread library
 	sigSys   target.Signal = 31
@@ -28,9 +25,9 @@ func SignalName(s target.Signal) string {
 		return "SIG" + signalNames[s]
 	case s == sigRTMin:
 		return "SIGRTMIN"
-	case s > sigRTMin && s < MaxSignal:
+	case s > sigRTMin && s < target.MaxSignal:
 		return fmt.Sprintf("SIGRTMIN+%d", s-sigRTMin)
-	case s == MaxSignal:
+	case s == target.MaxSignal:
 		return "SIGRTMAX"
 	}
 	return fmt.Sprintf("SIG%d", int(s))
@@ -39,9 +36,9 @@ func SignalName(s target.Signal) string {
 // ParseSignal accepts a signal's number, or its name with or without SIG.
 func ParseSignal(text string) (target.Signal, error) {
 	name := strings.TrimPrefix(strings.ToUpper(text), "SIG")
-	for s := target.Signal(1); s <= MaxSignal; s++ {
+	for s := target.Signal(1); s <= target.MaxSignal; s++ {
 		if name == strconv.Itoa(int(s)) || name == SignalName(s)[len("SIG"):] ||
-			s >= sigRTMin && name == fmt.Sprintf("RTMAX-%d", MaxSignal-s) {
+			s >= sigRTMin && name == fmt.Sprintf("RTMAX-%d", target.MaxSignal-s) {
 			return s, nil
 		}
 	}
@@ -120,8 +117,9 @@ func endsCall(s target.Signal) bool {
 }
 
 // isHarmless reports whether a program with no handler for a signal ignores it.
+// SIGCHLD is left out: once a child has gone, the target may be able to pause for the log again.
 func isHarmless(s target.Signal) bool {
-	return s < target.FirstRealTime && slices.Contains([]string{"CHLD", "CONT", "URG", "WINCH"}, signalNames[s])
+	return s < target.FirstRealTime && slices.Contains([]string{"CONT", "URG", "WINCH"}, signalNames[s])
 }
 
 // passSignals tells the target which signals need no round trip.
@@ -131,7 +129,7 @@ func (p *Process) passSignals() error {
 		return nil
 	}
 	var quiet []target.Signal
-	for s := target.Signal(1); s <= MaxSignal; s++ {
+	for s := target.Signal(1); s <= target.MaxSignal; s++ {
 		// A fault has to be seen even so, in case it is in code of ours.
 		// So has one that may kill the program before its log is read.
 		if table.Policy(s) == (SignalPolicy{Pass: true}) && !endsCall(s) && (p.probes.log.reader == nil || isHarmless(s)) {

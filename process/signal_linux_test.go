@@ -9,7 +9,7 @@ import (
 )
 
 func TestSignalNames(t *testing.T) {
-	for s := target.Signal(1); s <= MaxSignal; s++ {
+	for s := target.Signal(1); s <= target.MaxSignal; s++ {
 		name := SignalName(s)
 		if want := unix.SignalName(unix.Signal(s)); want != "" && name != want {
 			t.Errorf("SignalName(%d) = %s, want %s", s, name, want)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
@@ -22,15 +23,57 @@ var soakRuns = flag.Int("soak", 4, "how many seeded runs TestSoak makes")
 // TestSoak does a random mix of things to a busy program that checks itself.
 func TestSoak(t *testing.T) {
 	t.Parallel()
+	programs := buildSoakPrograms(t)
+	for seed := range *soakRuns {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) { soak(t, uint64(seed), programs.start(t, seed)) })
+	}
+}
+
+// soakPrograms is the folder of the builds of testdata/soak/soak.c.
+type soakPrograms string
+
+var soakLevels = []string{"-O0", "-O2"}
+
+func buildSoakPrograms(t *testing.T) soakPrograms {
 	dir := t.TempDir()
-	plugin := filepath.Join(dir, "plugin.so")
-	testenv.Run(t, "", "gcc", "-g", "-DPLUGIN", "-shared", "-fPIC", "testdata/soak/soak.c", "-o", plugin)
-	levels := []string{"-O0", "-O2"}
-	for _, level := range levels {
+	testenv.Run(t, "", "gcc", "-g", "-DPLUGIN", "-shared", "-fPIC", "testdata/soak/soak.c", "-o", filepath.Join(dir, "plugin.so"))
+	for _, level := range soakLevels {
 		testenv.Run(t, "", "gcc", "-g", level, "-pthread", "testdata/soak/soak.c", "-o", filepath.Join(dir, "soak"+level))
 	}
-	for seed := range *soakRuns {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) { soak(t, uint64(seed), filepath.Join(dir, "soak"+levels[seed%2]), plugin) })
+	return soakPrograms(dir)
+}
+
+// A victim is a running program that checks itself until its input ends.
+type victim struct {
+	*exec.Cmd
+	input      io.Closer
+	complaints strings.Builder
+}
+
+func (dir soakPrograms) start(t *testing.T, seed int) *victim {
+	return startVictim(t, filepath.Join(string(dir), "soak"+soakLevels[seed%2]), filepath.Join(string(dir), "plugin.so"))
+}
+
+// startVictim returns when the program has written a line.
+func startVictim(t *testing.T, exe string, args ...string) *victim {
+	v := &victim{Cmd: exec.CommandContext(t.Context(), exe, args...)}
+	v.Stderr = &v.complaints
+	v.input, _ = v.StdinPipe()
+	output, _ := v.StdoutPipe()
+	if err := v.Start(); err != nil {
+		t.Fatal(err)
+	}
+	bufio.NewReader(output).ReadString('\n')
+	return v
+}
+
+func (v *victim) finish(t *testing.T) {
+	t.Helper()
+	v.input.Close()
+	// The limit only turns a hang into a failure.
+	defer time.AfterFunc(time.Minute, func() { v.Process.Kill() }).Stop()
+	if err := v.Wait(); err != nil {
+		t.Errorf("the program ended with %v\n%s", err, v.complaints.String())
 	}
 }
 
@@ -39,24 +82,15 @@ type soaker struct {
 	ctx    context.Context
 	random *rand.Rand
 	// undo holds a way to remove each breakpoint and watchpoint.
-	undo []func() error
+	undo    []func() error
+	badLine error // from a logpoint
 }
 
-func soak(t *testing.T, seed uint64, exe, plugin string) {
+func soak(t *testing.T, seed uint64, v *victim) {
 	// The limit only turns a hang into a failure.
 	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, exe, plugin)
-	var complaints strings.Builder
-	cmd.Stderr = &complaints
-	input, _ := cmd.StdinPipe()
-	output, _ := cmd.StdoutPipe()
-	if err := cmd.Start(); err != nil {
-		t.Fatal(err)
-	}
-	bufio.NewReader(output).ReadString('\n')
-
-	session, err := dbg.New(exe, dbg.Options{})
+	session, err := dbg.New(v.Path, dbg.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -65,20 +99,21 @@ func soak(t *testing.T, seed uint64, exe, plugin string) {
 		name string
 		run  func() error
 	}{
-		{"break", s.breakSomewhere}, {"break", s.breakSomewhere}, {"watch", s.watch}, {"remove", s.remove},
+		{"break", s.breakSomewhere}, {"break", s.breakSomewhere}, {"probe", s.probe}, {"log", s.log},
+		{"watch", s.watch}, {"remove", s.remove},
 		{"resume", s.resume}, {"resume", s.resume}, {"resume", s.resume},
-		{"step", s.step}, {"step", s.step}, {"call", s.call}, {"call", s.call}, {"reattach", s.reattach},
+		{"step", s.step}, {"step", s.step}, {"call", s.call}, {"call", s.call}, {"cut a call short", s.cutCall}, {"reattach", s.reattach},
 	}
-	err = s.Attach(ctx, cmd.Process.Pid)
-	for i := 0; i < 60 && err == nil; i++ {
+	err = s.Attach(ctx, v.Process.Pid)
+	for i := 0; i < 80 && err == nil; i++ {
 		action := actions[s.random.IntN(len(actions))]
 		t.Log(action.name)
 		err = action.run()
 	}
-	err = errors.Join(err, s.Close(), input.Close())
-	if err = errors.Join(err, cmd.Wait()); err != nil {
-		t.Fatalf("%v\n%s", err, complaints.String())
+	if err = errors.Join(err, s.badLine, s.Close()); err != nil {
+		t.Error(err)
 	}
+	v.finish(t)
 }
 
 func pick[T any](s *soaker, choices ...T) T { return choices[s.random.IntN(len(choices))] }
@@ -88,6 +123,29 @@ func (s *soaker) breakSomewhere() error {
 		[2]string{"round_of", "blend(id, 1) == 29"}, [2]string{"plugin_twice", ""}, [2]string{"plugin_twice", "n % 3 == 0"},
 		[2]string{"on_message", ""}, [2]string{"on_tick", "ticks % 9 == 0"})
 	b, err := s.Break(s.ctx, where[0], dbg.BreakOptions{Condition: where[1]})
+	if err == nil {
+		s.undo = append(s.undo, b.Delete)
+	}
+	return err
+}
+
+// probe sets a condition that never holds, so that it is soon compiled into the program.
+func (s *soaker) probe() error {
+	where := pick(s, "blend", "round_of", "on_message", "on_tick", "plugin_twice", fmt.Sprint("soak.c:", 39+s.random.IntN(8)))
+	b, err := s.Break(s.ctx, where, dbg.BreakOptions{Condition: pick(s, "sent < 0", "blend(sent, 0) < 0"),
+		OnHit: func(*dbg.Stop) bool { s.badLine = errors.New("a false condition has held"); return true }})
+	if err == nil {
+		s.undo = append(s.undo, b.Delete)
+	}
+	return err
+}
+
+func (s *soaker) log() error {
+	b, err := s.Break(s.ctx, "round_of", dbg.BreakOptions{Log: "{n} {rounds[id]}", OnLog: func(line string) {
+		if n, counted, _ := strings.Cut(line, " "); n != counted {
+			s.badLine = fmt.Errorf("a logpoint printed %q", line)
+		}
+	}})
 	if err == nil {
 		s.undo = append(s.undo, b.Delete)
 	}
@@ -162,6 +220,19 @@ func (s *soaker) call() error {
 		err = fmt.Errorf("the calls gave %d, want %d", got, 30*n+90)
 	}
 	return err
+}
+
+// cutCall interrupts a loop that nearly always holds the program's lock.
+func (s *soaker) cutCall() error {
+	if err := s.selectAnyThread(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(s.ctx, time.Duration(s.random.IntN(20_000))*time.Microsecond)
+	defer cancel()
+	if _, err := s.Eval(ctx, "for (;;) with_lock(20000);"); ctx.Err() == nil {
+		return fmt.Errorf("an endless loop gave %v", err)
+	}
+	return nil
 }
 
 func (s *soaker) reattach() error {

@@ -84,17 +84,19 @@ static int status_of(pid_t child) {
 
 // churn makes threads, children and queued signals, and checks each outcome.
 static void *churn(void *arg) {
+  int worth = getenv("PLAIN_SIGNALS") ? 1 : 3; // One that has lost its value counts 1.
   for (long i = 0; !done; i++) {
     pthread_t thread;
     void *result;
     pthread_create(&thread, 0, visitor, (void *)i);
-    if (!sigqueue(getpid(), SIGRTMIN, (union sigval){.sival_int = 3})) __atomic_fetch_add(&counter, 3, __ATOMIC_SEQ_CST);
+    if (!sigqueue(getpid(), SIGRTMIN, (union sigval){.sival_int = worth})) __atomic_fetch_add(&counter, worth, __ATOMIC_SEQ_CST);
     pthread_join(thread, &result);
     if ((long)result != i + 1 || clobber(2 * i) != 5 * i) _exit(1);
     if (i % 8 == 0) {
       pid_t child = i % 16 ? fork() : vfork();
       if (!child) _exit(hit(4));
-      if (status_of(child) != 5) _exit(2);
+      int status = status_of(child);
+      if (status != 5) dprintf(2, "child %d of round %ld ended with %d\n", child, i, status), _exit(2);
     }
   }
   return 0;
@@ -158,11 +160,13 @@ int main(int argc, char **argv) {
   // For attaching: these say when they are ready, and work until their input ends.
   MODE("churn") {
     pthread_t threads[6];
+    signal(SIGINT, SIG_IGN); // gdbserver interrupts the whole process group, children too.
     signal(SIGALRM, SIG_IGN), setitimer(ITIMER_REAL, &(struct itimerval){{0, 1000}, {0, 1000}}, 0);
     for (int i = 0; i < 6; i++) pthread_create(&threads[i], 0, churn, 0);
     write(1, "r", 1), reader(0);
     done = 1;
     for (int i = 0; i < 6; i++) pthread_join(threads[i], 0);
+    if (received != counter) dprintf(2, "signals: %ld sent, %ld received\n", counter, received);
     return received == counter ? 42 : 3;
   }
   MODE("serve") {

@@ -10,7 +10,7 @@ import (
 
 func allSignals() []target.Signal {
 	var signals []target.Signal
-	for s := target.Signal(1); s <= process.MaxSignal; s++ {
+	for s := target.Signal(1); s <= target.MaxSignal; s++ {
 		signals = append(signals, s)
 	}
 	return signals

@@ -17,11 +17,9 @@ type Auxv map[uint64]uint64
 const (
 	AtPhdr   = 3
 	AtPhnum  = 5
-	AtPagesz = 6
 	AtBase   = 7 // where the dynamic linker is loaded
 	AtEntry  = 9
 	AtHwcap  = 16
-	AtHwcap2 = 26
 	AtExecfn = 31
 	AtVdso   = 33 // AT_SYSINFO_EHDR
 )

@@ -1,6 +1,9 @@
 package target
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+	"time"
+)
 
 // Resume says how each thread runs.
 //
@@ -13,6 +16,10 @@ type Resume struct {
 	Actions []Action
 	// Others lets every thread with no action continue.
 	Others bool
+
+	// PauseAfter, if not zero, asks for a stop after that long. The target
+	// leaves it out where its way of stopping the program could do harm.
+	PauseAfter time.Duration
 
 	// FollowChild says which side of a fork or vfork stays under control. The
 	// other loses its breakpoints and watchpoints and is let go. Following the
@@ -86,6 +93,7 @@ type Stop struct {
 	Signal Signal   // for Signaled and Killed
 	Status int      // for Exited
 	Addr   uint64   // for Watched: an address within the watchpoint
+	Paused bool     // for Interrupted: it is the stop that PauseAfter asked for
 }
 
 // Ended reports whether the program is gone.
@@ -108,6 +116,8 @@ const (
 
 	// FirstRealTime is the lowest of the signals that queue.
 	FirstRealTime Signal = 32
+	// MaxSignal is the highest.
+	MaxSignal Signal = 64
 )
 
 // IsFault reports whether an instruction can raise s by failing.
