@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -326,7 +327,9 @@ func TestFetchFile(t *testing.T) {
 		if got := must(s.LocalFile(t.Context(), s.path)); got != s.path {
 			t.Errorf("a file with the same build-id was fetched to %s", got)
 		}
-		got, want := must(s.LocalFile(t.Context(), "../gdbremote/testdata/program.c")), must(os.ReadFile("testdata/program.c"))
+		want, path := slices.Concat([]byte("\x7fELF"), must(os.ReadFile("testdata/program.c"))), filepath.Join(t.TempDir(), "no build-id")
+		check(os.WriteFile(path, want, 0o600))
+		got := must(s.LocalFile(t.Context(), path))
 		if !strings.HasPrefix(got, cache) || !bytes.Equal(must(os.ReadFile(got)), want) {
 			t.Errorf("fetched to %s, or with other contents", got)
 		}

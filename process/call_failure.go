@@ -21,9 +21,9 @@ type Failure uint8
 const (
 	CallFaulted Failure = iota // a fault or an abort; the stop has the signal
 	CallThrew                  // an exception that nothing caught
-	CallTimedOut
-	CallInterrupted
-	CallHitBreakpoint
+	callTimedOut
+	callInterrupted
+	callHitBreakpoint
 	CallEndedProcess // it exited, was killed, or ran another program
 )
 
@@ -44,21 +44,21 @@ type CallError struct {
 func (e *CallError) Error() string {
 	switch e.Failure {
 	case CallFaulted:
-		return "execution was stopped by signal " + DescribeSignal(e.Stop.Signal)
+		return "execution was stopped by signal " + e.Stop.Signal.Describe()
 	case CallThrew:
 		return strings.TrimSuffix("execution was stopped by an exception that nothing caught: "+e.thrown, ": ")
-	case CallTimedOut:
+	case callTimedOut:
 		return "execution timed out"
-	case CallInterrupted:
+	case callInterrupted:
 		return "execution was interrupted"
-	case CallHitBreakpoint:
+	case callHitBreakpoint:
 		return "execution stopped at a breakpoint"
 	}
 	switch e.Stop.Reason {
 	case Exited:
 		return fmt.Sprintf("the process exited with status = %d during the call", e.Stop.Status)
 	case Killed:
-		return "the process was killed by " + SignalName(e.Stop.Signal.Signal) + " during the call"
+		return "the process was killed by " + e.Stop.Signal.Signal.Name() + " during the call"
 	}
 	return "the process ran another program during the call"
 }
@@ -102,15 +102,15 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 		p.stop, failure.Failure = stop, CallEndedProcess
 		return failure
 	case stop.Reason == HitBreakpoint:
-		failure.Failure = CallHitBreakpoint
+		failure.Failure = callHitBreakpoint
 	case stop.Reason == Signaled:
 		failure.Failure = CallFaulted
 	case ctx.Err() != nil || c.Timeout == 0:
-		failure.Failure = CallInterrupted
+		failure.Failure = callInterrupted
 	default:
-		failure.Failure = CallTimedOut
+		failure.Failure = callTimedOut
 	}
-	if c.StayOnError || failure.Failure == CallHitBreakpoint {
+	if c.StayOnError || failure.Failure == callHitBreakpoint {
 		if err := p.settleAll(); err != nil {
 			return err
 		}
@@ -120,7 +120,7 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 	for _, r := range t.generalRegisters() {
 		failure.Registers[arch.Reg(r.reg)] = r.word
 	}
-	if c.StayOnError || failure.Failure == CallHitBreakpoint {
+	if c.StayOnError || failure.Failure == callHitBreakpoint {
 		if p.stop, failure.Stayed = failure.Stop, true; failure.Failure == CallFaulted {
 			t.queueSignal(stop.Signal.Signal)
 		}
@@ -129,7 +129,7 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 	switch failure.Failure {
 	case CallThrew:
 		t.disposeOfException(ctx, c)
-	case CallInterrupted, CallTimedOut:
+	case callInterrupted, callTimedOut:
 		if end := t.leaveCallee(c); end != nil {
 			return t.failCall(ctx, c, end)
 		}

@@ -58,7 +58,7 @@ func (p *Process) onSignal(l *leg, e event) error {
 		return halt{&Stop{Reason: Signaled, Thread: t, Signal: e.info}}
 	case !policy.Stop:
 		if policy.Notify {
-			p.notify("Process %d received signal %s in thread #%d", p.target.Info().PID, SignalName(e.Signal), t.Index)
+			p.notify("Process %d received signal %s in thread #%d", p.target.Info().PID, e.Signal.Name(), t.Index)
 		}
 		t.queueSignal(e.Signal)
 		return nil

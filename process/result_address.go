@@ -102,6 +102,7 @@ func fromATT(mnemonic string, operands []string) (_ string, _ []string, known bo
 	switch {
 	case isKind("push"):
 		return "push", []string{"rsp"}, true
+	case isKind("inc") || isKind("dec"):
 	case len(operands) < 2 || strings.Contains(operands[len(operands)-1], "%es:") || // a string instruction
 		!slices.ContainsFunc([]string{"mov", "lea", "add", "sub", "and", "or", "xor", "pxor", "sh", "sa", "imul", "cvt"}, isKind):
 		return "", nil, false

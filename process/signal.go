@@ -1,76 +1,10 @@
 package process
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dbg/dbg/internal/target"
 )
-
-const (
-	sigRTMin target.Signal = 34 // the two below it belong to the thread library
-	sigSys   target.Signal = 31
-)
-
-var signalNames = [target.FirstRealTime]string{1: "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL",
-	"USR1", "SEGV", "USR2", "PIPE", "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU",
-	"URG", "XCPU", "XFSZ", "VTALRM", "PROF", "WINCH", "IO", "PWR", "SYS"}
-
-// SignalName returns a name such as SIGUSR1 or SIGRTMIN+2.
-func SignalName(s target.Signal) string {
-	switch {
-	case s > 0 && s < target.FirstRealTime:
-		return "SIG" + signalNames[s]
-	case s == sigRTMin:
-		return "SIGRTMIN"
-	case s > sigRTMin && s < target.MaxSignal:
-		return fmt.Sprintf("SIGRTMIN+%d", s-sigRTMin)
-	case s == target.MaxSignal:
-		return "SIGRTMAX"
-	}
-	return fmt.Sprintf("SIG%d", int(s))
-}
-
-// ParseSignal accepts a signal's number, or its name with or without SIG.
-func ParseSignal(text string) (target.Signal, error) {
-	name := strings.TrimPrefix(strings.ToUpper(text), "SIG")
-	for s := target.Signal(1); s <= target.MaxSignal; s++ {
-		if name == strconv.Itoa(int(s)) || name == SignalName(s)[len("SIG"):] ||
-			s >= sigRTMin && name == fmt.Sprintf("RTMAX-%d", target.MaxSignal-s) {
-			return s, nil
-		}
-	}
-	return 0, fmt.Errorf("'%s' is not a signal", text)
-}
-
-// faultCauses explain the values of si_code, from 1.
-var faultCauses = map[target.Signal][]string{
-	target.SIGSEGV: {"address not mapped to object", "invalid permissions for mapped object",
-		"failed address bounds checks", "failed protection key checks"},
-	target.SIGBUS: {"illegal alignment", "illegal address", "hardware error"},
-	target.SIGFPE: {"integer divide by zero", "integer overflow", "floating point divide by zero",
-		"floating point overflow", "floating point underflow", "floating point inexact result",
-		"floating point invalid operation", "subscript out of range"},
-	target.SIGILL: {"illegal opcode", "illegal operand", "illegal addressing mode", "illegal trap",
-		"privileged opcode", "privileged register", "coprocessor error", "internal stack error"},
-}
-
-// DescribeSignal names a signal with its cause and fault address, or with its sender.
-func DescribeSignal(info target.SignalInfo) string {
-	const fromKernel = 0x80 // SI_KERNEL, which comes with no address
-	name := SignalName(info.Signal)
-	switch causes := faultCauses[info.Signal]; {
-	case info.Code > 0 && info.Code <= len(causes):
-		return fmt.Sprintf("%s: %s (fault address: %#x)", name, causes[info.Code-1], info.Addr)
-	case info.Code == fromKernel && info.Signal == target.SIGSEGV:
-		return name + ": general protection fault, as from an invalid address"
-	case info.PID > 0 && slices.Contains([]int{0, -1, -6}, info.Code): // kill, sigqueue, tkill
-		return fmt.Sprintf("%s: sent by process %d (uid %d)", name, info.PID, info.UID)
-	}
-	return name
-}
 
 // A SignalPolicy says what happens when the program gets a signal.
 type SignalPolicy struct {
@@ -93,10 +27,10 @@ func (s *Signals) Policy(signal target.Signal) SignalPolicy {
 	if signal <= 0 || signal >= target.FirstRealTime {
 		return SignalPolicy{Pass: true}
 	}
-	switch signalNames[signal] {
-	case "INT", "TRAP", "STOP":
+	switch signal.Name() {
+	case "SIGINT", "SIGTRAP", "SIGSTOP":
 		return SignalPolicy{Stop: true, Notify: true}
-	case "ALRM", "CHLD", "CONT", "URG", "VTALRM", "PROF", "WINCH", "IO":
+	case "SIGALRM", "SIGCHLD", "SIGCONT", "SIGURG", "SIGVTALRM", "SIGPROF", "SIGWINCH", "SIGIO":
 		return SignalPolicy{Pass: true}
 	}
 	return SignalPolicy{Stop: true, Notify: true, Pass: true}
@@ -113,13 +47,13 @@ func (s *Signals) SetPolicy(signal target.Signal, policy SignalPolicy) {
 
 // endsCall reports whether a signal means that the code which got it has failed.
 func endsCall(s target.Signal) bool {
-	return s.IsFault() || s == target.SIGABRT || s == target.SIGTRAP || s == sigSys
+	return s.IsFault() || s == target.SIGABRT || s == target.SIGTRAP || s == target.SIGSYS
 }
 
 // isHarmless reports whether a program with no handler for a signal ignores it.
 // SIGCHLD is left out: once a child has gone, the target may be able to pause for the log again.
 func isHarmless(s target.Signal) bool {
-	return s < target.FirstRealTime && slices.Contains([]string{"CONT", "URG", "WINCH"}, signalNames[s])
+	return slices.Contains([]string{"SIGCONT", "SIGURG", "SIGWINCH"}, s.Name())
 }
 
 // passSignals tells the target which signals need no round trip.

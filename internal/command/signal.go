@@ -19,13 +19,13 @@ func allSignals() []target.Signal {
 func completeSignal(*completion) (int, []string) {
 	var names []string
 	for _, s := range allSignals() {
-		names = append(names, process.SignalName(s))
+		names = append(names, s.Name())
 	}
 	return 0, names
 }
 
 func sendSignal(c *call) (result, error) {
-	signal, err := process.ParseSignal(c.Words[0])
+	signal, err := target.ParseSignal(c.Words[0])
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func sendSignal(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := process.SignalName(signal)
+	name := signal.Name()
 	return say(fields{"signal": name, "thread": t.Index}, "Thread #%d gets %s when it next runs.", t.Index, name), nil
 }
 
@@ -78,7 +78,7 @@ func handleSignals(c *call) (result, error) {
 	if len(c.Words) > 0 && !slices.Contains(c.Words, "all") {
 		signals = nil
 		for _, word := range c.Words {
-			s, err := process.ParseSignal(word)
+			s, err := target.ParseSignal(word)
 			if err != nil {
 				return nil, err
 			}
@@ -97,7 +97,7 @@ func handleSignals(c *call) (result, error) {
 		if c.HasOptions() {
 			policies.SetPolicy(s, policy)
 		}
-		table.Signals = append(table.Signals, signalRow{process.SignalName(s), policy.Pass, policy.Stop, policy.Notify})
+		table.Signals = append(table.Signals, signalRow{s.Name(), policy.Pass, policy.Stop, policy.Notify})
 	}
 	return table, nil
 }

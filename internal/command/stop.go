@@ -39,8 +39,8 @@ func reasonOf(stop *process.Stop) *stopReason {
 		r.Watchpoint = session.WatchpointOf(stop.Watchpoint).ID
 		r.Description += " " + strconv.Itoa(r.Watchpoint)
 	case process.Signaled:
-		r.Signal = process.SignalName(stop.Signal.Signal)
-		r.Description += " " + process.DescribeSignal(stop.Signal)
+		r.Signal = stop.Signal.Signal.Name()
+		r.Description += " " + stop.Signal.Describe()
 	}
 	return r
 }
@@ -186,7 +186,7 @@ func (in *Interpreter) describeStop(stop *process.Stop) *processState {
 		s.Status = &stop.Status
 		return s
 	case process.Killed:
-		s.Signal, s.signo = process.SignalName(stop.Signal.Signal), int(stop.Signal.Signal)
+		s.Signal, s.signo = stop.Signal.Signal.Name(), int(stop.Signal.Signal)
 		return s
 	}
 	s.State = "stopped"

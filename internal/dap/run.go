@@ -88,7 +88,7 @@ func (s *server) report(stop *process.Stop) {
 	case process.Exec:
 		body.Reason, body.Description = "entry", "The program has executed another"
 	case process.Signaled:
-		body.Reason, body.Text = "exception", process.DescribeSignal(stop.Signal)
+		body.Reason, body.Text = "exception", stop.Signal.Describe()
 		body.Description = "signal " + body.Text
 	case process.HitWatchpoint:
 		w := session.WatchpointOf(stop.Watchpoint)
@@ -130,7 +130,7 @@ func (s *server) ended(stop *process.Stop) {
 	status := stop.Status
 	if stop.Reason == process.Killed {
 		status = 128 + int(stop.Signal.Signal) // As shells report it.
-		s.console(fmt.Sprintf("Process %d was killed by %s\n", s.PID(), process.SignalName(stop.Signal.Signal)))
+		s.console(fmt.Sprintf("Process %d was killed by %s\n", s.PID(), stop.Signal.Signal.Name()))
 	}
 	s.runHook(s.config.ExitCommands)
 	s.event("exited", dap.ExitedEventBody{ExitCode: status})
@@ -189,7 +189,7 @@ func (s *server) exceptionInfo(context.Context, struct{}) (any, error) {
 		return nil, errRunning
 	}
 	if s.last.Reason == process.Signaled {
-		body.ExceptionId, body.Description = process.SignalName(s.last.Signal.Signal), process.DescribeSignal(s.last.Signal)
+		body.ExceptionId, body.Description = s.last.Signal.Signal.Name(), s.last.Signal.Describe()
 	}
 	return body, nil
 }

@@ -127,7 +127,7 @@ func (s *sessionValue) newStop(stop *process.Stop, reason string) starlark.Value
 	case process.Exited:
 		fields["exit_code"] = starlark.MakeInt(stop.Status)
 	case process.Signaled, process.Killed:
-		fields["signal"] = starlark.String(process.SignalName(stop.Signal.Signal))
+		fields["signal"] = starlark.String(stop.Signal.Signal.Name())
 	case process.HitWatchpoint:
 		w := session.WatchpointOf(stop.Watchpoint)
 		fields["watchpoint"] = starlark.MakeInt(w.ID)

@@ -1,9 +1,6 @@
 package target
 
-import (
-	"encoding/binary"
-	"time"
-)
+import "time"
 
 // Resume says how each thread runs.
 //
@@ -98,54 +95,3 @@ type Stop struct {
 
 // Ended reports whether the program is gone.
 func (s Stop) Ended() bool { return s.Reason == Exited || s.Reason == Killed }
-
-// Signal is a signal by its number on Linux, whatever the host.
-type Signal int
-
-// The signals that targets and run control treat specially.
-const (
-	SIGINT  Signal = 2
-	SIGILL  Signal = 4
-	SIGTRAP Signal = 5
-	SIGABRT Signal = 6
-	SIGBUS  Signal = 7
-	SIGFPE  Signal = 8
-	SIGKILL Signal = 9
-	SIGSEGV Signal = 11
-	SIGSTOP Signal = 19
-
-	// FirstRealTime is the lowest of the signals that queue.
-	FirstRealTime Signal = 32
-	// MaxSignal is the highest.
-	MaxSignal Signal = 64
-)
-
-// IsFault reports whether an instruction can raise s by failing.
-func (s Signal) IsFault() bool {
-	return s == SIGSEGV || s == SIGBUS || s == SIGFPE || s == SIGILL
-}
-
-// SignalInfo is the useful part of a siginfo_t.
-type SignalInfo struct {
-	Signal Signal
-	Code   int    // si_code: positive from the kernel, otherwise from a process
-	Addr   uint64 // the faulting address, if the kernel raised a fault
-	PID    int    // the sender, if a process sent it
-	UID    int
-}
-
-// ParseSignalInfo decodes the siginfo_t of 64-bit Linux.
-func ParseSignalInfo(b []byte) (info SignalInfo, ok bool) {
-	if len(b) < 24 {
-		return info, false
-	}
-	field := func(at int) int { return int(int32(binary.LittleEndian.Uint32(b[at:]))) }
-	info.Signal, info.Code = Signal(field(0)), field(8)
-	switch {
-	case info.Code <= 0:
-		info.PID, info.UID = field(16), field(20)
-	case info.Signal.IsFault() || info.Signal == SIGTRAP:
-		info.Addr = binary.LittleEndian.Uint64(b[16:])
-	}
-	return info, true
-}
