@@ -14,8 +14,8 @@ import (
 
 var growthSize = flag.Int("size", 2000, "the smaller size for BenchmarkGrowth")
 
-// A shape is a function with a part that is repeated. In the part, # stands for
-// its number, and @ separates sections that are repeated one after the other.
+// A shape is a function with a part that is repeated. In the part, # stands for its number, and ~ counts down.
+// @ separates sections that are repeated one after the other, and @@ starts one that stands only once.
 type shape struct{ name, before, part, after string }
 
 var shapes = []shape{
@@ -38,6 +38,9 @@ var shapes = []shape{
 	{"live", "", "long v# = g(#); @ s = s * 3 + v#;", ""},
 	{"live-branches", "", "long v# = g(#); @ if (g(s)) s += v#;", ""},
 	{"assigned", "", "long v# = #; @ if (g(s)) v# = s; @ g(v#);", ""},
+	{"join", "", "long v# = 0; @@ switch (s) { @ case #: v# = g(s); break; @@ } @ g(v#);", ""},
+	{"nested-ifs", "", "long v# = 0; @@" + strings.Repeat("if (g(s)) {", 500) + "@ v# = g(s); @@" + strings.Repeat("}", 500) + "@ g(v#);", ""},
+	{"nested-gotos", "", "l#: s = g(s); @ if (g(s)) goto l~;", ""},
 	{"initializer", "long a[] = {", "s + #,", "}; g((long)a);"},
 	{"functions", "}", "long f#(long s) { return small(s) + #; }", "long last(long s) {"},
 	{"sum", "s = s", "+ g(#)", ";"},
@@ -46,10 +49,12 @@ var shapes = []shape{
 func (s shape) text(n int) string {
 	var b strings.Builder
 	b.WriteString("long g(long); static long small(long x) { return x > 9 ? g(x) : x; }\nlong f(long s, long *p) {" + s.before)
+	once := false
 	for section := range strings.SplitSeq(s.part, "@") {
-		for i := range n {
-			b.WriteString(strings.ReplaceAll(section, "#", fmt.Sprint(i)) + "\n")
+		for i := 0; section != "" && i < n && (i == 0 || !once); i++ {
+			b.WriteString(strings.ReplaceAll(strings.ReplaceAll(section, "#", fmt.Sprint(i)), "~", fmt.Sprint(n-1-i)) + "\n")
 		}
+		once = section == ""
 	}
 	return b.String() + s.after + "return s; }"
 }

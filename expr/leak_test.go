@@ -67,6 +67,7 @@ func TestNothingLeaks(t *testing.T) {
 		{name: "loop", text: "for (int &n : table) n += #"},
 		{name: "literal", text: `length("same") + strlen("#")`},
 		{name: "lambda", text: "[&](int n) { return twice(n + local); }(#)"},
+		{name: "callback", text: "apply([](int n) { return n + 1; }, local)"},
 		{name: "struct", text: "point(#)"},
 		{name: "type", text: "struct S# { int n; } s{#}; s"},
 		{name: "temporary", text: `size("long enough to need the heap") + #`},

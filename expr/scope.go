@@ -8,6 +8,7 @@ import (
 
 	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/internal/program"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -231,6 +232,9 @@ func (s *scope) Suggest(name string) string {
 	return s.program.Suggest(s.ctx, s.where, name, program.WantAny&^program.WantSymbol)
 }
 
+// maxSourceBytes bounds a file that debug information names.
+const maxSourceBytes = 64 << 20
+
 func (s *scope) Source(file string) (string, error) {
 	path := s.program.SourcePath(file)
 	if text, ok := s.names.sources[path]; ok {
@@ -249,13 +253,13 @@ func (s *scope) Source(file string) (string, error) {
 			return "", fmt.Errorf("its source file, %s, has changed since %s was built", path, built.Name)
 		}
 	}
-	text, err := os.ReadFile(path)
+	text, err := textio.ReadFile(path, maxSourceBytes)
 	if err != nil {
 		return "", err
 	}
 	if s.names.sources == nil {
 		s.names.sources = map[string]string{}
 	}
-	s.names.sources[path] = string(text)
-	return s.names.sources[path], nil
+	s.names.sources[path] = text
+	return text, nil
 }

@@ -4,7 +4,10 @@ import "slices"
 
 // Postorder returns the reachable blocks, each after its successors but for back edges.
 // In the reverse of this order, a block's first successor tends to follow it.
-func (f *Func) Postorder() []*Block {
+func (f *Func) Postorder() []*Block { return f.depthFirst(func(_, _ *Block) {}) }
+
+// depthFirst is Postorder, and calls enter for each edge by which the search first reaches a block.
+func (f *Func) depthFirst(enter func(from, to *Block)) []*Block {
 	type visit struct {
 		b    *Block
 		left int // successors still to visit
@@ -22,6 +25,7 @@ func (f *Func) Postorder() []*Block {
 		top.left--
 		if s := top.b.Succs[top.left]; !seen[s.ID] {
 			seen[s.ID] = true
+			enter(top.b, s)
 			stack = append(stack, visit{s, len(s.Succs)})
 		}
 	}

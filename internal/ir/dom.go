@@ -13,32 +13,25 @@ type DomTree struct {
 type domNode struct {
 	parent, child, sibling *Block
 	rank                   int32 // 1 + position in Order; 0 if unreachable
+	number                 int32 // in the order that the search reached the blocks
 	first, size            int32 // the subtree's span in a preorder walk
 }
 
-// NewDomTree computes dominators by the iteration of Cooper, Harvey and Kennedy.
+// NewDomTree computes the dominators of f's blocks.
 func NewDomTree(f *Func) *DomTree {
-	d := &DomTree{Order: f.Postorder(), nodes: make([]domNode, f.numBlocks)}
+	d, entry := &DomTree{nodes: make([]domNode, f.numBlocks)}, f.Entry()
+	var space [32]vertex
+	tree := append(space[:0], vertex{block: entry})
+	d.Order = f.depthFirst(func(from, to *Block) {
+		n, parent := int32(len(tree)), d.nodes[from.ID].number
+		d.nodes[to.ID].number = n
+		tree = append(tree, vertex{block: to, dom: parent, ancestor: parent, semi: n, least: n})
+	})
 	slices.Reverse(d.Order)
 	for i, b := range d.Order {
 		d.nodes[b.ID].rank = int32(i + 1)
 	}
-	entry, rest := d.Order[0], d.Order[1:]
-	for changed := true; changed; {
-		changed = false
-		for _, b := range rest {
-			var parent *Block
-			// Later predecessors tend to lie deeper, and starting from them keeps the walks short.
-			for i := len(b.Preds) - 1; i >= 0; i-- {
-				if p := b.Preds[i]; p == entry || d.nodes[p.ID].parent != nil {
-					parent = d.common(parent, p)
-				}
-			}
-			if n := &d.nodes[b.ID]; n.parent != parent {
-				n.parent, changed = parent, true
-			}
-		}
-	}
+	d.findParents(tree)
 	for i := len(d.Order) - 1; i >= 0; i-- {
 		b := d.Order[i]
 		n := &d.nodes[b.ID]
@@ -58,16 +51,45 @@ func NewDomTree(f *Func) *DomTree {
 	return d
 }
 
-// common returns the nearest block that dominates both a, which may be nil, and b.
-func (d *DomTree) common(a, b *Block) *Block {
-	for a != nil && a != b {
-		if d.Rank(a) > d.Rank(b) {
-			a = d.Parent(a)
-		} else {
-			b = d.Parent(b)
+// A vertex is a block in the depth-first spanning tree. The other fields hold the numbers of blocks.
+type vertex struct {
+	block *Block
+	dom   int32 // at first the parent in that tree
+	semi  int32 // the semidominator
+	// least is the lowest semi on the way up to ancestor, which path compression moves up.
+	ancestor, least int32
+}
+
+// findParents is the Semi-NCA algorithm of Georgiadis. Iterating to a fixed
+// point is simpler, but quadratic where many long back edges nest.
+func (d *DomTree) findParents(tree []vertex) {
+	var space [16]int32
+	path := space[:0]
+	for n := int32(len(tree)) - 1; n > 0; n-- {
+		w := &tree[n]
+		for _, p := range w.block.Preds {
+			if d.Rank(p) < 0 {
+				continue
+			}
+			v := d.nodes[p.ID].number
+			for u := v; u > n && tree[u].ancestor > n; u = tree[u].ancestor {
+				path = append(path, u)
+			}
+			for ; len(path) > 0; path = path[:len(path)-1] {
+				u := &tree[path[len(path)-1]]
+				u.ancestor, u.least = tree[u.ancestor].ancestor, min(u.least, tree[u.ancestor].least)
+			}
+			w.semi = min(w.semi, tree[v].least)
 		}
+		w.least = w.semi
 	}
-	return b
+	for n := 1; n < len(tree); n++ {
+		w := &tree[n]
+		for w.dom > w.semi {
+			w.dom = tree[w.dom].dom
+		}
+		d.nodes[w.block.ID].parent = tree[w.dom].block
+	}
 }
 
 // Rank returns b's position in Order, or -1 if it is unreachable.

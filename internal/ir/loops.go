@@ -1,6 +1,9 @@
 package ir
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // A Loop is a natural loop: a header, and the blocks that reach a back edge to it.
 type Loop struct {
@@ -9,13 +12,26 @@ type Loop struct {
 	Parent   *Loop
 	Depth    int // 1 for an outermost loop
 	HasInner bool
+
+	outer *Loop // while the nest is being found, a short cut towards the outermost
 }
 
-// Loops is the nest of a function's natural loops. Irreducible cycles are not in it.
+// Loops is the nest of a function's natural loops. Irreducible cycles are not in it,
+// nor are loops deeper than maxLoopDepth: their blocks belong to the loop around them.
 type Loops struct {
 	All []*Loop // inner loops come before those around them
 
 	innermost []*Loop // by block ID
+}
+
+// maxLoopDepth keeps the nest linear in size, since each loop lists all the blocks inside it.
+const maxLoopDepth = 32
+
+func (l *Loop) outermost() *Loop {
+	for ; l != nil && l.outer != nil; l = l.outer {
+		l.outer = cmp.Or(l.outer.outer, l.outer)
+	}
+	return l
 }
 
 // FindLoops returns the loops of the function that d describes.
@@ -37,27 +53,33 @@ func FindLoops(d *DomTree) *Loops {
 		for len(work) > 0 {
 			b := work[len(work)-1]
 			work = work[:len(work)-1]
-			inner := ls.innermost[b.ID]
-			for inner != nil && inner.Parent != nil {
-				inner = inner.Parent
-			}
+			inner := ls.innermost[b.ID].outermost()
 			switch {
 			case d.Rank(b) < 0:
 			case inner == nil:
 				ls.innermost[b.ID] = l
 				work = append(work, b.Preds...)
 			case inner != l:
-				inner.Parent, l.HasInner = l, true
+				inner.Parent, inner.outer, l.HasInner = l, l, true
 				work = append(work, inner.Header.Preds...)
 			}
 		}
 	}
+	for _, l := range slices.Backward(ls.All) {
+		if l.Depth = 1; l.Parent != nil {
+			if l.Parent.Depth > maxLoopDepth {
+				l.Parent = l.Parent.Parent
+			}
+			l.Depth += l.Parent.Depth
+		}
+	}
+	ls.All = slices.DeleteFunc(ls.All, func(l *Loop) bool { return l.Depth > maxLoopDepth })
 	for _, b := range d.Order {
+		if l := ls.innermost[b.ID]; l != nil && l.Depth > maxLoopDepth {
+			ls.innermost[b.ID] = l.Parent
+		}
 		for l := ls.innermost[b.ID]; l != nil; l = l.Parent {
 			l.Blocks = append(l.Blocks, b)
-			if b == ls.innermost[b.ID].Header {
-				ls.innermost[b.ID].Depth++
-			}
 		}
 	}
 	return ls

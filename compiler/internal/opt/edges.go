@@ -156,7 +156,7 @@ func (f *function) duplicateBlocks(edges []edgeCopy, copied func(e edgeCopy, dup
 	}
 	f.RemoveUnreachable()
 	f.edgesChanged()
-	promote(f, slices.Clone(f.Slots[first:]))
+	promote(f, slices.Clone(f.Slots[first:]), false)
 }
 
 // demoteValues passes each value of the marked blocks through a slot to its users in other blocks.

@@ -4,13 +4,14 @@ import "github.com/dbg/dbg/internal/ir"
 
 // Sizes of callees, in instructions.
 const (
-	inlineLimit    = 24   // inlined anywhere
-	loopLimit      = 80   // inlined in a loop
-	constantBonus  = 8    // for each argument that is a constant or an address
-	onlyCallLimit  = 2000 // inlined into the one caller of a private function
-	linkLimit      = 120  // kept for later modules
-	growthLimit    = 4000 // what one pass may add to a caller, beyond the smallest callees
-	maxInlineFrame = 1024 // bytes of slots, which a recursive caller would multiply
+	inlineLimit    = 24      // inlined anywhere
+	loopLimit      = 80      // inlined in a loop
+	constantBonus  = 8       // for each argument that is a constant or an address
+	onlyCallLimit  = 2000    // inlined into the one caller of a private function
+	linkLimit      = 120     // kept for later modules
+	growthLimit    = 4000    // what one pass may add to a caller, beyond the smallest callees
+	moduleGrowth   = 200_000 // what all passes may add to a module, beyond doubling it, whatever the attributes say
+	maxInlineFrame = 1024    // bytes of slots, which a recursive caller would multiply
 )
 
 // inlineCost returns f's size, or false if it cannot be inlined.
@@ -38,6 +39,13 @@ func inlineCost(f *ir.Func) (cost int, ok bool) {
 	return cost, frame <= maxInlineFrame
 }
 
+func countInstrs(f *ir.Func) (n int) {
+	for _, b := range f.Blocks {
+		n += len(b.Instrs)
+	}
+	return n
+}
+
 // inlineCalls replaces calls to small functions, which are already simplified, by their bodies.
 // An invoke is left alone, unless CFG clean-up finds that it cannot unwind and makes it a call.
 func inlineCalls(f *function) (changed bool) {
@@ -53,11 +61,12 @@ func inlineCalls(f *function) (changed bool) {
 				continue
 			}
 			callee := f.unit.funcs[call.Callee()]
-			if callee == nil || !callee.inlinable || !call.Sig().Matches(callee.Sig) {
+			if callee == nil || !callee.inlinable || callee.size > f.unit.room || !call.Sig().Matches(callee.Sig) {
 				continue
 			}
 			if callee.cost <= inlineLimit/2 || growth < growthLimit && callee.cost <= allowance(call, callee, loops) {
 				inline(b, i, callee.Func)
+				f.unit.room -= callee.size
 				growth, changed = growth+callee.cost, true
 			}
 		}

@@ -71,6 +71,7 @@ func Run(ctx context.Context, m *ir.Module, config Config) error {
 			return err
 		}
 		f.cost, f.inlinable = inlineCost(f.Func)
+		f.size = countInstrs(f.Func)
 	}
 	dropAvailableBodies(m)
 	dropUnusedSymbols(m)
@@ -93,13 +94,16 @@ type unit struct {
 	module  *ir.Module
 	funcs   map[*ir.Symbol]*function
 	scratch scratch
+
+	room int // how many more instructions inlining may add
 }
 
 func newUnit(ctx context.Context, m *ir.Module, config Config) *unit {
-	u := &unit{Config: config, ctx: ctx, module: m, funcs: map[*ir.Symbol]*function{}}
+	u := &unit{Config: config, ctx: ctx, module: m, funcs: map[*ir.Symbol]*function{}, room: moduleGrowth}
 	for _, body := range m.Funcs() {
 		body.RemoveUnreachable()
 		u.funcs[body.Sym] = &function{Func: body, unit: u}
+		u.room += body.NumValues()
 	}
 	return u
 }
@@ -112,6 +116,9 @@ type function struct {
 	mentions  int  // of its symbol in the module, before inlining
 	inlinable bool // known once the early passes are done
 	cost      int  // of inlining it
+	size      int  // in instructions, then
+	phiCost   int  // spent by promotion so far
+	tangled   bool // its dominance frontiers are too large to work with
 
 	idle    []*pass // passes that found nothing to do since the last change
 	dom     *ir.DomTree
@@ -163,8 +170,15 @@ func (f *function) run(stages []stage) error {
 	return err
 }
 
+// maxShapedSize is the size of function beyond which the loop passes, which multiply it, are left out.
+const maxShapedSize = 200_000
+
+func (f *function) hasLoopsToShape() bool {
+	return len(f.Blocks) > 1 && f.size <= maxShapedSize && !f.tangled && len(f.loopNest().All) > 0
+}
+
 func (f *function) apply(p *pass) (changed bool, err error) {
-	if slices.Contains(f.idle, p) || p.loops && (len(f.Blocks) == 1 || len(f.loopNest().All) == 0) {
+	if slices.Contains(f.idle, p) || p.loops && !f.hasLoopsToShape() {
 		return false, nil
 	}
 	if ctx := f.unit.ctx; ctx.Err() != nil {

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"math"
 	"slices"
 
 	"github.com/dbg/dbg/internal/ir"
@@ -8,7 +9,7 @@ import (
 
 // promoteSlots turns into SSA values the slots that are only loaded and stored, whole and as one type.
 func promoteSlots(f *function) bool {
-	return len(f.Slots) > 0 && !returnsTwice(f.Func) && promote(f, f.Slots)
+	return len(f.Slots) > 0 && !returnsTwice(f.Func) && promote(f, f.Slots, true)
 }
 
 // returnsTwice reports whether f calls the likes of setjmp, whose second return no edge shows.
@@ -27,22 +28,26 @@ type variable struct {
 
 type promoter struct {
 	*function
-	vars   []variable
-	varOf  []int32 // by value ID, 1 + the index in vars of a slot
-	phiVar map[*ir.Value]*variable
+	optional bool
+	vars     []variable
+	varOf    []int32 // by value ID, 1 + the index in vars of a slot
+	phiVar   map[*ir.Value]*variable
 }
 
 // promote places phis on iterated dominance frontiers and renames along the dominator tree (Cytron et al.).
-func promote(f *function, slots []*ir.Value) bool {
-	p := promoter{function: f, vars: make([]variable, len(slots)), varOf: make([]int32, f.NumValues())}
+// If optional is set, slots may stay in memory to save time.
+func promote(f *function, slots []*ir.Value, optional bool) bool {
+	p := promoter{function: f, optional: optional, vars: make([]variable, len(slots)), varOf: make([]int32, f.NumValues())}
 	for i, s := range slots {
 		p.varOf[s.ID] = int32(i + 1)
 	}
-	p.survey()
-	if !slices.ContainsFunc(p.vars, func(x variable) bool { return !x.pinned }) {
+	anyLeft := func() bool { return slices.ContainsFunc(p.vars, func(x variable) bool { return !x.pinned }) }
+	if p.survey(); !anyLeft() {
 		return false
 	}
-	p.placePhis()
+	if p.placePhis(); !anyLeft() {
+		return false
+	}
 	p.rename()
 	f.Slots = slices.DeleteFunc(f.Slots, func(s *ir.Value) bool { return p.variable(s) != nil })
 	f.Sweep()
@@ -90,8 +95,8 @@ func (p *promoter) survey() {
 	}
 }
 
-// frontiers returns each block's dominance frontier, by ID.
-func frontiers(f *function) [][]*ir.Block {
+// frontiers returns each block's dominance frontier, by ID, or nil if they have more than limit entries.
+func frontiers(f *function, limit int) [][]*ir.Block {
 	dom, df := f.domTree(), make([][]*ir.Block, f.NumBlocks())
 	for _, join := range dom.Order {
 		for _, b := range join.Preds {
@@ -99,7 +104,9 @@ func frontiers(f *function) [][]*ir.Block {
 				if n := len(df[b.ID]); n > 0 && df[b.ID][n-1] == join {
 					break
 				}
-				df[b.ID] = append(df[b.ID], join)
+				if df[b.ID], limit = append(df[b.ID], join), limit-1; limit < 0 {
+					return nil
+				}
 			}
 		}
 	}
@@ -110,20 +117,34 @@ func (p *promoter) placePhis() {
 	if len(p.Blocks) == 1 {
 		return
 	}
-	p.phiVar = map[*ir.Value]*variable{}
-	df, placed := frontiers(p.function), make([]*variable, p.NumBlocks())
+	// Thousands of variables that meet in thousands of joins, or in one with
+	// thousands of edges, would need the product. Past a budget they stay in memory.
+	const phiSize, perValue, spare = 8, 3, 1 << 17 // in operands
+	budget, frontierLimit := math.MaxInt, math.MaxInt
+	if p.optional {
+		budget = spare + perValue*p.NumValues()
+		frontierLimit = 8 * budget
+	}
+	df, placed := frontiers(p.function, frontierLimit), make([]*variable, p.NumBlocks())
+	p.tangled, p.phiVar = df == nil, map[*ir.Value]*variable{}
 	phis := make([][]*ir.Value, p.NumBlocks())
+	var joins []*ir.Block
 	for i := range p.vars {
 		x := &p.vars[i]
+		joins, x.pinned = joins[:0], x.pinned || x.crosses && p.tangled
 		for work := x.storedIn; !x.pinned && x.crosses && len(work) > 0; work = work[1:] {
 			for _, join := range df[work[0].ID] {
 				if placed[join.ID] != x {
-					phi := p.NewValue(ir.OpPhi, x.typ)
-					phi.Block, phi.Args = join, append(phi.Args, make([]*ir.Value, len(join.Preds))...)
-					placed[join.ID], p.phiVar[phi] = x, x
-					phis[join.ID], work = append(phis[join.ID], phi), append(work, join)
+					placed[join.ID], joins, work = x, append(joins, join), append(work, join)
+					p.phiCost += phiSize + len(join.Preds)
+					x.pinned = p.phiCost > budget
 				}
 			}
+		}
+		for i := 0; i < len(joins) && !x.pinned; i++ {
+			join, phi := joins[i], p.NewValue(ir.OpPhi, x.typ)
+			phi.Block, phi.Args = join, append(phi.Args, make([]*ir.Value, len(join.Preds))...)
+			p.phiVar[phi], phis[join.ID] = x, append(phis[join.ID], phi)
 		}
 	}
 	for _, b := range p.Blocks {

@@ -11,6 +11,9 @@ const threadLimit = 4
 
 // threadJumps lets an edge go past a branch whose outcome its phi operands decide, as after a && b.
 func threadJumps(f *function) bool {
+	if f.tangled {
+		return false
+	}
 	var edges []edgeCopy
 	taken := map[edgeCopy]int{}
 	chosen := map[*ir.Block]bool{}
