@@ -16,6 +16,8 @@ import (
 // gdb's define, if, while and commands take the lines up to a matching "end". In a list
 // of commands, such a block is one entry, which has its further lines behind line breaks.
 
+const maxBlockLines = 1 << 16
+
 func blockCommands() []*command {
 	return []*command{
 		{name: "define", operands: "NAME", syntax: verbatim, run: defineCommand,
@@ -48,8 +50,8 @@ func (c *call) readBlock() (commands []string, err error) {
 				open++
 			}
 		}
-		if lines = append(append(lines, more...), "end"); open > maxNesting || len(lines) > maxItems {
-			return nil, fmt.Errorf("blocks are nested more than %d deep, or have more than %d lines", maxNesting, maxItems)
+		if lines = append(append(lines, more...), "end"); open > maxNesting || len(lines) > maxBlockLines {
+			return nil, fmt.Errorf("blocks are nested more than %d deep, or have more than %d lines", maxNesting, maxBlockLines)
 		}
 	}
 	if lines = lines[:len(lines)-1]; c.command.name == "document" {

@@ -68,6 +68,8 @@ func loadBreakpointFile(path string) ([]json.RawMessage, error) {
 		file = salvageBreakpoints(text)
 	}
 	switch {
+	case file.Format != breakpointFileFormat && damage != nil:
+		return nil, fmt.Errorf("'%s' is not a file of dbg's breakpoints: %w", path, damage)
 	case file.Format != breakpointFileFormat:
 		return nil, fmt.Errorf("'%s' is not a file of dbg's breakpoints", path)
 	case file.Version > breakpointFileVersion:

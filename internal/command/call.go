@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
@@ -117,6 +118,11 @@ func number(word, what string) (int, error) {
 		return 0, fmt.Errorf("'%s' is not %s", word, what)
 	}
 	return int(n), nil
+}
+
+// lazyRegexp spares start-up the compiling.
+func lazyRegexp(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 func compileRegexp(pattern string) (*regexp.Regexp, error) {

@@ -64,7 +64,8 @@ func TestAbbreviations(t *testing.T) {
 		"w s v": "watchpoint set variable", "wa s e": "watchpoint set expression", "sett s": "", "sett se": "settings set",
 		"so l": "source list", "ty loo": "type lookup", "disas": "disassemble", "gdb": "gdb-remote",
 		"cont": "process continue", "fin": "thread step-out", "i b": "info breakpoints", "i lo": "frame variable",
-		"del": "delete", "tb": "tbreak", "ret": "thread return", "disp": "display", "p/x": "expression", "tar rem": "gdb-remote",
+		"del": "delete", "tb": "tbreak", "ret": "thread return", "disp": "display", "p/x": "expression",
+		"pri": "expression", "do": "down", "de": "process detach", "s": "s", "sh": "platform shell", "un": "target stop-hook delete", "tar rem": "gdb-remote",
 	} {
 		got := ""
 		if c, _, _, err := root.resolve(line); err == nil {

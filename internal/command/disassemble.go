@@ -162,9 +162,6 @@ func (c *call) codeRanges() (ranges []program.Range, count int, err error) {
 		for _, f := range functions {
 			ranges = append(ranges, f.Ranges...)
 		}
-		if err == nil && len(ranges) == 0 {
-			err = c.noFunction(operand)
-		}
 		return ranges, count, err
 	}
 	var addr uint64

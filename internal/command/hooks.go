@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -154,7 +155,7 @@ func addStopHook(c *call) (result, error) {
 		return nil, err
 	}
 	if len(commands) == 0 {
-		return nil, fmt.Errorf("a stop hook needs at least one command")
+		return nil, errors.New("a stop hook needs at least one command")
 	}
 	h := &c.in.hooks
 	h.lastID++

@@ -13,7 +13,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -208,6 +207,11 @@ func (in *Interpreter) execute(ctx context.Context, line string, showError bool)
 			failure = nil
 		}
 		in.report(line, path, r, failure)
+		if showsValues(r) && err == nil && !in.json && ctx.Err() != nil {
+			if err = ctx.Err(); showError {
+				in.report(line, path, nil, err)
+			}
+		}
 		return nil
 	})
 	if bug == nil {
@@ -218,31 +222,6 @@ func (in *Interpreter) execute(ctx context.Context, line string, showError bool)
 		in.report(line, "", nil, bug)
 	}
 	return bug
-}
-
-// ExecuteTyped runs a line from the prompt, where an empty one repeats a step and "!N" recalls an earlier one.
-func (in *Interpreter) ExecuteTyped(ctx context.Context, line string) {
-	switch {
-	case line == "":
-		line = in.repeat
-	case isRecall(line):
-		recalled, err := in.recall(line)
-		if err != nil {
-			in.report(line, "", nil, err)
-			return
-		}
-		line = recalled
-		in.out.line(line)
-		fallthrough
-	default:
-		in.history = append(in.history, line)
-	}
-	in.repeat, in.typed = "", true
-	in.running.reset()
-	defer func() { in.typed = false }()
-	if c, _, _, err := in.table.resolve(line); in.Execute(ctx, line) && err == nil && c.repeats {
-		in.repeat = line
-	}
 }
 
 // dispatch runs one line, and returns its outcome with the full name of the command that gave it.
@@ -267,38 +246,4 @@ func (in *Interpreter) dispatch(ctx context.Context, line string) (r result, pat
 	}
 	r, err = cmd.run(c)
 	return r, c.path, err
-}
-
-func builtinCommands() []*command {
-	return slices.Concat(helpCommands(), metaCommands(), []*command{
-		breakpointCommand(), disassembleCommand(), expressionCommand(), frameCommand(), gdbRemoteCommand(), logCommand(),
-		memoryCommand(), processCommand(), registerCommand(), settingsCommand(), sourceListCommand(), targetCommand(),
-		threadCommand(), typeCommand(), watchpointCommand(),
-	})
-}
-
-// maxNesting bounds the commands that run each other: through files, hooks, scripts and shorthands.
-const maxNesting = 128
-
-// nesting counts them. Once there are too many, all give up, or a file that runs itself twice would take for ever.
-type nesting struct {
-	depth      int
-	overflowed bool
-}
-
-func (n *nesting) enter() error {
-	switch n.depth++; {
-	case n.overflowed:
-		return errReported
-	case n.depth > maxNesting:
-		n.overflowed = true
-		return fmt.Errorf("commands are nested more than %d deep; does a file, an alias or a breakpoint's command run itself?", maxNesting)
-	}
-	return nil
-}
-
-func (n *nesting) leave() {
-	if n.depth--; n.depth == 0 {
-		n.overflowed = false
-	}
 }

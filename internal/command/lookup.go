@@ -63,7 +63,7 @@ func lookUp(c *call) (result, error) {
 	case by == "symbol" || c.Has("regex"):
 		return nil, fmt.Errorf("nothing matches '%s'", c.Text(by))
 	}
-	return nil, c.noFunction(c.Text(by))
+	return nil, c.session.NoFunction(c.ctx, c.Text(by))
 }
 
 func (c *call) lookUpAddress() (result, error) {

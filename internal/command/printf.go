@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -21,11 +20,11 @@ type fragment textResult
 
 func (f *fragment) print(p *printer) { p.text(f.Text) }
 
-var escapeSequence = regexp.MustCompile(`\\([0-7]{1,3}|x[[:xdigit:]]{1,2}|.)`)
+var escapeSequence = lazyRegexp(`\\([0-7]{1,3}|x[[:xdigit:]]{1,2}|.)`)
 
 // unescape gives C's escapes their meaning.
 func unescape(text string) string {
-	return escapeSequence.ReplaceAllStringFunc(text, func(escape string) string {
+	return escapeSequence().ReplaceAllStringFunc(text, func(escape string) string {
 		if n, err := strconv.ParseUint("0"+escape[1:], 0, 9); err == nil {
 			return string([]byte{byte(n)})
 		} else if at := strings.Index("abefnrtv", escape[1:]); at >= 0 {
@@ -82,7 +81,7 @@ func splitCode(code string, separator byte) (parts []string) {
 }
 
 // conversion matches one of printf's, with its flags and width, precision, length and letter. It may be malformed.
-var conversion = regexp.MustCompile(`%([-+ #0]*\d{0,4})(\.\d{0,3})?(hh|h|ll|l|z|j|t)?(.?)`)
+var conversion = lazyRegexp(`%([-+ #0]*\d{0,4})(\.\d{0,3})?(hh|h|ll|l|z|j|t)?(.?)`)
 
 // parsePrintf returns the format of `"FORMAT", ARGUMENT...` and the arguments, once it has checked that they agree.
 func parsePrintf(text string) (format string, args []string, err error) {
@@ -93,7 +92,7 @@ func parsePrintf(text string) (format string, args []string, err error) {
 	}
 	format = unescape(format[1 : len(format)-1])
 	wanted := 0
-	for _, parts := range conversion.FindAllStringSubmatch(format, -1) {
+	for _, parts := range conversion().FindAllStringSubmatch(format, -1) {
 		if letter := parts[4]; letter == "" || !strings.Contains("%diuoxXcspeEfFgG", letter) {
 			return "", nil, fmt.Errorf("'%s' is not a conversion that dbg has", parts[0])
 		} else if letter != "%" {
@@ -108,8 +107,8 @@ func parsePrintf(text string) (format string, args []string, err error) {
 
 func printf(c *call) (result, error) {
 	format, args, err := parsePrintf(c.operand)
-	text := conversion.ReplaceAllStringFunc(format, func(spec string) (text string) {
-		parts := conversion.FindStringSubmatch(spec)
+	text := conversion().ReplaceAllStringFunc(format, func(spec string) (text string) {
+		parts := conversion().FindStringSubmatch(spec)
 		if err != nil || parts[4] == "%" {
 			return "%"
 		}

@@ -147,3 +147,14 @@ func orNil[R interface {
 	}
 	return r, err
 }
+
+// A textResult is output that has no structure that dbg knows of.
+type textResult struct {
+	Text string `json:"text"`
+}
+
+func (r *textResult) print(p *printer) {
+	if r.Text != "" {
+		p.line(strings.TrimSuffix(r.Text, "\n"))
+	}
+}

@@ -42,6 +42,14 @@ func runScriptCode(c *call) (result, error) {
 		if err != nil {
 			return nil, err
 		}
+		// The whole of a command file may be indented.
+		var margin string
+		for i, line := range lines {
+			if i == 0 {
+				margin = strings.TrimSuffix(line, strings.TrimLeft(line, " \t"))
+			}
+			lines[i] = strings.TrimPrefix(line, margin)
+		}
 		source = strings.Join(lines, "\n") + "\n"
 	}
 	return c.withOutput(func(out io.Writer) error { return c.in.scripting.Exec(c.ctx, source, out) })

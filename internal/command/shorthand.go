@@ -1,8 +1,8 @@
 package command
 
 import (
+	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -107,7 +107,7 @@ func setShortBreakpoint(c *call, options string) (result, error) {
 	}
 	if conditional {
 		if condition == "" {
-			return nil, fmt.Errorf("'if' needs a condition after it")
+			return nil, errors.New("'if' needs a condition after it")
 		}
 		options += " --condition " + cmdline.Join(condition)
 	}
@@ -224,16 +224,17 @@ func shortAttach(c *call) (result, error) {
 	return c.forward("process attach --name " + c.operand)
 }
 
+// startAndEnd matches two operands that could each stand alone.
+var startAndEnd = lazyRegexp(`^[^ ]*\w[\])]* +[\w$&][^ ]*$`)
+
 // examine is "memory read", but as in gdb its address may be an expression with spaces in it.
 func examine(c *call) (result, error) {
 	line := "memory read "
 	if c.suffix != "" {
 		line += "--gdb-format " + cmdline.Join(c.suffix) + " "
 	}
-	// Two operands that could each stand alone are a start and an end.
-	startAndEnd := regexp.MustCompile(`^[^ ]*\w[\])]* +[\w$&][^ ]*$`)
 	if c.operand == "" || strings.Contains(" "+c.operand, " -") && !strings.Contains(c.operand, " - ") ||
-		c.operand[0] == '`' || c.operand[0] != '(' && startAndEnd.MatchString(c.operand) {
+		c.operand[0] == '`' || c.operand[0] != '(' && startAndEnd().MatchString(c.operand) {
 		return c.forward(line + c.operand)
 	}
 	return c.forward(line + "-- " + cmdline.Join(c.operand))

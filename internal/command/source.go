@@ -187,7 +187,7 @@ func (c *call) listPosition(prog *program.Program) (site program.Site, err error
 			}
 		}
 		if site.Module == nil {
-			err = c.noFunction(name)
+			err = c.session.NoFunction(c.ctx, name)
 		}
 	default:
 		site.Position, err = c.session.DefaultPosition(c.ctx)
@@ -199,13 +199,6 @@ func (c *call) listPosition(prog *program.Program) (site program.Site, err error
 		err = fmt.Errorf("the code at %#x has no line information", site.Address)
 	}
 	return site, err
-}
-
-func (c *call) noFunction(name string) error {
-	if near := c.session.Program().Suggest(c.ctx, nil, name, program.WantFunction); near != "" && near != name {
-		return fmt.Errorf("no function is named '%s'; did you mean '%s'?", name, near)
-	}
-	return fmt.Errorf("no function is named '%s'", name)
 }
 
 // findSource returns the recorded path of the file that name is the end of, or else name itself.

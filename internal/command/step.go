@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/session"
-	"github.com/dbg/dbg/internal/value"
-	"github.com/dbg/dbg/process"
 )
 
 func stepCommands() []*command {
@@ -68,41 +66,9 @@ func (c *call) step(kind session.StepKind) (result, error) {
 		defer restore()
 	}
 	if name := c.Text("step-in-target"); name != "" {
-		return c.stopped(c.stepInto(name))
+		return c.stopped(c.session.StepInto(c.ctx, name))
 	}
 	return c.stopped(c.session.Step(c.ctx, kind, max(c.Int("count", 1), 1)))
-}
-
-// stepInto steps into each call on the line, and out again of those that are not the one wanted.
-func (c *call) stepInto(name string) (*process.Stop, error) {
-	t, err := c.session.Thread()
-	if err != nil {
-		return nil, err
-	}
-	frame, err := t.Frame(0)
-	if err != nil {
-		return nil, err
-	}
-	start := frame.Scope
-	for {
-		stop, err := c.session.Step(c.ctx, session.StepIn, 1)
-		if err != nil || stop.Reason != process.SteppedIn {
-			return stop, err
-		}
-		frames, _ := t.Frames(2)
-		if len(frames) < 2 || !frames[1].Scope.Same(start) || frames[1].Scope.Position.Line != start.Position.Line ||
-			strings.Contains(frames[0].Scope.Name(), name) {
-			return stop, nil
-		}
-		if stop, err = c.session.Step(c.ctx, session.StepOut, 1); err != nil || stop.Reason != process.SteppedOut {
-			return stop, err
-		}
-		if frame, err := t.Frame(0); err != nil || frame.Scope.Position.Line != start.Position.Line {
-			// The user asked for no finish, so the result of the line's last call is no news.
-			stop.Reason, stop.Returned = process.SteppedIn, value.Value{}
-			return stop, err
-		}
-	}
 }
 
 func until(c *call) (result, error) {

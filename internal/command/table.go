@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
-	"github.com/dbg/dbg/internal/textio"
 )
 
 // A command is one row of the table, from which parsing, help, completion and the reference page all come.
@@ -67,6 +66,14 @@ func newTable() *command {
 	root.add(fromGDB, gdbSpellings()...)
 	root.add(fromGDB, blockCommands()...)
 	return root
+}
+
+func builtinCommands() []*command {
+	return slices.Concat(helpCommands(), metaCommands(), []*command{
+		breakpointCommand(), disassembleCommand(), expressionCommand(), frameCommand(), gdbRemoteCommand(), logCommand(),
+		memoryCommand(), processCommand(), registerCommand(), settingsCommand(), sourceListCommand(), targetCommand(),
+		threadCommand(), typeCommand(), watchpointCommand(),
+	})
 }
 
 // add inserts subcommands, replacing any of the same name.
@@ -187,31 +194,6 @@ func (root *command) resolve(line string) (c *command, rest, suffix string, err 
 	return c, rest, suffix, nil
 }
 
-// expand returns the line that an alias stands for. %1 to %9 take arguments by position, and the others follow.
-func (alias *command) expand(rest string) (string, error) {
-	line, used, size := alias.expansion, 0, 0
-	if strings.Contains(line, "%") {
-		args := cmdline.SplitPartial(rest)
-		var pairs []string
-		for n := 1; n <= 9; n++ {
-			placeholder := fmt.Sprintf("%%%d", n)
-			if !strings.Contains(line, placeholder) {
-				continue
-			}
-			if n > len(args) {
-				return "", fmt.Errorf("'%s' needs at least %s: it stands for '%s'", alias.name, plural(n, "argument"), line)
-			}
-			arg := args[n-1].Spelled
-			if size += strings.Count(line, placeholder) * len(arg); size > textio.MaxLine {
-				return "", fmt.Errorf("the alias '%s' makes a line longer than %d MiB; does it lead back to itself?", alias.name, textio.MaxLine>>20)
-			}
-			pairs, used = append(pairs, placeholder, arg), args[n-1].End
-		}
-		line = strings.NewReplacer(pairs...).Replace(line)
-	}
-	return line + " " + rest[used:], nil
-}
-
 // checkOperands holds the number of operands to the command's synopsis.
 func (c *command) checkOperands(given []string) error {
 	least, most := 0, 0
@@ -279,8 +261,4 @@ func intOption(short byte, long, help string) option {
 
 func choiceOption(short byte, long, help string, choices ...string) option {
 	return option{Short: short, Long: long, Kind: cmdline.Choice, Choices: choices, Help: help}
-}
-
-func alias(name, expansion string) *command {
-	return &command{name: name, expansion: expansion, summary: "Short for '" + expansion + "'."}
 }

@@ -102,6 +102,15 @@ func (in *Interpreter) show(v value.Value, opts formatters.Options) *shown {
 	return &shown{in.session.Formatter(), v, opts}
 }
 
+// showsValues reports whether printing r reads the program, and so can be cut short by an interrupt.
+func showsValues(r result) bool {
+	switch r.(type) {
+	case *shown, *variableList:
+		return true
+	}
+	return false
+}
+
 const cutNote = "Some elements are not shown. To see them, use --show-all-children, or raise target.max-children-count."
 
 func (s *shown) print(p *printer) {

@@ -16,16 +16,16 @@ import (
 
 // A Report is the outcome of one script, in JUnit's terms.
 type Report struct {
-	XMLName  xml.Name `xml:"testsuite"`
-	Name     string   `xml:"name,attr"`
-	Tests    int      `xml:"tests,attr"`
-	Failures int      `xml:"failures,attr"`
-	Seconds  string   `xml:"time,attr"`
-	Cases    []Case   `xml:"testcase"`
+	XMLName  xml.Name   `xml:"testsuite"`
+	Name     string     `xml:"name,attr"`
+	Tests    int        `xml:"tests,attr"`
+	Failures int        `xml:"failures,attr"`
+	Seconds  string     `xml:"time,attr"`
+	Cases    []testCase `xml:"testcase"`
 }
 
-// A Case is one test function or, in a script that has none, the script itself.
-type Case struct {
+// A testCase is one test function or, in a script that has none, the script itself.
+type testCase struct {
 	Name    string   `xml:"name,attr"`
 	Class   string   `xml:"classname,attr"`
 	Seconds string   `xml:"time,attr"`
@@ -40,7 +40,7 @@ type failure struct {
 func since(start time.Time) string { return fmt.Sprintf("%.3f", time.Since(start).Seconds()) }
 
 func (r *Report) add(name string, start time.Time, err error) {
-	c := Case{Name: name, Class: r.Name, Seconds: since(start)}
+	c := testCase{Name: name, Class: r.Name, Seconds: since(start)}
 	if r.Tests++; err != nil {
 		message, _, _ := strings.Cut(err.Error(), "\n")
 		c.Failure = &failure{message, err.Error()}

@@ -16,8 +16,8 @@ import (
 )
 
 // maxMemory is how much a script may add to dbg's heap. It leaves room to be
-// passed by twice its size, as when a list doubles, before that is noticed.
-const maxMemory = 512 << 20
+// passed several times over, as when a dictionary grows its table, before that is noticed.
+const maxMemory = 256 << 20
 
 var errMemory = fmt.Errorf("the script needs more than %d MiB of memory", maxMemory>>20)
 
@@ -62,9 +62,15 @@ func heapSize() uint64 {
 // elementSize is that of one slot of a list.
 const elementSize = 16
 
+// maxFactorBits keeps a product, which nothing can interrupt, to a fraction of a second.
+const maxFactorBits = 1 << 22
+
 // checkRepeat refuses a sequence * count that would pass the limit in one step.
 func checkRepeat(sequence, count starlark.Value) error {
 	n, err := starlark.AsInt32(count)
+	if factor, isInt := count.(starlark.Int); isInt && err != nil && factor.BigInt().BitLen() > maxFactorBits {
+		return fmt.Errorf("an integer of more than %d bits cannot be multiplied", maxFactorBits)
+	}
 	if err != nil || n < 2 {
 		return nil
 	}
@@ -87,7 +93,7 @@ func boundedCollectors() starlark.StringDict {
 	bounded := starlark.StringDict{}
 	for _, name := range []string{"enumerate", "list", "reversed", "set", "sorted", "tuple", "zip"} {
 		bounded[name] = checked(starlark.Universe[name], func(arg starlark.Value) error {
-			if starlark.Len(arg) > maxMemory/(4*elementSize) {
+			if starlark.Len(arg) > maxMemory/(2*elementSize) {
 				return errMemory
 			}
 			return nil

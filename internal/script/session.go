@@ -216,7 +216,7 @@ func (s *sessionValue) setWords(name string, list words) error {
 	return s.Set(setting, list...)
 }
 
-const maxMemoryRead = 256 << 20
+const maxMemoryRead = maxMemory / 2
 
 func (s *sessionValue) readMemory(c *call) (starlark.Value, error) {
 	var addr uint64

@@ -112,8 +112,13 @@ func (s *Session) FunctionsNamed(ctx context.Context, name string) ([]FunctionCo
 	case inlined:
 		return nil, fmt.Errorf("'%s' has no code of its own: every call to it was inlined", name)
 	}
-	if near := s.program.Suggest(ctx, s.scope(), name, program.WantFunction); near != "" {
-		return nil, fmt.Errorf("no function named '%s'; did you mean '%s'?", name, near)
+	return nil, s.NoFunction(ctx, name)
+}
+
+// NoFunction is the error for a name that no function has.
+func (s *Session) NoFunction(ctx context.Context, name string) error {
+	if near := s.program.Suggest(ctx, s.scope(), name, program.WantFunction); near != "" && near != name {
+		return fmt.Errorf("no function is named '%s'; did you mean '%s'?", name, near)
 	}
-	return nil, fmt.Errorf("no function named '%s'", name)
+	return fmt.Errorf("no function is named '%s'", name)
 }

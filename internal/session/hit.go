@@ -3,12 +3,7 @@ package session
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
-	"github.com/dbg/dbg/expr"
-	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/process"
 )
 
@@ -18,29 +13,6 @@ type reaction struct {
 	trigger   process.Trigger
 	log       []logPart
 	condition sourceCondition
-}
-
-// A sourceCondition is a condition's text with its code. The zero value is none.
-type sourceCondition struct {
-	text     string
-	compiled *expr.Condition
-}
-
-func (s *Session) setCondition(c *sourceCondition, text string) {
-	if text = strings.TrimSpace(text); text == c.text {
-		return
-	}
-	c.release()
-	if *c = (sourceCondition{text: text}); text != "" {
-		c.compiled = s.evaluator.Condition(text, s.ExprOptions)
-	}
-}
-
-// release frees what was compiled into the program.
-func (c sourceCondition) release() {
-	if c.compiled != nil {
-		c.compiled.Release(context.Background())
-	}
 }
 
 // Options returns the options, with what is left of the ignore count.
@@ -124,115 +96,3 @@ func (s *Session) react(ctx context.Context, stop *process.Stop, r *reaction, b 
 
 // InHit reports whether a breakpoint's commands or callback are running.
 func (s *Session) InHit() bool { return s.hits > 0 }
-
-// A guardedCondition fails, and so stops the program, if evaluating it meets a bug.
-type guardedCondition struct{ process.Condition }
-
-func (c guardedCondition) Holds(ctx context.Context, f *process.Frame) (bool, error) {
-	return fault.Get(func() (bool, error) { return c.Condition.Holds(ctx, f) })
-}
-
-// siteCondition is a breakpoint's condition at one location.
-type siteCondition struct {
-	*expr.Condition
-	session  *Session
-	location *Location
-	// skipped is why the condition has no meaning here, though it has at another location.
-	skipped error
-}
-
-// Holds never stops in a template instance for which the condition does not compile, if it does for another.
-func (c *siteCondition) Holds(ctx context.Context, f *process.Frame) (bool, error) {
-	if c.skipped != nil {
-		return false, nil
-	}
-	holds, err := guardedCondition{c.Condition}.Holds(ctx, f)
-	if _, rejected := errors.AsType[*expr.Error](err); !rejected || c.location.own.text != "" {
-		return holds, err
-	}
-	if !slices.ContainsFunc(c.location.Breakpoint.Locations, func(other *Location) bool {
-		return other != c.location && c.Check(ctx, c.session.program.ScopesAt(other.Site().Address)[0]) == nil
-	}) {
-		return false, err
-	}
-	c.skipped = err
-	c.session.warn("breakpoint %s will not stop, as its condition does not compile in %s: %v", c.location, c.location.Site().Function, err)
-	return false, nil
-}
-
-// ConditionErr says why the condition does not apply at this location, or returns nil.
-func (l *Location) ConditionErr() error {
-	if l.condition == nil {
-		return nil
-	}
-	return l.condition.skipped
-}
-
-// A logPart is literal text, then an expression if that is not empty.
-type logPart struct{ text, expression string }
-
-// parseLog splits a logpoint's message. {{ and }} stand for braces.
-func parseLog(message string) ([]logPart, error) {
-	var parts []logPart
-	var text strings.Builder
-	for i := 0; i < len(message); i++ {
-		switch c := message[i]; {
-		case (c == '{' || c == '}') && i+1 < len(message) && message[i+1] == c:
-			text.WriteByte(c)
-			i++
-		case c == '{':
-			end := closingBrace(message, i)
-			if end < 0 || strings.TrimSpace(message[i+1:end]) == "" {
-				return nil, fmt.Errorf("the { at column %d of the log message needs an expression and a }; write {{ for a brace", i+1)
-			}
-			parts = append(parts, logPart{text.String(), message[i+1 : end]})
-			text.Reset()
-			i = end
-		default:
-			text.WriteByte(c)
-		}
-	}
-	if text.Len() > 0 {
-		parts = append(parts, logPart{text: text.String()})
-	}
-	return parts, nil
-}
-
-// closingBrace finds the brace that matches the one at open, passing over literals.
-func closingBrace(text string, open int) int {
-	depth, quote := 0, byte(0)
-	for i := open; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case c == quote:
-			quote = 0
-		case quote != 0:
-		case c == '"' || c == '\'':
-			quote = c
-		case c == '{':
-			depth++
-		case c == '}':
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
-}
-
-func (s *Session) logMessage(ctx context.Context, parts []logPart) string {
-	var line []byte
-	for _, part := range parts {
-		if line = append(line, part.text...); part.expression == "" {
-			continue
-		}
-		if v, err := s.Value(ctx, part.expression); err != nil {
-			message, _, _ := strings.Cut(err.Error(), "\n") // a hit makes one line
-			line = fmt.Appendf(line, "<error: %s>", message)
-		} else {
-			line = s.formatter.AppendInline(line, v, s.FormatOptions())
-		}
-	}
-	return string(line)
-}

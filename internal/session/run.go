@@ -5,10 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
+	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
 )
 
@@ -142,6 +144,38 @@ func (s *Session) Step(ctx context.Context, kind StepKind, count int) (*process.
 			return f.Thread.StepInstruction(ctx, kind == StepOverInstruction)
 		})
 		if count--; err != nil || count <= 0 || stop.Reason < process.SteppedIn || stop.Reason > process.SteppedOverInstruction {
+			return stop, err
+		}
+	}
+}
+
+// StepInto steps into each call on the line, and out again of those that are not the one wanted.
+func (s *Session) StepInto(ctx context.Context, name string) (*process.Stop, error) {
+	t, err := s.Thread()
+	if err != nil {
+		return nil, err
+	}
+	frame, err := t.Frame(0)
+	if err != nil {
+		return nil, err
+	}
+	start := frame.Scope
+	for {
+		stop, err := s.Step(ctx, StepIn, 1)
+		if err != nil || stop.Reason != process.SteppedIn {
+			return stop, err
+		}
+		frames, _ := t.Frames(2)
+		if len(frames) < 2 || !frames[1].Scope.Same(start) || frames[1].Scope.Position.Line != start.Position.Line ||
+			strings.Contains(frames[0].Scope.Name(), name) {
+			return stop, nil
+		}
+		if stop, err = s.Step(ctx, StepOut, 1); err != nil || stop.Reason != process.SteppedOut {
+			return stop, err
+		}
+		if frame, err := t.Frame(0); err != nil || frame.Scope.Position.Line != start.Position.Line {
+			// The user asked for no finish, so the result of the line's last call is no news.
+			stop.Reason, stop.Returned = process.SteppedIn, value.Value{}
 			return stop, err
 		}
 	}

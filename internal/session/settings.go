@@ -212,12 +212,14 @@ func parseAddressRange(words []string) (AddressRange, error) {
 
 // With returns e with the entries added, in place of any of the same names.
 func (e Environment) With(entries ...string) Environment {
-	e = slices.Clone(e)
-	for _, entry := range entries {
-		name, _, _ := strings.Cut(entry, "=")
-		e = append(e.Without(name), entry)
+	kept, seen := Environment{}, map[string]bool{}
+	for _, entry := range slices.Backward(slices.Concat(e, entries)) {
+		if name, _, _ := strings.Cut(entry, "="); !seen[name] {
+			kept, seen[name] = append(kept, entry), true
+		}
 	}
-	return e
+	slices.Reverse(kept)
+	return kept
 }
 
 // Without returns e less the entries with these names.

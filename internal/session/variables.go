@@ -2,6 +2,7 @@ package session
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -213,5 +214,5 @@ func (s *Session) unknownVariable(ctx context.Context, message, name string) err
 	if near := s.program.Suggest(ctx, s.scope(), name, program.WantVariable); near != "" {
 		return fmt.Errorf("%s; did you mean '%s'?", message, near)
 	}
-	return fmt.Errorf("%s", message)
+	return errors.New(message)
 }

@@ -1,7 +1,6 @@
 package cmdline
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -191,14 +190,17 @@ func ParseRaw(line string, options []Option) (args Args, operand string, err err
 		}
 		return args, after, err
 	}
-	if err == nil && len(args.Words) == 0 && len(args.given) > 0 {
-		if name, _, _ := strings.Cut(words[0].Text, "="); name == "--"+args.given[0].option.Long {
-			return args, "", nil
-		}
+	if err != nil || len(args.given) == 0 {
+		return Args{}, line, nil
 	}
-	// No expression starts with two names in a row, as "-f x count" does.
-	if err == nil && len(args.Words) > 0 && len(args.given) > 0 && unicode.IsLetter(rune(line[words[1].Start])) {
-		return args, "", errors.New("put '--' between the options and what follows them")
+	name, _, _ := strings.Cut(words[0].Text, "=")
+	inFull := name == "--"+args.given[0].option.Long
+	if inFull && len(args.Words) == 0 {
+		return args, "", nil
+	}
+	// No expression starts with two names in a row, as "-f x count" does, or with two options.
+	if len(args.Words) > 0 && (unicode.IsLetter(rune(line[words[1].Start])) || inFull && len(args.given) > 1) {
+		return args, "", fmt.Errorf("unexpected '%s': put '--' between the options and what follows them, and quotes around a path with blanks", args.Words[0])
 	}
 	return Args{}, line, nil
 }

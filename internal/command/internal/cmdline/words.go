@@ -20,9 +20,15 @@ type Word struct {
 	Unclosed   byte   // the quote still open at the end of the line, or 0
 }
 
+// maxWords bounds a line, well above the arguments that a program can be given in practice.
+const maxWords = 1 << 16
+
 // Split cuts a line into words.
 func Split(line string) ([]Word, error) {
 	words := SplitPartial(line)
+	if len(words) > maxWords {
+		return nil, fmt.Errorf("the line has more than %d words", maxWords)
+	}
 	if n := len(words); n > 0 && words[n-1].Unclosed != 0 {
 		return nil, fmt.Errorf("the quote %c is never closed", words[n-1].Unclosed)
 	}
@@ -32,7 +38,7 @@ func Split(line string) ([]Word, error) {
 // SplitPartial is Split for a line that is still being typed: its last word may be unclosed.
 func SplitPartial(line string) []Word {
 	var words []Word
-	for at := skipBlanks(line, 0); at < len(line); {
+	for at := skipBlanks(line, 0); at < len(line) && len(words) <= maxWords; {
 		w := scanWord(line, at)
 		words = append(words, w)
 		at = skipBlanks(line, w.End)

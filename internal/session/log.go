@@ -3,11 +3,10 @@ package session
 import (
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
-	"github.com/dbg/dbg/expr"
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/types"
@@ -15,23 +14,73 @@ import (
 	"github.com/dbg/dbg/process"
 )
 
-// injector returns what does a breakpoint's work inside the program, or nil if every arrival needs the debugger.
-func (s *Session) injector(l *Location) process.Injector {
-	b := l.Breakpoint
-	opts := b.options
-	p := expr.Probe{Condition: l.effectiveCondition().text, NeedsProgram: s.formatter.IsCustom}
-	if parts := b.log; parts != nil && opts.Callback == nil && !opts.OneShot && len(opts.Commands) == 0 {
-		for _, part := range parts {
-			if part.expression != "" {
-				p.Fields = append(p.Fields, part.expression)
+// A logPart is literal text, then an expression if that is not empty.
+type logPart struct{ text, expression string }
+
+// parseLog splits a logpoint's message. {{ and }} stand for braces.
+func parseLog(message string) ([]logPart, error) {
+	var parts []logPart
+	var text strings.Builder
+	for i := 0; i < len(message); i++ {
+		switch c := message[i]; {
+		case (c == '{' || c == '}') && i+1 < len(message) && message[i+1] == c:
+			text.WriteByte(c)
+			i++
+		case c == '{':
+			end := closingBrace(message, i)
+			if end < 0 || strings.TrimSpace(message[i+1:end]) == "" {
+				return nil, fmt.Errorf("the { at column %d of the log message needs an expression and a }; write {{ for a brace", i+1)
+			}
+			parts = append(parts, logPart{text.String(), message[i+1 : end]})
+			text.Reset()
+			i = end
+		default:
+			text.WriteByte(c)
+		}
+	}
+	if text.Len() > 0 {
+		parts = append(parts, logPart{text: text.String()})
+	}
+	return parts, nil
+}
+
+// closingBrace finds the brace that matches the one at open, passing over literals.
+func closingBrace(text string, open int) int {
+	depth, quote := 0, byte(0)
+	for i := open; i < len(text); i++ {
+		switch c := text[i]; {
+		case quote != 0 && c == '\\':
+			i++
+		case c == quote:
+			quote = 0
+		case quote != 0:
+		case c == '"' || c == '\'':
+			quote = c
+		case c == '{':
+			depth++
+		case c == '}':
+			if depth--; depth == 0 {
+				return i
 			}
 		}
-		p.Log = (&logPrinter{session: s, breakpoint: b, parts: parts, format: s.FormatOptions()}).print
 	}
-	if p.Condition == "" && p.Log == nil && opts.Ignore == 0 && opts.Thread == (process.ThreadFilter{}) {
-		return nil
+	return -1
+}
+
+func (s *Session) logMessage(ctx context.Context, parts []logPart) string {
+	var line []byte
+	for _, part := range parts {
+		if line = append(line, part.text...); part.expression == "" {
+			continue
+		}
+		if v, err := s.Value(ctx, part.expression); err != nil {
+			message, _, _ := strings.Cut(err.Error(), "\n") // a hit makes one line
+			line = fmt.Appendf(line, "<error: %s>", message)
+		} else {
+			line = s.formatter.AppendInline(line, v, s.FormatOptions())
+		}
 	}
-	return s.evaluator.Injector(p, s.ExprOptions)
+	return string(line)
 }
 
 // A logPrinter makes lines from the values that a logpoint has copied in the program.
@@ -89,15 +138,4 @@ func (p *logPrinter) isDecimal(t types.Type) bool {
 		p.decimal[t] = decimal
 	}
 	return decimal
-}
-
-// Placement returns nil if the location's condition and log message are evaluated in the program, and otherwise why not.
-func (s *Session) Placement(ctx context.Context, l *Location) error {
-	switch {
-	case !s.settings.InjectConditions:
-		return errors.New("target.inject-conditions is false")
-	case s.process == nil:
-		return l.point.Refusal()
-	}
-	return s.process.Placement(ctx, &l.point)
 }
