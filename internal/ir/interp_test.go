@@ -78,7 +78,8 @@ func TestInterpret(t *testing.T) {
 		{"void", `a: fail "index %d is not below %u (100%)" -1, -1`, "index -1 is not below 18446744073709551615 (100%)"},
 		{"void", "a: jump b|b: jump b", ErrBudget.Error()},
 		{"void", "a: call void @f(i64 0)|return", ErrStack.Error()},
-		{"void", "a: %x = alloca i64 0x10000000000 align 1|return", ErrStack.Error()},
+		{"void", "a: %x = alloca i64 0x20000000 align 1|return", ErrStack.Error()},
+		{"void", "a: %x = alloca i64 0x10000000000 align 1|return", "an array of 1099511627776 bytes does not fit on the stack: the limit is 1 GiB"},
 		{"void", "a: call void @puts()|return", "the interpreter cannot call puts, which is code in the program"},
 	} {
 		f := mustParse(t, helpers+script(tc.result, tc.body)).Lookup("f").Func
