@@ -170,8 +170,10 @@ func (f *frameInfo) printCall(p *printer) {
 		} else {
 			p.text(", ")
 		}
-		p.name(a.Name)
-		p.text("=")
+		if a.Name != "" {
+			p.name(a.Name)
+			p.text("=")
+		}
 		p.name(a.Value)
 	}
 	if len(f.Arguments) > 0 {
