@@ -17,7 +17,7 @@ func (f *Formatter) inspectContainer(view *View, m *container.Model, opts *Optio
 	case container.Pointer, container.Iterator:
 		f.inspectHandle(view, s, opts)
 	case container.Wrapper:
-		f.adopt(view, s.at(s.eval(m.Target, 0), m.Elem), opts)
+		f.adopt(view, s.at(s.eval(m.Target, 0), m.Elem).Named(view.Value.Name), opts)
 	case container.Optional:
 		switch engaged := s.eval(m.Engaged, 0); engaged {
 		case 0:
@@ -98,7 +98,7 @@ func (f *Formatter) inspectHandle(view *View, s *storage, opts *Options) {
 		return
 	}
 	view.Indirect, view.eager, view.synthetic = true, true, false
-	f.adopt(view, s.at(addr, m.Elem), opts)
+	f.adopt(view, s.at(addr, m.Elem).Named("*"+view.Value.Name), opts)
 }
 
 // target returns what a pointer, or a library type that acts as one, leads to.
@@ -106,6 +106,11 @@ func (f *Formatter) target(v value.Value) (value.Value, error) {
 	r := types.As[*types.Record](v.Type)
 	if r == nil {
 		return v.Index(0)
+	}
+	if r.Language == types.LangRust {
+		if target, ok := f.traitObject(v); ok {
+			return target, nil
+		}
 	}
 	m := f.recordFormat(r).model
 	if m == nil || m.Target == nil {

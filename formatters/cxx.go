@@ -112,7 +112,7 @@ func inspectFunction(f *Formatter, view *View, _ *Options) {
 			callee, _ = word(object, types.PointerSize)
 		}
 	} else {
-		inspectMembers(view, types.As[*types.Record](v.Type).Body())
+		showMembers(view)
 		return
 	}
 	switch target := firstTemplateArg(f.describeAddress(manager)); {

@@ -2,7 +2,6 @@ package formatters
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"iter"
 	"strings"
@@ -17,36 +16,6 @@ func isGoCollection(t types.Type) bool {
 	return r != nil && r.Language == types.LangGo && (strings.HasPrefix(r.Name, "map<") || strings.HasPrefix(r.Name, "hchan<"))
 }
 
-// fields reads the members of the runtime's structures. The first error sticks.
-type fields struct{ err error }
-
-var errLayout = errors.New("this version of Go lays it out in a way that dbg does not know")
-
-func (r *fields) member(v value.Value, path ...string) value.Value {
-	member, ok := memberPath(v, path...)
-	if !ok {
-		r.err = cmp.Or(r.err, errLayout)
-		return value.Unavailable(types.Void, r.err)
-	}
-	return member
-}
-
-func (r *fields) number(v value.Value, path ...string) uint64 {
-	n, err := r.member(v, path...).Uint()
-	r.err = cmp.Or(r.err, err)
-	return n
-}
-
-// targetOf returns an object of the type that a pointer leads to, without reading the pointer.
-func (r *fields) targetOf(pointer value.Value, addr uint64) value.Value {
-	t := types.As[*types.Pointer](pointer.Type)
-	if t == nil {
-		r.err = cmp.Or(r.err, errLayout)
-		return value.Unavailable(types.Void, r.err)
-	}
-	return value.InMemory(pointer.Memory(), t.Elem, addr)
-}
-
 // inspectGoChannel shows the buffered elements, in the order that they will be received.
 func inspectGoChannel(_ *Formatter, view *View, _ *Options) {
 	var r fields
@@ -55,14 +24,10 @@ func inspectGoChannel(_ *Formatter, view *View, _ *Options) {
 	// The buffer has no type, but the record of a waiting goroutine points to an element.
 	waiter := r.targetOf(r.member(v, "recvq", "first"), 0)
 	buffer, size, closed := r.targetOf(r.member(waiter, "elem"), r.number(v, "buf")), r.number(v, "elemsize"), r.number(v, "closed")
-	if r.err == nil && (n > capacity || first > capacity || capacity > maxElements) {
-		r.err = brokenError(fmt.Sprintf("size=%d", n))
-	}
-	if r.err != nil {
-		view.fail(r.err)
+	if !r.sized(view, n, n <= capacity && first <= capacity && capacity <= maxElements) {
 		return
 	}
-	if view.Summary = fmt.Sprintf("size=%d capacity=%d", n, capacity); closed != 0 {
+	if view.Summary += fmt.Sprintf(" capacity=%d", capacity); closed != 0 {
 		view.Summary += " closed"
 	}
 	view.setIndexed(int(n), func(i int) value.Value {
@@ -74,15 +39,10 @@ func inspectGoChannel(_ *Formatter, view *View, _ *Options) {
 func inspectGoMap(f *Formatter, view *View, _ *Options) {
 	var r fields
 	n := r.number(view.Value, "used")
-	if r.err == nil && n > maxElements {
-		r.err = brokenError(fmt.Sprintf("size=%d", n))
-	}
-	if r.err != nil {
-		view.fail(r.err)
+	if !r.sized(view, n, true) {
 		return
 	}
 	m := view.Value
-	view.Summary, view.Len, view.Indexed = sizeSummary(int(n)), int(n), true
 	view.children = func(start int, yield func(value.Value) bool) {
 		const slotsPerGroup, unused = 8, 0x80
 		r, i := &fields{}, 0
@@ -98,7 +58,7 @@ func inspectGoMap(f *Formatter, view *View, _ *Options) {
 				}
 			}
 		}
-		yield(value.Unavailable(types.Void, cmp.Or(r.err, error(brokenError("it ends early")))).Named(indexName(i)))
+		yield(value.Unavailable(types.Void, cmp.Or(r.err, errEndsEarly)).Named(indexName(i)))
 	}
 }
 

@@ -35,10 +35,10 @@ func inspectGoInterface(f *Formatter, view *View, opts *Options) {
 	}
 	var t types.Type
 	if f.program != nil {
-		t = f.program.GoType(descriptor)
+		t = f.program.DescribedType(descriptor)
 	}
 	if t == nil {
-		inspectMembers(view, body)
+		showMembers(view)
 		return
 	}
 	held := v.At(types.PointerSize, t)
@@ -70,4 +70,22 @@ func isPointerShaped(t types.Type) bool {
 		}
 	}
 	return false
+}
+
+// isGoFunc reports whether t is a func value: a named pointer to a closure, which starts with its code's address.
+func isGoFunc(t types.Type) bool {
+	p := types.As[*types.Pointer](t)
+	if p == nil || p.Name == "" {
+		return false
+	}
+	code, _ := p.Elem.(*types.Pointer)
+	return code != nil && code.Name == "" && types.As[*types.Func](code.Elem) != nil
+}
+
+func (f *Formatter) inspectGoFunc(view *View, closure value.Value) {
+	if addr, _ := closure.Address(); addr == 0 {
+		view.Text = "nil"
+	} else if code, err := closure.Uint(); err == nil {
+		view.Summary = parenthesize(f.describeAddress(code))
+	}
 }

@@ -1,8 +1,7 @@
 package formatters
 
 import (
-	"cmp"
-	"fmt"
+	"bytes"
 	"strings"
 
 	"github.com/dbg/dbg/internal/types"
@@ -10,39 +9,34 @@ import (
 )
 
 func rustInspector(r *types.Record) inspector {
-	switch name := r.TemplateName(); {
-	case r.Body().Variants != nil:
+	if r.Body().Variants != nil {
 		return inspectRustEnum
-	case strings.HasPrefix(r.Scope, "std::collections::hash") && (name == "HashMap" || name == "HashSet"):
+	}
+	if fields := r.Body().Fields; len(fields) == 2 && fields[0].Name == "pointer" && fields[1].Name == "vtable" {
+		return inspectTraitObject
+	}
+	switch r.Scope + "::" + r.TemplateName() {
+	case "alloc::rc::Rc", "alloc::sync::Arc":
+		return inspectTraitObject // The others have models.
+	case "std::collections::hash::map::HashMap", "std::collections::hash::set::HashSet":
 		return inspectRustTable
+	case "alloc::collections::btree::map::BTreeMap", "alloc::collections::btree::set::BTreeSet":
+		return inspectRustTree
+	case "alloc::collections::vec_deque::VecDeque":
+		return inspectRustDeque
 	}
 	return nil
 }
 
 // inspectRustEnum shows the live variant, as in Some(7) or Rect { w = 5, h = 6 }.
 func inspectRustEnum(f *Formatter, view *View, opts *Options) {
-	part := types.As[*types.Record](view.Value.Type).Body().Variants
-	var tag, mask uint64
-	if part.Discriminant != nil {
-		data, err := view.Value.Field(*part.Discriminant).Bytes()
-		if err != nil {
-			view.fail(err)
-			return
-		}
-		tag, mask = littleEndian(data), ^uint64(0)>>(64-8*min(len(data), 8))
-	}
-	var live *types.Variant
-	for i, variant := range part.Variants {
-		if variant.Default && live == nil || !variant.Default && variant.Value&mask == tag {
-			live = &part.Variants[i]
-		}
-	}
-	if live == nil || len(live.Fields) != 1 || types.As[*types.Record](live.Fields[0].Type) == nil {
-		view.fail(brokenError(fmt.Sprintf("discriminant=%d", tag)))
+	live, err := liveVariant(view.Value, types.As[*types.Record](view.Value.Type).Body().Variants)
+	if err != nil {
+		view.fail(err)
 		return
 	}
-	payload := f.inspect(view.Value.Field(live.Fields[0]), opts)
-	view.Summary = printable(live.Fields[0].Name)
+	payload := f.inspect(live, opts)
+	view.Summary = printable(live.Name)
 	if payload.Len == 0 {
 		return
 	}
@@ -58,60 +52,59 @@ func inspectRustEnum(f *Formatter, view *View, opts *Options) {
 	view.Summary, view.complete = view.Summary+"("+strings.Join(items, ", ")+")", true
 }
 
-// inspectRustTable walks a hashbrown table: a control byte for each bucket,
-// with its top bit clear if the bucket is full, and the buckets downward from there.
-func inspectRustTable(f *Formatter, view *View, _ *Options) {
-	v := view.Value
-	table, ok := memberPath(v, "base", "table")
-	if !ok {
-		table, ok = memberPath(v, "base", "map", "table")
+// liveVariant returns the record of the variant that v holds, under that variant's name.
+func liveVariant(v value.Value, part *types.VariantPart) (_ value.Value, err error) {
+	var tag []byte
+	if part.Discriminant != nil {
+		if tag, err = v.Field(*part.Discriminant).Bytes(); err != nil {
+			return value.Value{}, err
+		}
 	}
-	control, hasControl := memberPath(table, "table", "ctrl", "pointer")
-	mask, hasMask := memberPath(table, "table", "bucket_mask")
-	items, hasItems := memberPath(table, "table", "items")
-	if !ok || !hasControl || !hasMask || !hasItems || len(types.As[*types.Record](table.Type).Body().TemplateArgs) == 0 {
-		inspectMembers(view, types.As[*types.Record](v.Type).Body())
-		return
+	var live *types.Variant
+	for i, variant := range part.Variants {
+		if variant.Default && live == nil || !variant.Default && bytes.HasPrefix(variant.Value, tag) {
+			live = &part.Variants[i]
+		}
 	}
-	entry := types.As[*types.Record](table.Type).Body().TemplateArgs[0].Type
-	size, complete := types.Sizeof(entry)
-	if !complete {
-		inspectMembers(view, types.As[*types.Record](v.Type).Body())
-		return
+	if live == nil || len(live.Fields) != 1 || types.As[*types.Record](live.Fields[0].Type) == nil {
+		return value.Value{}, brokenError("discriminant=" + string(appendInteger(nil, tag, false, 10)))
 	}
-	isSet := types.As[*types.Record](v.Type).TemplateName() == "HashSet"
+	return v.Field(live.Fields[0]), nil
+}
 
-	var words [3]uint64
-	for i, field := range []value.Value{control, mask, items} {
-		var err error
-		if words[i], err = field.Uint(); err != nil {
-			view.fail(err)
-			return
-		}
-	}
-	base, buckets, n := words[0], words[1]+1, words[2]
-	if buckets&(buckets-1) != 0 || n > buckets || buckets > 1<<32 {
-		view.fail(brokenError(fmt.Sprintf("size=%d", n)))
+// inspectTraitObject shows a pointer to dyn Trait as the type that its vtable belongs to.
+func inspectTraitObject(f *Formatter, view *View, opts *Options) {
+	target, ok := f.traitObject(view.Value)
+	if !ok {
+		showMembers(view)
 		return
 	}
-	view.Summary, view.Len, view.Indexed = sizeSummary(int(n)), int(n), true
-	view.children = func(start int, yield func(value.Value) bool) {
-		for bucket, i := uint64(0), 0; bucket < buckets && i < int(n); bucket++ {
-			state, err := value.InMemory(v.Memory(), types.UChar, base+bucket).Uint()
-			if err = cmp.Or(err, f.interrupted()); err != nil {
-				yield(value.Unavailable(entry, err).Named(indexName(i)))
-				return
-			}
-			if state&0x80 != 0 {
-				continue
-			}
-			item := value.InMemory(v.Memory(), entry, base-(bucket+1)*uint64(size))
-			if key, ok := item.Member("__0"); ok && isSet {
-				item = key
-			}
-			if i++; i > start && !yield(item.Named(indexName(i-1))) {
-				return
-			}
-		}
+	addr, _ := target.Address()
+	view.Text, view.Summary = string(appendAddress(nil, addr)), parenthesize(printable(target.Type.String()))
+	view.Indirect, view.eager, view.synthetic = true, true, false
+	f.adopt(view, target, opts)
+}
+
+// traitObject returns what a reference, Box, Rc or Arc of dyn Trait leads to.
+func (f *Formatter) traitObject(v value.Value) (value.Value, bool) {
+	var r fields
+	counted, isCounted := memberPath(v, "ptr", "pointer")
+	pointee := r.targetOf(r.member(v, "pointer"), 0).Type
+	if isCounted {
+		r.err = nil
+		v, pointee = counted, r.templateArg(v.Type, 0)
 	}
+	addr, vtable := r.number(v, "pointer"), r.number(v, "vtable")
+	// The vtable of a struct that ends in a trait object is that of its last member.
+	if r.err != nil || f.program == nil || !strings.HasPrefix(strings.TrimPrefix(pointee.String(), "("), "dyn ") {
+		return value.Value{}, false
+	}
+	t := f.program.DescribedType(vtable)
+	if t == nil {
+		return value.Value{}, false
+	}
+	if isCounted { // Two counts come first.
+		addr += uint64(max(16, types.Alignof(t)))
+	}
+	return value.InMemory(v.Memory(), t, addr), true
 }

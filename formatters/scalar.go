@@ -91,6 +91,9 @@ func appendBasic(dst []byte, b, char *types.Basic, data []byte) []byte {
 func appendEnum(dst []byte, e *types.Enum, data []byte) []byte {
 	mask := ^uint64(0) >> (64 - 8*min(len(data), 8))
 	n := littleEndian(data)
+	if len(data) > 8 && string(appendInteger(nil, data, e.Base.Signed, 10)) != string(appendInteger(nil, data[:8], e.Base.Signed, 10)) {
+		return appendInteger(dst, data, e.Base.Signed, 10) // No enumerator is that wide.
+	}
 	var flags uint64
 	for _, c := range e.Enumerators {
 		if uint64(c.Value)&mask == n {

@@ -98,6 +98,8 @@ type brokenError string
 
 func (e brokenError) Error() string { return "uninitialized or corrupt: " + string(e) }
 
+var errEndsEarly error = brokenError("it ends early")
+
 const (
 	// No address space holds more elements than this.
 	maxElements = 1 << 46
@@ -206,7 +208,7 @@ func (s *storage) linked(n, start int, yield func(value.Value) bool) {
 	})
 	if !stopped && i < n {
 		if walker.err == nil {
-			walker.err = brokenError("it ends early")
+			walker.err = errEndsEarly
 		}
 		yield(value.Unavailable(s.model.Elem, walker.err).Named(indexName(i)))
 	}

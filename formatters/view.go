@@ -186,6 +186,10 @@ func (f *Formatter) inspectPointer(view *View, format Format, opts *Options) {
 	}
 	view.Err = nil // An implicit pointer has no bits, but it does have a target.
 	addr, inMemory := target.Address()
+	if isGoFunc(v.Type) && inMemory && format == Default {
+		f.inspectGoFunc(view, target)
+		return
+	}
 	if inMemory && addr == 0 {
 		return
 	}
@@ -312,7 +316,7 @@ func (f *Formatter) inspectRecord(view *View, r *types.Record, opts *Options) {
 	}
 	format := f.recordFormat(r)
 	switch {
-	case opts.Raw || format.model == nil && format.inspect == nil:
+	case opts.Raw && r.Body().Variants == nil, format.model == nil && format.inspect == nil:
 		inspectMembers(view, r.Body())
 	case format.model != nil:
 		view.synthetic = true

@@ -39,6 +39,12 @@ func stdModel(o *object) *Model {
 		return o.contiguous(Sequence, o.arg(0), o.find("_M_ptr", "__data_").word(), size)
 	case "initializer_list":
 		return o.contiguous(Sequence, o.arg(0), o.find("_M_array", "__begin_").word(), o.find("_M_len", "__size_").word())
+	case "valarray":
+		if o.has("_M_data") {
+			return o.contiguous(Sequence, o.arg(0), o.find("_M_data").word(), o.find("_M_size").word())
+		}
+		begin := o.find("__begin_").word()
+		return o.contiguous(Sequence, o.arg(0), begin, div(sub(o.find("__end_").word(), begin), o.sizeof(o.arg(0))))
 	case "bitset":
 		return packed(Self(0), Const(o.argOf(o.record, 0).Value))
 	case "deque":
@@ -74,27 +80,6 @@ func stdModel(o *object) *Model {
 	return stdIterator(o)
 }
 
-func stdString(o *object) *Model {
-	elem := o.arg(0)
-	if data, ok := lookup(o.whole(), "_M_dataplus", "_M_p"); ok {
-		if length, ok := lookup(o.whole(), "_M_string_length"); ok {
-			m := o.contiguous(String, elem, data.word(), length.word())
-			local := length.offset + 8
-			m.Capacity = Choice{sub(data.word(), Self(local)), word(local), Const(15 / max(o.sizeof(elem), 1))}
-			return m
-		}
-		// The copy-on-write string keeps a header in front of its text.
-		return o.contiguous(String, elem, data.word(), Load{sub(data.word(), Const(24)), 8})
-	}
-	// libc++ keeps a flag for the long form in bit 0, and a short string's length above it.
-	rep := o.find("__r_", "__rep_").offset
-	first := Member{rep, 1}
-	long := Binary{'&', first, Const(1)}
-	m := o.contiguous(String, elem, Choice{long, word(rep + 16), Self(rep + o.sizeof(elem))}, Choice{long, word(rep + 8), div(first, 2)})
-	m.Capacity = Choice{long, word(rep), Const(23 / max(o.sizeof(elem), 1))}
-	return m
-}
-
 func packed(data, size Formula) *Model {
 	return &Model{Elem: types.Bool, Packed: true, Size: size, At: add(data, div(Subscript{}, 8))}
 }
@@ -113,6 +98,7 @@ func stdVector(o *object) *Model {
 		m.Capacity = mul(sub(o.find("_M_end_of_storage").word(), start.word()), 8)
 		return m
 	}
+	o.pointee(start) // An allocator may have its own kind of pointer.
 	count := func(end place) Formula { return div(sub(end.word(), start.word()), o.sizeof(elem)) }
 	m := o.contiguous(Sequence, elem, start.word(), count(o.find("_M_finish", "__end_")))
 	m.Capacity = count(o.find("_M_end_of_storage", "__end_cap_", "__cap_"))
@@ -337,31 +323,4 @@ func stdVariant(o *object) *Model {
 		union = o.within(union, "_M_rest", "__tail")
 	}
 	return m
-}
-
-// StandIn gives a body to a std::string that the program only declares, as
-// clang's do with libstdc++. The layout is fixed by the ABI. It returns nil for other types.
-func StandIn(r *types.Record, model *types.Model) *types.Body {
-	char, ok := map[string]*types.Basic{
-		"char": model.Char, "wchar_t": model.WChar, "char8_t": types.Char8, "char16_t": types.Char16, "char32_t": types.Char32,
-	}[strings.TrimPrefix(r.Name[:max(strings.IndexByte(r.Name, ','), 0)], "basic_string<")]
-	if !ok || !IsStd(r, "basic_string") || !strings.Contains(r.Name, "allocator<") {
-		return nil
-	}
-	var members []types.Member
-	switch r.Scope {
-	case "std::__cxx11":
-		members = []types.Member{
-			{Name: "_M_p", Type: types.PointerTo(char)},
-			{Name: "_M_string_length", Type: types.ULong},
-			{Name: "_M_local_buf", Type: types.ArrayOf(char, 16/char.Size)},
-		}
-	case "std::__1":
-		members = []types.Member{{Name: "__rep_", Type: types.ArrayOf(types.ULong, 3)}}
-	default:
-		return nil
-	}
-	body := model.Layout(members, types.LayoutOptions{})
-	body.TemplateArgs, body.NonTrivial = []types.TemplateArg{{Name: "_CharT", Type: char}}, true
-	return body
 }

@@ -172,10 +172,10 @@ func (m *Module) classNamed(demangled string) (types.Type, error) {
 	return nil, err
 }
 
-// GoType returns the Go type whose run-time descriptor is at addr, or nil.
-func (p *Program) GoType(addr uint64) types.Type {
+// DescribedType returns the type whose Go descriptor or Rust vtable is at addr, or nil.
+func (p *Program) DescribedType(addr uint64) types.Type {
 	if m := p.fileAt(addr); m != nil {
-		return m.file.GoType(m.linked(addr))
+		return m.file.DescribedType(m.linked(addr))
 	}
 	return nil
 }

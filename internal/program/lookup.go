@@ -3,6 +3,7 @@ package program
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/dbg/dbg/dwarf"
 	"github.com/dbg/dbg/internal/debuginfo"
@@ -90,7 +91,10 @@ func (p *Program) lookup(ctx context.Context, key nameKey) (Found, error) {
 	if found, ok := p.names[key]; ok {
 		return found, nil
 	}
-	found, err := p.resolve(ctx, key)
+	found, err := p.resolve(ctx, key.inPackage())
+	if err == nil && found.Empty() && key.inPackage() != key {
+		found, err = p.resolve(ctx, key)
+	}
 	if err != nil {
 		return Found{}, err
 	}
@@ -100,6 +104,16 @@ func (p *Program) lookup(ctx context.Context, key nameKey) (Found, error) {
 		}
 	}
 	return remember(&p.names, key, found), nil
+}
+
+// inPackage puts, in a Go function, its package's path before an unqualified name.
+func (key nameKey) inPackage() nameKey {
+	if key.scope == "" && key.from != nil && key.from.Language == types.LangGo {
+		function, _, _ := strings.Cut(key.from.Name(), "[")
+		last := strings.LastIndexByte(function, '/') + 1
+		key.name = function[:last+strings.IndexByte(function[last:], '.')+1] + key.name
+	}
+	return key
 }
 
 // searchOrder lists the files with one of them, if any, first.

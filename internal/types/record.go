@@ -156,8 +156,8 @@ type VariantPart struct {
 
 // Variant is one alternative of a VariantPart.
 type Variant struct {
-	Value   uint64
-	Default bool // It is chosen when no other's Value matches.
+	Value   []byte // Little-endian, and at least as wide as the discriminant.
+	Default bool   // It is chosen when no other's Value matches.
 	Fields  []Field
 }
 

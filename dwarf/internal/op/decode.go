@@ -237,6 +237,14 @@ func uses(expr []byte, ops ...byte) bool {
 // Constant returns the number that an expression pushes, if that is all it does.
 func Constant(expr []byte) (uint64, bool) { return sole(expr, opConstu) }
 
+// Address returns the link-time address that an expression pushes, if that is all it does. indexed reads .debug_addr.
+func Address(expr []byte, indexed func(uint64) (uint64, bool)) (uint64, bool) {
+	if index, ok := sole(expr, opAddrx); ok {
+		return indexed(index)
+	}
+	return sole(expr, opAddr)
+}
+
 // MemberOffset returns the number that an expression adds to an object's address, if that is all it does.
 func MemberOffset(expr []byte) (uint64, bool) { return sole(expr, opPlusUconst) }
 

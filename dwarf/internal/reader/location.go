@@ -29,7 +29,14 @@ type Frame interface {
 
 // Locate says where the variable is. An optimized-out variable is no error: its piece is Missing.
 func (v *Variable) Locate(frame Frame) (debuginfo.Location, error) {
-	return v.evaluation(frame).locate(v.entry)
+	if !v.escaped {
+		return v.evaluation(frame).locate(v.entry)
+	}
+	pointer, err := v.evaluation(frame).integer(v.entry)
+	if errors.Is(err, debuginfo.ErrUnavailable) {
+		return debuginfo.Location{Pieces: []debuginfo.Piece{{}}}, nil
+	}
+	return debuginfo.Location{Pieces: []debuginfo.Piece{{Kind: debuginfo.InMemory, Address: pointer.Uint()}}}, err
 }
 
 // Formulas returns one formula for each piece of the variable at the frame's
@@ -37,6 +44,9 @@ func (v *Variable) Locate(frame Frame) (debuginfo.Location, error) {
 func (v *Variable) Formulas(frame Frame) ([]debuginfo.Formula, error) {
 	if overwritten(v.entry) {
 		return nil, errOverwritten
+	}
+	if v.escaped {
+		return nil, errors.New("it has moved to the heap")
 	}
 	ev := v.evaluation(frame)
 	owner := v.entry.Owner(dwarf.AttrLocation)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dbg/dbg/dwarf/internal/cursor"
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/dwarf/internal/op"
 	"github.com/dbg/dbg/internal/debuginfo"
@@ -267,7 +266,7 @@ func (r *typeReader) variants(e die.Entry) *types.VariantPart {
 			continue
 		}
 		value := c.Attr(dwarf.AttrDiscrValue)
-		v := types.Variant{Value: cursor.Uint(value.Constant(8)), Default: !value.Valid()}
+		v := types.Variant{Value: value.Constant(16), Default: !value.Valid()}
 		for member := range c.Children() {
 			if f, ok := r.field(member, c); ok && member.Tag() == dwarf.TagMember {
 				v.Fields = append(v.Fields, f)

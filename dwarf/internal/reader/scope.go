@@ -61,8 +61,10 @@ func (s *Scope) Variables() (list []*Variable) {
 	for _, b := range slices.Backward(s.blocks()) {
 		list = append(list, b.variables...)
 	}
-	if s.Function.Language == types.LangGo { // Its blocks are coarse, and ~r0 is a result with no name.
-		list = slices.DeleteFunc(list, func(v *Variable) bool { return s.precedes(v) || strings.HasPrefix(v.Name, "~") })
+	if s.Function.Language == types.LangGo {
+		// Its blocks are coarse, and list variables by their place in the frame. ~r0 and .dict are the compiler's.
+		list = slices.DeleteFunc(list, func(v *Variable) bool { return s.precedes(v) || strings.IndexAny(v.Name, "~.#") == 0 })
+		slices.SortStableFunc(list, func(a, b *Variable) int { return cmp.Compare(a.Decl().Line, b.Decl().Line) })
 	}
 	return parametersFirst(list)
 }

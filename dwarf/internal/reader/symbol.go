@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"debug/dwarf"
 	"debug/elf"
 	"fmt"
 	"iter"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/object"
 	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/types"
 )
 
 func symbolFrom(s object.Symbol) debuginfo.Symbol {
@@ -78,6 +80,11 @@ func (f *File) Symbols(text string) iter.Seq[debuginfo.Symbol] {
 
 // SymbolsNamed lists the symbols whose demangled names are, or end in, a name as FunctionSites takes it.
 func (f *File) SymbolsNamed(name string) (found []debuginfo.Symbol) {
+	if f.elf.Section(".gopclntab") != nil {
+		if found = f.goFunctions(name); found != nil {
+			return found
+		}
+	}
 	p := parsePattern(name)
 	for s := range f.symbols().Containing(p.mangledPart()) {
 		if p.matchesSymbol(s.Name) {
@@ -85,4 +92,32 @@ func (f *File) SymbolsNamed(name string) (found []debuginfo.Symbol) {
 		}
 	}
 	return found
+}
+
+// goFunctions lists the Go functions that a name means. It may leave out the
+// package or its folders, the receiver or its star, and the type arguments.
+func (f *File) goFunctions(name string) (found []debuginfo.Symbol) {
+	want := plainGoName(name)
+	if strings.Contains(name, "[") || want == "" {
+		return nil
+	}
+	for s := range f.Symbols(want[strings.LastIndexByte(want, '.')+1:]) {
+		front, ok := strings.CutSuffix(plainGoName(s.Name), want)
+		if !ok || front != "" && !strings.HasSuffix(front, ".") && !strings.HasSuffix(front, "/") || s.Kind != debuginfo.SymbolCode {
+			continue
+		}
+		// A wrapper goes on to the function itself, which would stop a second time.
+		if fn := f.FunctionAt(s.Address); fn != nil && fn.Language == types.LangGo && !fn.entry.Attr(dwarf.AttrTrampoline).Flag() {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// plainGoName turns pkg.(*List[int]).Push into pkg.List.Push.
+func plainGoName(name string) string {
+	if first, last := strings.IndexByte(name, '['), strings.LastIndexByte(name, ']'); first >= 0 && last > first {
+		name = name[:first] + name[last+1:]
+	}
+	return strings.Replace(strings.Replace(name, "(*", "", 1), ").", ".", 1)
 }

@@ -20,7 +20,7 @@ type typeReader struct {
 	known   map[die.Entry]types.Type // nil while being read
 	weight  map[types.Type]int       // of composite types: how many nodes their spelling has
 	depth   int
-	runtime map[Addr]die.Entry // Go's types, by the addresses of their descriptors
+	runtime map[Addr]die.Entry // see DescribedType
 }
 
 const (
@@ -131,6 +131,9 @@ func (r *typeReader) build(e die.Entry) types.Type {
 	case dwarf.TagConstType, dwarf.TagVolatileType, dwarf.TagRestrictType, dwarf.TagAtomicType:
 		return types.Qualify(r.of(e), qualifierOf[e.Tag()])
 	case dwarf.TagTypedef, dwarf.TagTemplateAlias:
+		if strings.HasPrefix(e.Name(), ".param") { // Go's stand-in for a type parameter
+			return r.of(e)
+		}
 		return &types.Typedef{Name: strings.Clone(e.Name()), Scope: r.file.pathOf(e).typeScope(), Type: r.of(e), Align: alignment(e)}
 	case dwarf.TagArrayType:
 		return r.array(e)
@@ -208,7 +211,11 @@ func (r *typeReader) enum(e die.Entry) types.Type {
 	negative := false
 	for c := range e.Children() {
 		if c.Tag() == dwarf.TagEnumerator {
-			value := int64(cursor.Uint(c.Attr(dwarf.AttrConstValue).Constant(8)))
+			data := c.Attr(dwarf.AttrConstValue).Constant(16)
+			value, high := int64(cursor.Uint(data)), int64(cursor.Uint(data[8:]))
+			if b := t.Base; b != nil && b.Size > 8 && (b.Signed && high != value>>63 || !b.Signed && high != 0) {
+				continue // An Enumerator cannot hold it, and its low half may be another's value.
+			}
 			t.Enumerators = append(t.Enumerators, types.Enumerator{Name: strings.Clone(c.Name()), Value: value})
 			negative = negative || value < 0
 		}
@@ -231,28 +238,4 @@ func extend(n int64, b *types.Basic) int64 {
 		return cursor.SignExtend(uint64(n), int(b.Size))
 	}
 	return n & (1<<(8*b.Size) - 1)
-}
-
-// GoType returns the Go type whose run-time descriptor is at addr, or nil.
-func (f *File) GoType(addr Addr) types.Type {
-	const attrGoRuntimeType = 0x2904
-	r := &f.types
-	if r.runtime == nil && f.debug() != nil {
-		r.runtime = map[Addr]die.Entry{}
-		first, _ := f.Symbol("runtime.types")
-		for u := range f.data.Units() {
-			for e := range u.Root().Children() {
-				// Newer linkers give an offset, and older ones an address.
-				if at := Addr(e.Attr(attrGoRuntimeType).Uint()); at >= first.Address {
-					r.runtime[at] = e
-				} else if at != 0 {
-					r.runtime[first.Address+at] = e
-				}
-			}
-		}
-	}
-	if e, ok := r.runtime[addr]; ok {
-		return r.read(e)
-	}
-	return nil
 }

@@ -25,17 +25,19 @@ type Variable struct {
 	frame *Function // whose frame a local is in
 	typ   types.Type
 	decl  Position
+	// escaped marks a Go variable that lives on the heap. Its entry, named &x, describes a pointer to it.
+	escaped bool
 }
 
 func (f *File) newVariable(e die.Entry, frame *Function) *Variable {
-	name := strings.Clone(e.Name())
+	name, escaped := strings.CutPrefix(strings.Clone(e.Name()), "&")
 	return &Variable{
 		Name: name, QualifiedName: name, LinkageName: cmp.Or(strings.Clone(e.LinkageName()), name),
 		Parameter:  e.Tag() == dwarf.TagFormalParameter && !e.Inherited(dwarf.AttrVarParam).Flag(), // not one of Go's results
 		Artificial: e.Inherited(dwarf.AttrArtificial).Flag(),
 		External:   e.Inherited(dwarf.AttrExternal).Flag(),
 		Defined:    isDefined(e),
-		file:       f, entry: e, frame: frame,
+		file:       f, entry: e, frame: frame, escaped: escaped,
 	}
 }
 
@@ -73,6 +75,9 @@ func (v *Variable) Static() bool {
 func (v *Variable) Type() types.Type {
 	if v.typ == nil {
 		v.typ = v.file.types.of(v.entry)
+		if pointer := types.As[*types.Pointer](v.typ); pointer != nil && v.escaped {
+			v.typ = pointer.Elem
+		}
 	}
 	return v.typ
 }
