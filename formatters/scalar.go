@@ -83,6 +83,8 @@ func appendBasic(dst []byte, b, char *types.Basic, data []byte) []byte {
 		return appendFloat(dst, softfloat.Extended, data)
 	case b.IsFloat():
 		return Float.Append(dst, data)
+	case b.Name == "__bf16" && len(data) == 2: // It is the upper half of a float.
+		return Float.Append(dst, []byte{0, 0, data[0], data[1]})
 	}
 	return Hex.Append(dst, data)
 }

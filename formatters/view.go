@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -156,12 +157,19 @@ func (f *Formatter) inspectScalar(view *View, format Format, opts *Options) {
 		view.fail(fmt.Errorf("%d bytes are too many to show as one item", size))
 		return
 	}
+	t := view.Value.Type
 	data, err := view.Value.Bytes()
+	if b := types.As[*types.Basic](t); b != nil && b.Reversed != nil {
+		if t = b.Reversed; view.Value.BitSize() != 0 {
+			err = errors.New("big-endian bit-fields are not supported")
+		}
+		slices.Reverse(data)
+	}
 	if err != nil {
 		view.fail(err)
 		return
 	}
-	view.Text = f.scalarText(view.Value.Type, data, format, opts.Language)
+	view.Text = f.scalarText(t, data, format, opts.Language)
 }
 
 func parenthesize(text string) string {

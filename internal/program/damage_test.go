@@ -237,6 +237,15 @@ func TestCostlyDamage(t *testing.T) {
 	}
 }
 
+// TestLongNamesInflate has strings that shrink as much as those of nested templates do.
+func TestLongNamesInflate(t *testing.T) {
+	dir := shell(t, "a.c", "int first = 1; int main() {}", `gcc -g a.c -o exe; objcopy --dump-section .debug_str=names exe
+		head -c 30000000 /dev/zero >>names; objcopy --update-section .debug_str=names exe; objcopy --compress-debug-sections exe`)
+	f := load(t, Options{}, filepath.Join(dir, "exe"))
+	equal(t, "first", f.initial(f.find(nil, "first").Variable), 1)
+	equal(t, "warnings", len(f.warnings), 0)
+}
+
 func TestBadUnitSparesTheNext(t *testing.T) {
 	dir := shell(t, "a.c", "int first = 1;", `echo 'int second = 2; int main() {}' >b.c; gcc -g a.c b.c -o exe
 		objcopy --dump-section .debug_info=info exe; printf '\77' | dd of=info bs=1 seek=4 conv=notrunc; objcopy --update-section .debug_info=info exe`)

@@ -43,6 +43,8 @@ type Basic struct {
 	Signed bool
 	// X87 marks the 80-bit floating-point format; the others are IEEE, by size.
 	X87 bool
+	// Reversed is set for an opaque type that holds the bytes of another in big-endian order.
+	Reversed *Basic
 }
 
 // IsInteger reports whether b is an integer, character or boolean type.

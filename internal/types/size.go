@@ -31,7 +31,11 @@ func Sizeof(t Type) (int64, bool) {
 		return u.Base.Size, true
 	case *Array:
 		elem, ok := Sizeof(u.Elem)
-		hi, size := bits.Mul64(uint64(elem), uint64(u.Len))
+		n := uint64(u.Len)
+		if u.Vector && u.Len > 0 { // clang pads a vector of three to four.
+			n = 1 << bits.Len64(n-1)
+		}
+		hi, size := bits.Mul64(uint64(elem), n)
 		if ok && u.Len >= 0 && hi == 0 && size <= math.MaxInt64/8 {
 			return int64(size), true
 		}

@@ -42,6 +42,8 @@ const (
 	inflateStep = 32 << 10
 	// Debug information shrinks by about 15 times at best. A file that claims far more is a bomb.
 	maxRatio, anyRatioSize = 32, 16 << 20
+	// The names of nested templates shrink far more, and cost nothing beyond their bytes.
+	anyRatioStrings = 512 << 20
 	// Once a string is too long the rest are doubted too, or each of millions of names would be scanned that far.
 	maxString, maxSuspectString = 4 << 20, 1 << 10
 )
@@ -73,6 +75,14 @@ func newSection(f *File, h elf.SectionHeader) *Section {
 // inflationLimit bounds all that a file's compressed sections may hold together.
 func (f *File) inflationLimit() uint64 { return anyRatioSize + maxRatio*f.compressed }
 
+// allowance is how much of the section does not count toward that limit.
+func (s *Section) allowance() uint64 {
+	if strings.TrimSuffix(s.Name, ".dwo") == ".debug_str" {
+		return anyRatioStrings
+	}
+	return 0
+}
+
 // Len returns the size of the contents.
 func (s *Section) Len() uint64 {
 	switch {
@@ -81,7 +91,7 @@ func (s *Section) Len() uint64 {
 	case s.method == 0:
 		return uint64(len(s.stored))
 	}
-	return min(s.Size, s.file.inflationLimit())
+	return min(s.Size, s.file.inflationLimit()+s.allowance())
 }
 
 // Compressed reports whether reading the section means inflating it.
@@ -171,7 +181,8 @@ func (s *Section) inflate(n uint64) bool {
 }
 
 func (s *Section) openStream() (err error) {
-	if limit := s.file.inflationLimit(); s.Size > limit || s.file.inflated.Add(s.Size) > limit {
+	counted := s.Size - min(s.Size, s.allowance())
+	if limit := s.file.inflationLimit(); counted > limit || s.file.inflated.Add(counted) > limit {
 		return fmt.Errorf("its stated size of %d bytes is implausible", s.Size)
 	}
 	switch s.method {

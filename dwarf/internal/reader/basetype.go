@@ -21,6 +21,8 @@ const (
 	encodingUTF          = 0x10
 )
 
+const bigEndian = 1 // DW_END_big
+
 func (r *typeReader) base(e die.Entry) types.Type {
 	name, size, encoding := e.Name(), byteSize(e), e.Attr(dwarf.AttrEncoding).Uint()
 	var b *types.Basic
@@ -47,7 +49,9 @@ func (r *typeReader) base(e die.Entry) types.Type {
 		return empty
 	case b == nil:
 		return opaque(e)
-	case lang == types.LangRust || lang == types.LangGo:
+	case size > 1 && e.Attr(dwarf.AttrEndianity).Uint() == bigEndian:
+		return &types.Basic{Kind: types.KindOpaque, Name: "big-endian " + b.Name, Size: size, Reversed: b}
+	case lang == types.LangRust || lang == types.LangGo || strings.Contains(name, "_BitInt"):
 		own := *b
 		own.Name = strings.Clone(name)
 		return &own

@@ -124,7 +124,7 @@ func (f *File) collect(found *Found, e die.Entry, name string, want debuginfo.Wa
 	if e.Tag() == dwarf.TagEnumerationType && !e.Has(dwarf.AttrEnumClass) && want&debuginfo.WantEnumerator != 0 {
 		found.addEnumerator(f.types.read(e), name)
 	}
-	have := e.Name()
+	have := f.types.name(e)
 	if e.Tag() == dwarf.TagImportedDeclaration {
 		have, e = index.ImportedName(e), imported(e)
 	}

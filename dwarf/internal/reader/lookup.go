@@ -64,7 +64,7 @@ func (f *File) Lookup(ctx context.Context, from *Scope, scope, name string, want
 	within := splitScope(scope)
 	meanings := meaningsOf(name)
 	for m := range x.Find(name, kindsOf(want)|index.Using, within, false) {
-		e, have := m.Entry, m.Name()
+		e, have := m.Entry, f.types.name(m.Entry)
 		if m.Kind == index.Using {
 			e, have = imported(e), index.ImportedName(e)
 		}
@@ -116,7 +116,7 @@ func (s *search) identity(c candidate) string {
 	e := c.entry
 	switch {
 	case c.kind == debuginfo.WantTemplate:
-		return e.Name()
+		return s.file.types.name(e)
 	case c.kind != debuginfo.WantVariable && c.kind != debuginfo.WantFunction:
 		return ""
 	}
@@ -195,7 +195,8 @@ func (f *File) Search(ctx context.Context, name string, want debuginfo.Want) (al
 	seen := map[key]bool{}
 	meanings := meaningsOf(p.name)
 	for m := range x.Find(p.name, kinds, p.scope, !p.rooted) {
-		k := key{kind: meanings(m.Entry, m.Name()) & want, name: m.Name(), scope: m.Scope}
+		have := f.types.name(m.Entry)
+		k := key{kind: meanings(m.Entry, have) & want, name: have, scope: m.Scope}
 		switch k.kind {
 		case debuginfo.WantFunction:
 			ranges := f.codeRanges(m.Entry)

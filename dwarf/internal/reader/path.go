@@ -44,7 +44,7 @@ func (f *File) pathTo(scope die.Entry, depth int) *scopePath {
 	if unit := scope.Attr(dwarf.AttrSignature).Entry(); unit.Valid() {
 		named = unit
 	}
-	p := &scopePath{parent: f.pathTo(named.Declaration().Parent(), depth+1), name: strings.Clone(scope.Name()), entry: scope}
+	p := &scopePath{parent: f.pathTo(named.Declaration().Parent(), depth+1), name: strings.Clone(f.types.name(scope)), entry: scope}
 	switch scope.Tag() {
 	case dwarf.TagNamespace:
 		copied := scope.Unit.Root().Tag() == dwarf.TagPartialUnit

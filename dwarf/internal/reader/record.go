@@ -35,7 +35,7 @@ func isTag(tag dwarf.Tag) bool { return isRecord(tag) || tag == dwarf.TagEnumera
 
 func (r *typeReader) record(e die.Entry) *types.Record {
 	o := &origin{file: r.file, entry: e}
-	t := &types.Record{Name: strings.Clone(e.Name()), Scope: r.file.pathOf(e).typeScope(), Language: languageOf(e), Origin: o}
+	t := &types.Record{Name: strings.Clone(r.name(e)), Scope: r.file.pathOf(e).typeScope(), Language: languageOf(e), Origin: o}
 	switch e.Tag() {
 	case dwarf.TagClassType:
 		t.Tag = types.Class

@@ -3,9 +3,7 @@ package reader
 import (
 	"debug/dwarf"
 	"slices"
-	"strings"
 
-	"github.com/dbg/dbg/dwarf/internal/cursor"
 	"github.com/dbg/dbg/dwarf/internal/die"
 	"github.com/dbg/dbg/internal/types"
 )
@@ -55,34 +53,4 @@ func (r *typeReader) signature(e die.Entry) *types.Func {
 		t.Unprototyped, t.Variadic = true, false
 	}
 	return t
-}
-
-func (r *typeReader) templateArgs(e die.Entry) (args []types.TemplateArg) {
-	add := func(c die.Entry, name string) {
-		arg := types.TemplateArg{Name: strings.Clone(name)}
-		switch value := c.Attr(dwarf.AttrConstValue); c.Tag() {
-		case dwarf.TagTemplateTypeParameter:
-			arg.Type = r.of(c)
-		case dwarf.TagTemplateValueParameter:
-			arg.Type, arg.IsValue = r.of(c), true
-			arg.Value = extend(int64(cursor.Uint(value.Constant(8))), types.IntegerOf(arg.Type))
-			if !value.Valid() { // The argument is an address, which its name must not pass for 0.
-				arg.Name = ""
-			}
-		case die.TagGNUTemplateTemplate:
-		default:
-			return
-		}
-		args = append(args, arg)
-	}
-	for c := range e.Children() {
-		if c.Tag() != die.TagGNUTemplatePack {
-			add(c, c.Attr(dwarf.AttrName).String())
-			continue
-		}
-		for member := range c.Children() {
-			add(member, c.Name())
-		}
-	}
-	return args
 }

@@ -15,16 +15,17 @@ import (
 // A typeReader turns entries into types, each once. Records are read lazily, so
 // a cycle among the other types is damage, and is cut.
 type typeReader struct {
-	file    *File
-	model   *types.Model
-	known   map[die.Entry]types.Type // nil while being read
-	weight  map[types.Type]int       // of composite types: how many nodes their spelling has
-	depth   int
-	runtime map[Addr]die.Entry // see DescribedType
+	file      *File
+	model     *types.Model
+	known     map[die.Entry]types.Type // nil while being read
+	weight    map[types.Type]int       // of composite types: how many nodes their spelling has
+	instances map[die.Entry]string     // see name
+	depth     int
+	runtime   map[Addr]die.Entry // see DescribedType
 }
 
 const (
-	maxTypeDepth  = 256
+	maxTypeDepth  = 4096 // Compilers nest templates 1,024 deep, and a variant takes two levels for each alternative.
 	maxTypeWeight = 4096
 )
 
@@ -32,7 +33,7 @@ const (
 var unknownType = &types.Basic{Kind: types.KindOpaque, Name: "<unknown type>"}
 
 func newTypeReader(f *File) typeReader {
-	r := typeReader{file: f, model: types.AMD64, known: map[die.Entry]types.Type{}, weight: map[types.Type]int{}}
+	r := typeReader{file: f, model: types.AMD64, known: map[die.Entry]types.Type{}, weight: map[types.Type]int{}, instances: map[die.Entry]string{}}
 	switch f.elf.Machine {
 	case elf.EM_AARCH64:
 		r.model = types.ARM64
