@@ -211,7 +211,14 @@ func (pb *probeBuilder) load(entry *ir.Symbol, code *probe.Code) error {
 	code.Entry = entry.Addr
 	for _, f := range im.Funcs {
 		if f.Sym == entry {
-			code.Writes = f.Clobbers
+			code.Writes = append(code.Writes, f.Clobbers...)
+		}
+		for _, row := range f.Unwind {
+			for _, saved := range row.Saved {
+				if pb.site.CPU == arch.X86_64 && pb.site.CPU.IsCalleeSaved(saved.Reg) {
+					code.Writes = append(code.Writes, saved.Reg)
+				}
+			}
 		}
 	}
 	return nil

@@ -114,9 +114,7 @@ func newServer(t *tracer.Tracer) *Server {
 
 // Close ends control of the program. It may be called again.
 func (s *Server) Close() {
-	if s.client.dbg { // Other clients' calls return to the program's entry point.
-		s.tracer.FinishCalls()
-	}
+	s.tracer.ServesDbg = s.client.dbg // Other clients' calls return to the program's entry point.
 	s.tracer.Close()
 	for _, f := range s.files {
 		f.Close()

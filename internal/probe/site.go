@@ -54,7 +54,7 @@ type Site struct {
 // Code is a probe that has been put in the program.
 type Code struct {
 	Entry uint64
-	// Writes lists the registers that it may change without restoring them.
+	// Writes lists the registers that it may change, or leave changed if it is abandoned.
 	Writes []arch.Reg
 	// Everything says that it may change any state that a call may.
 	Everything bool

@@ -5,6 +5,12 @@ import (
 	"encoding/binary"
 )
 
+// ProbeReturn is the instruction after an x86-64 trampoline's call of a probe: "mov %rbx, -8(%rsp)".
+// It wipes the return address, so one that is found on a stack marks a call in progress.
+// Above it lies the value of rbx. Given that, the trampoline restores every register
+// by itself, which lets the stub take a thread out of a probe with no unwinding.
+const ProbeReturn = "\x48\x89\x5c\x24\xf8"
+
 // A SignalFrame is the context that x86-64 Linux saved when it entered a handler.
 type SignalFrame struct {
 	PC   uint64

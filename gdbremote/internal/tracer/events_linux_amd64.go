@@ -240,7 +240,7 @@ func (t *Tracer) recordBirth(parent *Thread, event int) {
 	}
 	child, _ := t.addProcess(tid)
 	child.Attached, child.Unreported, child.traps = p.Attached, true, slices.Clone(p.traps)
-	child.text, child.allocations = maps.Clone(p.text), maps.Clone(p.allocations)
+	child.text, child.allocations, child.compiled = maps.Clone(p.text), maps.Clone(p.allocations), slices.Clone(p.compiled)
 	child.addThread(tid)
 	parent.event = Event{Kind: Forked, Child: child}
 	if event == unix.PTRACE_EVENT_VFORK {

@@ -2,6 +2,7 @@ package tracer
 
 import (
 	"errors"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -17,7 +18,9 @@ func (th *Thread) Allocate(size uint64, perm target.Perm) (addr uint64, err erro
 		addr, err = th.syscall(unix.SYS_MMAP, 0, size, uint64(perm), unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uint64(0), 0)
 	})
 	if err == nil {
-		p.allocations[addr] = size
+		if p.allocations[addr] = size; perm&target.Execute != 0 {
+			p.compiled = append(p.compiled, target.Region{Start: addr, End: addr + size, Perm: perm})
+		}
 	}
 	return addr, err
 }
@@ -30,6 +33,7 @@ func (th *Thread) Free(addr uint64) (err error) {
 		return errors.New("not an allocation")
 	}
 	delete(p.allocations, addr)
+	p.compiled = slices.DeleteFunc(p.compiled, func(r target.Region) bool { return r.Start == addr })
 	p.tracer.exec.do(func() { _, err = th.syscall(unix.SYS_MUNMAP, addr, size) })
 	return err
 }

@@ -14,7 +14,11 @@ func (t *Tracer) Close() {
 	for len(t.processes) > 0 {
 		p := t.processes[len(t.processes)-1]
 		if p.Attached {
-			t.exec.do(p.undoText)
+			t.exec.do(func() { p.undoText(); p.removePoints() })
+			if t.ServesDbg && len(p.compiled) > 0 {
+				p.finishCalls()
+				p.finishProbes()
+			}
 			p.Detach(true)
 		} else {
 			p.Kill()
@@ -56,8 +60,7 @@ func (p *Process) detach(keepReported bool) {
 			if th.reported.signal() == target.SIGABRT {
 				th.QueueSignal(target.SIGABRT)
 			}
-			th.withholdReported()
-			th.deliver = append(th.deliver, th.withheld...)
+			th.releaseWithheld()
 		}
 		// An unclaimed wake-up would stop the whole process once it is free.
 		for !th.gone && queuedSignal(th.ID, isWakeUp) {

@@ -63,6 +63,12 @@ func (th *Thread) withholdReported() {
 	th.reported = siginfo{}
 }
 
+// releaseWithheld makes due the signals that a client which has gone did not decide on.
+func (th *Thread) releaseWithheld() {
+	th.withholdReported()
+	th.deliver, th.withheld = append(th.deliver, th.withheld...), nil
+}
+
 func (th *Thread) faulted() bool {
 	return slices.ContainsFunc(th.arrived, func(s siginfo) bool { return s.synchronous() })
 }

@@ -14,6 +14,8 @@ import (
 type Tracer struct {
 	// Registers are those of every thread.
 	Registers []regset.Register
+	// ServesDbg says that calls and probes keep to dbg's conventions, so that Close can finish them.
+	ServesDbg bool
 
 	exec      executor
 	processes []*Process
@@ -49,6 +51,8 @@ type Process struct {
 	text        map[uint64]textByte // the journal of changes to code
 	regions     []target.Region     // nil after a resume
 	allocations map[uint64]uint64   // size by address
+	compiled    []target.Region     // the anonymous code that the client has made
+	protected   bool                // compiled code cannot be executed just now
 	auxv        []byte
 }
 
@@ -146,7 +150,7 @@ func (t *Tracer) addProcess(pid int) (*Process, error) {
 // resetImage forgets what was done to the address space, which is new.
 func (p *Process) resetImage() error {
 	p.traps, p.slots, p.regions, p.auxv = nil, [4]slot{}, nil, nil
-	p.text, p.allocations = map[uint64]textByte{}, map[uint64]uint64{}
+	p.text, p.allocations, p.compiled = map[uint64]textByte{}, map[uint64]uint64{}, nil
 	return p.mem.open(p.PID)
 }
 

@@ -174,7 +174,8 @@ func (b *builder) choose(own ...arch.Reg) {
 		offset, ok := Slot(b.cpu, r.DWARF)
 		isVector := offset >= vectorSlots
 		// AArch64 has no instruction to save its vectors, and callees keep only half of some.
-		volatile := !b.cpu.IsCalleeSaved(r.DWARF) && !isVector || isVector && b.cpu == arch.AArch64
+		// On x86-64 the stub may abandon a call, which then restores nothing.
+		volatile := !isVector && (b.cpu == arch.X86_64 || !b.cpu.IsCalleeSaved(r.DWARF)) || isVector && b.cpu == arch.AArch64
 		switch {
 		case !ok, r.DWARF == b.cpu.SP:
 		case !slices.Contains(own, r.DWARF) && !slices.Contains(b.needs.Registers, r.DWARF) && !(b.needs.Everything && volatile):

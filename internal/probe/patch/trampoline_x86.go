@@ -6,6 +6,7 @@ import (
 
 	"github.com/dbg/dbg/internal/arch"
 	x86 "github.com/dbg/dbg/internal/asm/x86enc"
+	"github.com/dbg/dbg/internal/target"
 )
 
 const (
@@ -122,11 +123,13 @@ func (b x86Builder) calls() {
 	} else {
 		b.withImm(x86.And, 8, x86.RSP, -arch.StackAlign)
 	}
+	b.Code = x86.Push(x86.Push(b.Code, x86.RBX), x86.RBX) // twice, for the alignment
 	var toEnd []func()
 	for i, function := range b.needs.Functions {
 		b.emit(x86.Mov, 8, x86.RDI, x86.R(x86.RBX))
 		b.Code = x86.MovConst(b.Code, x86.RAX, int64(function))
 		b.emit(x86.CallRM, 0, 0, x86.R(x86.RAX))
+		b.Code = append(b.Code, target.ProbeReturn...)
 		if len(b.needs.Functions) > 1 {
 			b.emit(x86.Test, 4, x86.RAX, x86.R(x86.RAX))
 			toNext := b.forward(x86.E)
@@ -140,6 +143,7 @@ func (b x86Builder) calls() {
 	}
 	if outcome := x86.Mem(x86.RBX, outcomeSlot); b.needs.Everything {
 		b.emit(x86.Mov.ToRM(), 4, x86.RAX, outcome)
+		b.emit(x86.Lea, 8, x86.RSP, onStack(2*arch.WordSize))
 		b.moveState(x86.Xrstor64, x86.Fxrstor64)
 		b.emit(x86.Mov, 4, x86.RAX, outcome)
 	}
