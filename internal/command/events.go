@@ -67,7 +67,7 @@ func (in *Interpreter) showEvent(e session.Event) {
 		}
 		text := ""
 		if p := e.Progress; p.Done < p.Total {
-			text = fmt.Sprintf("Indexing %s: %d%% (Ctrl-C cancels)", textio.AppendVisible(nil, p.Module, false), 100*p.Done/p.Total)
+			text = fmt.Sprintf("Indexing %s: %d%% (Ctrl-C cancels)", textio.OneLine(p.Module), 100*p.Done/p.Total)
 		}
 		in.Flush()
 		in.console.Progress(text)

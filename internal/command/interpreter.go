@@ -132,9 +132,7 @@ func Quote(words ...string) string { return cmdline.Join(words...) }
 func (in *Interpreter) Flush() { in.sink.flush() }
 
 // Prompt returns the text that goes in front of a command.
-func (in *Interpreter) Prompt() string {
-	return string(textio.AppendVisible(nil, in.session.Settings().Prompt, false))
-}
+func (in *Interpreter) Prompt() string { return textio.OneLine(in.session.Settings().Prompt) }
 
 // Quitting reports whether a command has asked dbg to exit.
 func (in *Interpreter) Quitting() bool { return in.quitting }

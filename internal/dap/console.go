@@ -11,6 +11,7 @@ import (
 
 	"github.com/dbg/dbg/expr"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -90,7 +91,7 @@ func (s *server) completions(ctx context.Context, args dap.CompletionsArguments)
 	targets, seen := []dap.CompletionItem{}, map[string]bool{}
 	add := func(start int, words []string) {
 		for _, word := range words {
-			if word = strings.TrimRight(word, " "); !seen[word] {
+			if word = strings.TrimRight(word, " "); !seen[word] && textio.IsVisible(word) {
 				seen[word] = true
 				targets = append(targets, dap.CompletionItem{Label: word, Length: len(utf16.Encode([]rune(line[start:])))})
 			}

@@ -47,7 +47,7 @@ func (s *server) progress(p program.Progress) {
 	}
 	if s.indexing != p.Module {
 		s.indexing = p.Module
-		s.event("progressStart", dap.ProgressStartEventBody{ProgressId: p.Module, Title: "Indexing " + p.Module, Cancellable: true})
+		s.event("progressStart", dap.ProgressStartEventBody{ProgressId: p.Module, Title: "Indexing " + textio.OneLine(p.Module), Cancellable: true})
 	}
 	if p.Done < p.Total {
 		s.event("progressUpdate", dap.ProgressUpdateEventBody{ProgressId: p.Module, Percentage: int(100 * p.Done / p.Total)})
@@ -58,7 +58,7 @@ func (s *server) progress(p program.Progress) {
 }
 
 func describeModule(m *program.Module) dap.Module {
-	return dap.Module{Id: m.Path, Name: m.Name, Path: m.Path, AddressRange: fmt.Sprintf("%#x", m.Extent().Low)}
+	return dap.Module{Id: m.Path, Name: textio.OneLine(m.Name), Path: m.Path, AddressRange: fmt.Sprintf("%#x", m.Extent().Low)}
 }
 
 func (s *server) modules(context.Context, struct{}) (any, error) {

@@ -195,7 +195,7 @@ func (s *server) announce(method string, err error) error {
 	s.after(func() {
 		info := s.Process().Target().Info()
 		s.event("process", dap.ProcessEventBody{
-			Name: cmp.Or(s.config.Program, info.Executable), SystemProcessId: info.PID, IsLocalProcess: info.Local, StartMethod: method,
+			Name: textio.OneLine(cmp.Or(s.config.Program, info.Executable)), SystemProcessId: info.PID, IsLocalProcess: info.Local, StartMethod: method,
 		})
 		if s.configured {
 			s.begin()

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 )
 
 const maxRead, maxInstructions = 16 << 20, 1 << 16
@@ -108,10 +109,10 @@ func (s *server) describeInstruction(in session.Instruction) dap.DisassembledIns
 		Instruction: strings.TrimSpace(in.Mnemonic + " " + in.Operands),
 	}
 	if symbol, ok := s.Program().SymbolAt(in.Address); ok && symbol.Address == in.Address {
-		row.Symbol = program.Demangle(symbol.Name, false)
+		row.Symbol = textio.OneLine(program.Demangle(symbol.Name, false))
 	}
 	if symbol, ok := s.Program().SymbolAt(in.Target); ok && symbol.Address == in.Target {
-		row.Instruction += " ; " + program.Demangle(symbol.Name, false)
+		row.Instruction += " ; " + textio.OneLine(program.Demangle(symbol.Name, false))
 	}
 	if line, ok := s.Program().LineAt(in.Address); ok && line.Line != 0 {
 		row.Location, row.Line = s.source(line.File), s.clientLine(line.Line)

@@ -3,13 +3,16 @@ package dap
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/testenv"
 )
 
 // brokenDebugger has a bug in every command.
@@ -48,6 +51,19 @@ func TestBadRequestsEndNoSession(t *testing.T) {
 		if err != nil || !regexp.MustCompile("(?s)"+want+".*"+lastResponse).MatchString(out) || strings.ContainsAny(out, "\x1b\u009b") {
 			t.Errorf("%.40s gives %v and %q", message, err, out)
 		}
+	}
+}
+
+func TestNamesAreEscaped(t *testing.T) {
+	program := testenv.Build(t, "gcc -g", "main.c", "int main(void) { return 0; }")
+	if err := os.Rename(program, program+"\x1b"); err != nil {
+		t.Fatal(err)
+	}
+	path, _ := json.Marshal(program + "\x1b")
+	out, err := serve(strings.NewReader(framed(
+		`{"seq":1,"command":"launch","arguments":{"program":`+string(path)+`}}`, `{"seq":2,"command":"modules"}`, lastRequest)))
+	if err != nil || regexp.MustCompile(`"name":"[^"]*\\u001b`).MatchString(out) || len(regexp.MustCompile(`"name":"[^"]*\\x1b`).FindAllString(out, -1)) < 3 {
+		t.Errorf("the process, its module and its thread are not all named with an escape: %v, %s", err, out)
 	}
 }
 

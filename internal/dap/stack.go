@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-dap"
 
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/process"
 )
 
@@ -70,7 +71,7 @@ func (s *server) clientColumn(column int) int {
 
 func (s *server) source(recorded string) *dap.Source {
 	path := s.Program().SourcePath(recorded)
-	source := &dap.Source{Name: filepath.Base(path), Path: path}
+	source := &dap.Source{Name: textio.OneLine(filepath.Base(path)), Path: path}
 	if s.client.PathFormat == "uri" {
 		source.Path = (&url.URL{Scheme: "file", Path: path}).String()
 	}
@@ -92,7 +93,7 @@ func (s *server) listThreads() error {
 	}
 	threads, err := s.Process().Threads()
 	for _, t := range threads {
-		s.threadList = append(s.threadList, dap.Thread{Id: int(t.ID), Name: strings.TrimSpace(fmt.Sprintf("#%d %s", t.Index, t.Name()))})
+		s.threadList = append(s.threadList, dap.Thread{Id: int(t.ID), Name: strings.TrimSpace(fmt.Sprintf("#%d %s", t.Index, textio.OneLine(t.Name())))})
 	}
 	return err
 }
@@ -135,7 +136,7 @@ func (s *server) stackTrace(_ context.Context, args dap.StackTraceArguments) (an
 	}
 	for _, f := range frames[min(start, len(frames)):] {
 		out := dap.StackFrame{Id: s.remember(f), InstructionPointerReference: reference(f.PC), PresentationHint: "subtle"}
-		out.Name = cmp.Or(f.Scope.Name(), out.InstructionPointerReference)
+		out.Name = cmp.Or(textio.OneLine(f.Scope.Name()), out.InstructionPointerReference)
 		if at := f.Scope.Position; at.Line != 0 {
 			out.Source, out.Line, out.Column, out.PresentationHint = s.source(at.File), s.clientLine(at.Line), s.clientColumn(at.Column), ""
 		}

@@ -92,7 +92,7 @@ func (s *server) describe(n node, frame *process.Frame, format *dap.ValueFormat)
 		opts.Format = formatters.Hex
 	}
 	view := s.Formatter().Inspect(n.value.Referent(), opts)
-	row := dap.Variable{Name: n.value.Name, Type: view.Value.Type.String(), EvaluateName: n.path}
+	row := dap.Variable{Name: textio.OneLine(n.value.Name), Type: textio.OneLine(view.Value.Type.String()), EvaluateName: n.path}
 	if row.Value = strings.TrimSpace(view.Text + " " + view.Summary); row.Value == "" {
 		opts.MaxChildren, opts.Depth, opts.MaxString = 6, 2, 40
 		row.Value = string(s.Formatter().AppendInline(nil, view.Value, opts))
@@ -185,7 +185,7 @@ func (s *server) child(number int, name string) (node, error) {
 	start := 0
 	fmt.Sscanf(name, "[%d]", &start)
 	for n := range p.children(max(start, 0)) {
-		if n.value.Name == name {
+		if textio.OneLine(n.value.Name) == name {
 			return n, nil
 		}
 	}

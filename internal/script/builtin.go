@@ -34,7 +34,7 @@ func (f function) builtin(name string) *starlark.Builtin {
 		result, err := fault.Get(func() (starlark.Value, error) {
 			return f(&call{thread.Local(contextKey).(context.Context), thread, name, args, kwargs})
 		})
-		if result == nil {
+		if thread.Local(memoryKey).(*memoryGuard).excuse(result); result == nil {
 			result = starlark.None
 		}
 		return result, err

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"github.com/dbg/dbg/internal/textio"
 )
 
 // A Report is the outcome of one script, in JUnit's terms.
@@ -42,8 +44,9 @@ func since(start time.Time) string { return fmt.Sprintf("%.3f", time.Since(start
 func (r *Report) add(name string, start time.Time, err error) {
 	c := testCase{Name: name, Class: r.Name, Seconds: since(start)}
 	if r.Tests++; err != nil {
-		message, _, _ := strings.Cut(err.Error(), "\n")
-		c.Failure = &failure{message, err.Error()}
+		text := textio.Visible(err.Error())
+		message, _, _ := strings.Cut(text, "\n")
+		c.Failure = &failure{message, text}
 		r.Failures++
 	}
 	r.Cases = append(r.Cases, c)

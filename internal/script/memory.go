@@ -15,48 +15,81 @@ import (
 	"go.starlark.net/starlarkstruct"
 )
 
-// maxMemory is how much a script may add to dbg's heap. It leaves room to be
-// passed several times over, as when a dictionary grows its table, before that is noticed.
+// maxMemory is how much a script may add to dbg's heap until it asks for more, and in any one step. It leaves
+// room to be passed several times over, as when a dictionary grows its table, before that is noticed.
 const maxMemory = 256 << 20
 
-var errMemory = fmt.Errorf("the script needs more than %d MiB of memory", maxMemory>>20)
+var errMemory = fmt.Errorf("one value of the script needs more than %d MiB of memory", maxMemory>>20)
 
 // A memoryGuard ends a script that grows without bound. Starlark keeps
 // no account of its own, so this looks at the heap between steps.
 type memoryGuard struct {
+	limit  int64
 	looked time.Time
-	base   uint64 // 0 until the first look, which most callbacks are too brief for
+	seen   int64 // the heap's size then
+	base   int64 // the part of it that is not the script's; 0 until the first look, which most callbacks are too brief for
 }
 
 // reset counts from now on.
 func (g *memoryGuard) reset() { g.looked, g.base = time.Now(), 0 }
 
+func (g *memoryGuard) isDue() bool { return time.Since(g.looked) >= time.Millisecond }
+
+func (g *memoryGuard) look() {
+	if g.looked, g.seen = time.Now(), heapSize(); g.base == 0 || g.base > g.seen {
+		g.base = g.seen
+	}
+}
+
 func (g *memoryGuard) watch(thread *starlark.Thread) {
+	thread.SetLocal(memoryKey, g)
 	thread.SetMaxExecutionSteps(1)
 	thread.OnMaxSteps = func(thread *starlark.Thread) {
-		if time.Since(g.looked) >= time.Millisecond && g.exceeded() {
-			thread.Cancel(errMemory.Error())
+		if g.isDue() && g.exceeded() {
+			thread.Cancel(fmt.Sprintf("the script needs more than %d MiB of memory; set_memory_limit(MIB) allows more", g.limit>>20))
 		}
 	}
 }
 
 func (g *memoryGuard) exceeded() bool {
-	defer func() { g.looked = time.Now() }()
-	size := heapSize()
-	if g.base == 0 {
-		g.base = size
-	}
-	if size < g.base+maxMemory*5/4 { // the margin keeps collections apart
+	if g.look(); g.seen < g.base+g.limit*5/4 { // the margin keeps collections apart
 		return false
 	}
 	runtime.GC()
-	return heapSize() > g.base+maxMemory
+	g.look()
+	return g.seen > g.base+g.limit
 }
 
-func heapSize() uint64 {
+// excuse is called when the debugger hands control to the script, with a result or with nil. A leap of
+// the heap meanwhile, but for the result, is symbols or an index, which are not the script's memory.
+func (g *memoryGuard) excuse(result starlark.Value) {
+	const leap = 2 << 20
+	if g.base == 0 || !g.isDue() {
+		return
+	}
+	grown := heapSize() - g.seen
+	switch result.(type) {
+	case starlark.String, starlark.Bytes:
+		grown -= int64(starlark.Len(result))
+	}
+	if grown > leap {
+		g.base, g.seen = g.base+grown, g.seen+grown
+	}
+}
+
+func (g *memoryGuard) setLimit(c *call) (starlark.Value, error) {
+	var mebibytes uint32
+	err := c.unpack("mebibytes", &mebibytes)
+	if err == nil {
+		g.limit = int64(max(mebibytes, 1)) << 20
+	}
+	return nil, err
+}
+
+func heapSize() int64 {
 	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	metrics.Read(sample)
-	return sample[0].Value.Uint64()
+	return int64(sample[0].Value.Uint64())
 }
 
 // elementSize is that of one slot of a list.

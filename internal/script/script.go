@@ -65,7 +65,7 @@ type Interpreter struct {
 
 // New returns an interpreter.
 func New(config Config) *Interpreter {
-	in := &Interpreter{config: config, modules: map[string]starlark.StringDict{}}
+	in := &Interpreter{config: config, modules: map[string]starlark.StringDict{}, memory: memoryGuard{limit: maxMemory}}
 	in.builtins = starlark.StringDict{
 		"args":      listOf(config.Args, func(arg string) starlark.Value { return starlark.String(arg) }),
 		"json":      boundedJSON(),
@@ -74,7 +74,7 @@ func New(config Config) *Interpreter {
 		operandName: starlark.NewBuiltin(operandName, newOperand),
 	}
 	maps.Copy(in.builtins, boundedCollectors())
-	for _, functions := range []map[string]function{assertions, in.openers(), in.definers()} {
+	for _, functions := range []map[string]function{assertions, in.openers(), in.definers(), {"set_memory_limit": in.memory.setLimit}} {
 		for name, f := range functions {
 			in.builtins[name] = f.builtin(name)
 		}
@@ -103,7 +103,8 @@ func (in *Interpreter) closeSessions(keep int) error {
 
 var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, LoadBindsGlobally: true}
 
-const contextKey = "context"
+// The keys of what a thread carries.
+const contextKey, memoryKey = "context", "memory"
 
 // maxNesting bounds the scripts that run inside each other, by way of commands, callbacks and formatters.
 const maxNesting = 64
@@ -121,6 +122,7 @@ func (in *Interpreter) withThread(ctx context.Context, out io.Writer, work func(
 	defer func() { in.depth-- }()
 	thread := &starlark.Thread{Load: in.load, Print: func(_ *starlark.Thread, text string) { fmt.Fprintln(out, text) }}
 	thread.SetLocal(contextKey, ctx)
+	in.memory.excuse(nil)
 	in.memory.watch(thread)
 	defer context.AfterFunc(ctx, func() { thread.Cancel("interrupted") })()
 	return locate(fault.Guard(func() error { return work(thread) }))

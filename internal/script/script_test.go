@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dbg/dbg/internal/fault"
 	"github.com/dbg/dbg/internal/session"
@@ -76,5 +77,28 @@ func TestRunawayScripts(t *testing.T) {
 		if _, err := run(t, newInterpreter(), source); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("%s: %v", source, err)
 		}
+	}
+}
+
+// hungryDebugger keeps 100 MiB of its own for each command, as for the symbols of a large program.
+type hungryDebugger struct {
+	brokenDebugger
+	symbols [][]byte
+}
+
+func (d *hungryDebugger) Capture(context.Context, string) (string, error) {
+	d.symbols = append(d.symbols, make([]byte, 100<<20))
+	time.Sleep(time.Millisecond) // The heap is looked at no more often.
+	return "", nil
+}
+
+func TestOnlyTheScriptsOwnMemoryCounts(t *testing.T) {
+	in := New(Config{Prompt: &hungryDebugger{brokenDebugger: brokenDebugger{session: session.New(session.Config{})}}})
+	if out, err := run(t, in, "for n in range(6):\n  session.command('b main')\nprint(n)"); out != "5" {
+		t.Errorf("with 600 MiB of symbols: %q, %v", out, err)
+	}
+	_, err := run(t, in, "set_memory_limit(32)\nall = []\nwhile True: all.append('x' * (8 << 20))")
+	if err == nil || !strings.Contains(err.Error(), "more than 32 MiB of memory; set_memory_limit") {
+		t.Errorf("with a limit of its own: %v", err)
 	}
 }

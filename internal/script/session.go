@@ -111,8 +111,6 @@ func (s *sessionValue) onEvent(e session.Event) {
 	switch e.Kind {
 	case session.LogMessage:
 		s.log.Write([]byte(e.Text))
-	case session.Indexing:
-		s.in.memory.reset() // The index of a large program is not the script's memory.
 	case session.Warning:
 		fmt.Fprintln(s.in.config.Output, "warning:", e.Text)
 	}

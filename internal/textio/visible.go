@@ -40,6 +40,9 @@ func isControl(r rune) bool {
 // Visible is AppendVisible for text of several lines.
 func Visible(s string) string { return string(AppendVisible(nil, s, true)) }
 
+// OneLine is AppendVisible for a name, which must stay on its line.
+func OneLine(s string) string { return string(AppendVisible(nil, s, false)) }
+
 // IsVisible reports whether s can stand on one line as it is.
 func IsVisible(s string) bool { return len(AppendVisible(nil, s, false)) == len(s) }
 
