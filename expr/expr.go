@@ -86,6 +86,7 @@ type Evaluator struct {
 	exposed      []*variable          // those that the program may change by itself
 	declarations int                  // of such variables so far
 	definitions  definitions
+	provider     Provider
 
 	// What belongs to the process.
 	literals  map[string]uint64 // constants, by their contents
@@ -101,7 +102,8 @@ type Evaluator struct {
 
 // New returns an evaluator for a program that has no process yet.
 func New(p *program.Program) *Evaluator {
-	return &Evaluator{program: p, languages: newLanguages(), variables: map[string]*variable{}}
+	return &Evaluator{program: p, languages: newLanguages(), variables: map[string]*variable{},
+		provider: func(string, *process.Frame) (v value.Value, ok bool) { return }}
 }
 
 func newLanguages() map[string]plugin.Language {

@@ -1,8 +1,10 @@
 package expr
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
@@ -96,11 +98,14 @@ func cannotRead(name string, err error) error {
 	return fmt.Errorf("cannot read '%s': %w", name, err)
 }
 
-// find returns the result called $N, or the last for a lone $.
+// find returns the result called $N, or in gdb's way the last ($), the one before ($$) or the Nth before ($$N).
 func (h *history) find(name string) (r result, ok bool) {
 	n, err := strconv.Atoi(name[1:])
-	if name == "$" {
-		n, err = h.first+len(h.results)-1, nil
+	if last := h.first + len(h.results) - 1; name == "$" {
+		n, err = last, nil
+	} else if back, ok := strings.CutPrefix(name, "$$"); ok {
+		n, err = strconv.Atoi(cmp.Or(back, "1"))
+		n = last - n
 	}
 	if n -= h.first; err != nil || n < 0 || n >= len(h.results) {
 		return result{}, false

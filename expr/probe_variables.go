@@ -16,7 +16,9 @@ import (
 func (pb *probeBuilder) locate(b *ir.Builder, block *ir.Value, m *ir.Module, s *ir.Symbol) (*ir.Value, error) {
 	if name, ok := strings.CutPrefix(s.Name, "$"); ok {
 		r := pb.site.CPU.Register(name)
-		if r == nil {
+		if _, varies := pb.provider(s.Name, nil); varies {
+			return nil, fmt.Errorf("it reads %s", s.Name)
+		} else if r == nil {
 			return nil, nil
 		}
 		addr, err := pb.site.Register(b, block, r.DWARF)

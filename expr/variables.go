@@ -25,6 +25,12 @@ type variable struct {
 	exposed bool   // it is in Evaluator.exposed
 }
 
+// A Provider gives the $variables that the debugger keeps by itself, as a frame sees them. The frame may be nil.
+type Provider func(name string, frame *process.Frame) (v value.Value, ok bool)
+
+// Provide sets the provider. The user's own variables hide its names.
+func (e *Evaluator) Provide(p Provider) { e.provider = p }
+
 func (s *scope) Declare(name string, t types.Type) *plugin.Symbol {
 	if s.declared == nil {
 		s.declared = map[string]*variable{}
@@ -44,6 +50,9 @@ func (s *scope) debuggerVariable(name string) *plugin.Symbol {
 	}
 	if s.topLevel {
 		return nil
+	}
+	if v, ok := s.provider(name, s.frame); ok {
+		return &plugin.Symbol{Name: name, Type: v.Type, Link: name}
 	}
 	if s.frame != nil {
 		if r, err := s.frame.Register(name[1:]); err == nil {
@@ -84,6 +93,9 @@ func (b *binder) bindDebuggerVariable(link string) (value.Value, error) {
 	}
 	if r, ok := b.history.find(name); ok {
 		return b.bindResult(r)
+	}
+	if v, ok := b.provider(name, b.frame); ok {
+		return v.Named(name), nil
 	}
 	if b.frame == nil {
 		return value.Value{}, cannotRead(name, ErrNoProcess)

@@ -83,6 +83,13 @@ func (t *Thread) Signal(s target.Signal) error {
 	return nil
 }
 
+// DropSignal keeps a signal that the thread has stopped with from being delivered.
+func (t *Thread) DropSignal(s target.Signal) {
+	if at := slices.Index(t.signals, s); at >= 0 {
+		t.signals = slices.Delete(t.signals, at, at+1)
+	}
+}
+
 // queueSignal keeps a signal for delivery. A negative one is exempt from its policy.
 func (t *Thread) queueSignal(s target.Signal) {
 	if s < target.FirstRealTime && slices.Contains(t.signals, s) {

@@ -1,7 +1,10 @@
 package command
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -78,6 +81,54 @@ func defineAlias(c *call) (result, error) {
 	a.details = c.Text("long-help")
 	table.add(fromUser, a)
 	return nil, nil
+}
+
+func defineRegexCommand(c *call) (result, error) {
+	name, texts := c.Words[0], c.Words[1:]
+	var err error
+	if len(texts) == 0 {
+		texts, err = c.readLines("Enter rules of the form s/REGEX/COMMAND/, then an empty line:", endOfCode, func(string) (int, []string) { return 0, nil })
+	}
+	if err = cmp.Or(err, c.in.table.checkNewName(name)); err != nil {
+		return nil, err
+	}
+	patterns, lines := make([]*regexp.Regexp, len(texts)), make([]string, len(texts))
+	for i, text := range texts {
+		var parts []string
+		if text = strings.TrimSpace(text); len(text) > 1 {
+			parts = strings.Split(text, text[1:2])
+		}
+		if len(parts) != 4 || parts[0] != "s" || parts[3] != "" || strings.TrimSpace(parts[2]) == "" {
+			return nil, fmt.Errorf("'%s' is not of the form s/REGEX/COMMAND/", text)
+		}
+		if patterns[i], err = compileRegexp(parts[1]); err != nil {
+			return nil, err
+		}
+		lines[i] = parts[2]
+	}
+	summary := cmp.Or(c.Text("help"), "A command of yours.")
+	c.in.table.add(fromUser, &command{name: name, operands: "[TEXT...]", syntax: verbatim, summary: summary, details: c.Text("syntax"),
+		run: func(c *call) (result, error) {
+			for i, pattern := range patterns {
+				if groups := pattern.FindStringSubmatch(c.operand); groups != nil {
+					return c.forwardFilled(lines[i], groups)
+				}
+			}
+			return nil, fmt.Errorf("no rule of '%s' matches '%s'", name, c.operand)
+		}})
+	return nil, nil
+}
+
+// forwardFilled runs a line with the groups of a match in place of %1 to %9.
+func (c *call) forwardFilled(line string, groups []string) (result, error) {
+	if strings.Count(line, "%")*len(groups[0]) > textio.MaxLine/maxNesting {
+		return nil, errors.New("the command's text makes it too long; does it call itself?")
+	}
+	var pairs []string
+	for n, group := range groups[1:min(len(groups), 10)] {
+		pairs = append(pairs, fmt.Sprint("%", n+1), group)
+	}
+	return c.forward(strings.NewReplacer(pairs...).Replace(line))
 }
 
 func removeAlias(c *call) (result, error) {

@@ -28,12 +28,15 @@ func blockCommands() []*command {
 			summary: "Run the lines that follow, up to 'else' or 'end', if an expression is true; otherwise those after 'else'."},
 		{name: "while", operands: "CONDITION", syntax: verbatim, run: runWhile, complete: completeExpression,
 			summary: "Run the lines that follow, up to 'end', for as long as an expression is true."},
+		{name: "loop_break", run: leaveLoop, summary: "Leave the innermost 'while'."},
+		{name: "loop_continue", run: leaveLoop, summary: "Go on with the next round of the innermost 'while'."},
+		{name: "python", operands: "[CODE]", syntax: verbatim, run: skipPython, summary: "Fail, and pass over the lines up to 'end': dbg's scripts are Starlark."},
 	}
 }
 
 func opensBlock(line string) bool {
 	first, _ := cmdline.Cut(strings.Replace(line, "(", " ", 1))
-	return slices.Contains([]string{"commands", "define", "document", "if", "while"}, first)
+	return slices.Contains([]string{"commands", "define", "document", "if", "while"}, first) || strings.TrimSpace(line) == "python"
 }
 
 // readBlock gets the commands that follow the call, up to the matching terminator.
@@ -95,7 +98,7 @@ func (in *Interpreter) runEntry(ctx context.Context, entry string) bool {
 func (c *call) runBlock(commands []string) error {
 	for _, entry := range commands {
 		switch {
-		case c.in.quitting:
+		case c.in.quitting || c.in.loops.leaving != "":
 			return nil
 		case !c.in.runEntry(c.ctx, entry):
 			return errReported
@@ -143,7 +146,11 @@ func runIf(c *call) (result, error) {
 
 func runWhile(c *call) (result, error) {
 	commands, err := c.readBlock()
-	for holds := true; err == nil && holds && !c.in.quitting; {
+	loops := &c.in.loops
+	loops.depth++
+	defer func() { loops.depth, loops.leaving = loops.depth-1, "" }()
+	for holds := true; err == nil && holds && !c.in.quitting && loops.leaving != "loop_break"; {
+		loops.leaving = ""
 		if holds, err = c.in.holds(c.ctx, c.operand); holds {
 			err = cmp.Or(c.runBlock(commands), c.ctx.Err())
 		}
@@ -151,13 +158,41 @@ func runWhile(c *call) (result, error) {
 	return nil, err
 }
 
+// loops counts the whiles that are running.
+type loops struct {
+	depth   int
+	leaving string // the command that has ended the present round
+}
+
+func leaveLoop(c *call) (result, error) {
+	if c.in.loops.depth == 0 {
+		return nil, fmt.Errorf("'%s' is in no 'while'", c.command.name)
+	}
+	c.in.loops.leaving = c.command.name
+	return nil, nil
+}
+
+// skipPython keeps the Python in a gdb user's init file from being run as commands.
+func skipPython(c *call) (result, error) {
+	if c.operand == "" && c.in.script != nil {
+		c.readLines("", []string{"end"}, nil)
+	}
+	return nil, errNoPython
+}
+
+var errNoPython = errors.New("dbg runs no Python; 'script' and 'command script import' run Starlark")
+
 func defineCommand(c *call) (result, error) {
 	body, err := c.readBlock()
 	if err = cmp.Or(err, c.in.table.checkNewName(c.operand)); err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(c.operand, "hook-") || strings.HasPrefix(c.operand, "hookpost-") {
-		c.in.warn("'%s' will not run by itself; 'target stop-hook add' runs commands at each stop", c.operand)
+	if c.operand == "hook-stop" {
+		if !slices.ContainsFunc(c.in.hooks.list, func(h *stopHook) bool { return h.Commands[0] == c.operand }) {
+			c.in.dispatch(c.ctx, "target stop-hook add --one-liner hook-stop")
+		}
+	} else if strings.HasPrefix(c.operand, "hook-") || strings.HasPrefix(c.operand, "hookpost-") {
+		c.in.warn("'%s' will not run by itself; of gdb's hooks, dbg has only hook-stop", c.operand)
 	}
 	c.in.table.add(fromUser, &command{name: c.operand, operands: "[ARGS...]", syntax: verbatim, summary: "A command of yours.",
 		run: func(c *call) (result, error) {

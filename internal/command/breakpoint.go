@@ -160,7 +160,7 @@ func setBreakpoint(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	b.Names = names
+	b.Names, c.in.newestIsWatchpoint = names, false
 	r := &newBreakpoint{breakpointInfo: c.describeBreakpoint(b)}
 	if len(b.Locations) == 0 {
 		r.Hint = c.whyPending(spec)

@@ -36,6 +36,9 @@ func (c *call) parse(text string) (err error) {
 		return nil
 	case raw:
 		c.Args, c.operand, err = cmdline.ParseRaw(text, c.command.options)
+		if c.command.path == "expression" && strings.TrimSpace(text) == "--" {
+			c.operand = "$" // 'p' alone shows the last result, as in gdb.
+		}
 		return err
 	}
 	words, err := cmdline.Split(text)

@@ -28,7 +28,7 @@ func disassembleCommand() *command {
 			countOption('c', "count", "Only this many instructions."),
 			flag('b', "bytes", "Show each instruction's bytes."),
 			flag('m', "mixed", "Show the source lines between the instructions."),
-			choiceOption('F', "flavor", "The syntax on x86. There is only AT&T's.", "att", "default"),
+			choiceOption('F', "flavor", "The syntax on x86. Default: target.x86-disassembly-flavor.", "att", "intel", "default"),
 			flag(0, "force", "Accepted for lldb's sake: no function is too long."),
 		}}
 }
@@ -107,6 +107,13 @@ func disassemble(c *call) (result, error) {
 	}
 	if strings.Trim(c.suffix, "mrs") != "" || len(c.Words) > 1 && !strings.HasSuffix(c.Words[0], ",") {
 		return nil, c.command.usageError()
+	}
+	if c.Has("flavor") {
+		restore, err := c.override("target.x86-disassembly-flavor", c.Text("flavor"))
+		if err != nil {
+			return nil, err
+		}
+		defer restore()
 	}
 	ranges, count, err := c.codeRanges()
 	if err != nil {

@@ -1,10 +1,14 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/session"
 	"github.com/dbg/dbg/process"
 )
@@ -13,6 +17,10 @@ func frameCommand() *command {
 	return &command{name: "frame", operands: "[INDEX]", run: selectFrame,
 		summary: "Select a frame of the stack, and show its variables. 'frame INDEX' selects one.",
 		subcommands: []*command{
+			{name: "apply", operands: "all|COUNT COMMAND...", syntax: verbatim, run: applyToFrames, origin: fromGDB,
+				summary: "Run a command in each frame, or in the innermost. Where it fails, that frame is passed over."},
+			{name: "function", operands: "NAME", syntax: verbatim, run: selectFunction, origin: fromGDB, complete: completeFunction,
+				summary: "Select the innermost frame of a function."},
 			{name: "info", run: showFrame, summary: "Show one line on the selected frame."},
 			{name: "select", operands: "[INDEX]", run: selectFrame, summary: "Select a frame, and show its source.",
 				options: []option{intOption('r', "relative", "Move this many frames towards the callers.")}},
@@ -59,6 +67,64 @@ func selectFrame(c *call) (result, error) {
 	}
 	c.session.SelectFrame(f)
 	return c.in.viewFrame(f), nil
+}
+
+func selectFunction(c *call) (result, error) {
+	t, err := c.session.Thread()
+	if err != nil {
+		return nil, err
+	}
+	frames, err := t.Frames(0)
+	for _, f := range frames {
+		if name := f.Scope.Name(); name == c.operand || strings.HasSuffix(name, "::"+c.operand) {
+			c.session.SelectFrame(f)
+			return c.in.viewFrame(f), nil
+		}
+	}
+	return nil, errors.Join(fmt.Errorf("no frame is in a function named '%s'", c.operand), err)
+}
+
+func applyToFrames(c *call) (result, error) {
+	which, line := cmdline.Cut(c.operand)
+	line = withoutApplyFlags(line)
+	count, _ := strconv.Atoi(which)
+	if which != "all" && count <= 0 || line == "" {
+		return nil, c.command.usageError()
+	}
+	t, err := c.session.Thread()
+	if err != nil {
+		return nil, err
+	}
+	frames, _ := t.Frames(count)
+	var out printer
+	var failure error
+	for i, moment := 0, c.session.Moment(); i < len(frames) && c.ctx.Err() == nil && c.session.Moment() == moment && !c.in.nesting.overflowed; i++ {
+		f, err := t.Frame(i) // afresh, since the command may call a function
+		if err != nil {
+			break
+		}
+		c.session.InFrame(f, func() {
+			info := c.in.describeFrame(f)
+			if text, err := c.in.Capture(c.ctx, line); err != nil {
+				failure = cmp.Or(failure, err)
+			} else {
+				info.print(&out)
+				out.text(text)
+			}
+		})
+	}
+	if len(out.buf) == 0 {
+		return nil, failure
+	}
+	return &textResult{string(out.buf)}, nil
+}
+
+// withoutApplyFlags drops the flags by which gdb is asked to go on after a failure, as dbg always does.
+func withoutApplyFlags(line string) string {
+	for word, rest := cmdline.Cut(line); slices.Contains([]string{"-c", "-s", "-q", "-ascending", "--"}, word); word, rest = cmdline.Cut(line) {
+		line = rest
+	}
+	return line
 }
 
 // relativeFrame goes as far as the stack allows, and fails only if that is nowhere.

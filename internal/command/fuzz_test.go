@@ -21,7 +21,7 @@ import (
 )
 
 // harmless lists the commands of dbg's own that the fuzzer may run, by the start of their names. None starts,
-// attaches to or signals a process, connects, or names a file to write. Shorthands can only lead to these.
+// attaches to or signals a process, connects, or names a file to write. Shorthands can only lead to these, but for pipe and cd.
 var harmless = []string{
 	"apropos", "breakpoint clear", "breakpoint command", "breakpoint delete", "breakpoint disable", "breakpoint enable", "breakpoint list",
 	"breakpoint modify", "breakpoint name", "breakpoint set", "command alias", "command history", "command unalias", "disassemble",
@@ -34,7 +34,7 @@ var harmless = []string{
 func confine(root *command) {
 	root.walk(func(c *command) {
 		allowed := slices.ContainsFunc(harmless, func(name string) bool { return strings.HasPrefix(c.path+" ", name+" ") })
-		if c.origin == builtin && c.run != nil && !allowed {
+		if c.origin == builtin && c.run != nil && !allowed || c.path == "pipe" || c.path == "cd" {
 			c.run = func(*call) (result, error) { return nil, errConfined }
 		}
 		c.options = slices.DeleteFunc(slices.Clone(c.options), func(o option) bool { return o.Value == "PATH" || o.Value == "DIR" })
@@ -50,13 +50,13 @@ func TestConfinementHoldsThroughShorthands(t *testing.T) {
 	mustRun(t, in, "command alias mine shell")
 	for _, line := range []string{
 		"!true", "mine true", "r", "start", "attach no-such-name", "tar rem unix:none", "source none", "source none.star", "gcore", "file none",
-		"signal 0", "load", "monitor x", "log enable gdb-remote", "script 1",
+		"signal 0", "load", "monitor x", "log enable gdb-remote", "script 1", "|p 1|cat", "cd /", "make",
 	} {
 		if _, err := in.Capture(t.Context(), line); err != errConfined {
 			t.Errorf("%s: %v", line, err)
 		}
 	}
-	for _, line := range []string{"dump memory out 1 2", "x -o out 1", "save breakpoints out"} {
+	for _, line := range []string{"dump memory out 1 2", "x -o out 1", "save breakpoints out", "set logging on"} {
 		if _, err := in.Capture(t.Context(), line); err == nil || !strings.Contains(err.Error(), "unknown option") {
 			t.Errorf("%s: %v", line, err)
 		}

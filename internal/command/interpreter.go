@@ -92,6 +92,10 @@ type Interpreter struct {
 	warned     map[string]bool
 	lastMemory *memoryRequest
 	packetLog  io.Closer
+	logging    gdbLogging
+	loops      loops
+	// newestIsWatchpoint says which kind gdb's commands mean when they name none.
+	newestIsWatchpoint bool
 	// redirections came with the program's arguments.
 	redirections session.Redirections
 }
@@ -122,6 +126,7 @@ func (in *Interpreter) Close() error {
 	err := fault.Guard(in.session.Close)
 	in.stopPacketLog()
 	in.Flush()
+	in.sink.logTo(nil, false)
 	return err
 }
 

@@ -71,6 +71,24 @@ func (c *call) locationOptions(text string) ([]string, error) {
 	return options, nil
 }
 
+// sitesAt finds the code at a location.
+func (c *call) sitesAt(location string) ([]program.Site, error) {
+	options, err := c.locationOptions(location)
+	if err != nil {
+		return nil, err
+	}
+	set, _, _, _ := c.in.table.resolve("breakpoint set")
+	asSet := &call{ctx: c.ctx, in: c.in, session: c.session, command: set}
+	if err := asSet.parse(cmdline.Join(options...)); err != nil {
+		return nil, err
+	}
+	spec, err := asSet.breakpointSpec()
+	if err != nil {
+		return nil, err
+	}
+	return c.session.Sites(c.ctx, spec)
+}
+
 // withoutColumn is for the commands that go by whole lines.
 func withoutColumn(options []string) []string {
 	if at := slices.Index(options, "--column"); at >= 0 {

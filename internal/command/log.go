@@ -1,8 +1,10 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/internal/textio"
@@ -10,14 +12,23 @@ import (
 
 func logCommand() *command {
 	channel := func(c *completion) (int, []string) {
-		return 0, [][]string{{"gdb-remote"}, {"packets"}}[min(len(c.before), 1)]
+		return 0, [][]string{{"gdb-remote", "output"}, {"packets"}}[min(len(c.before), 1)]
 	}
 	return &command{name: "log", summary: "Trace what dbg does.", subcommands: []*command{
-		{name: "enable", operands: "gdb-remote [packets]", run: enableLog, complete: channel, summary: "Trace the packets that go to and from the stub.",
-			options: []option{textOption('f', "file", "PATH", "Write to a file."), flag('a', "append", "Add to the file.")}},
-		{name: "disable", operands: "[gdb-remote] [packets]", complete: channel, summary: "End the trace.",
+		{name: "enable", operands: "gdb-remote|output [packets]", run: enableLog, complete: channel,
+			summary: "Trace the packets that go to and from the stub, or copy all that dbg prints to a file.",
+			options: []option{
+				textOption('f', "file", "PATH", "Write to a file."),
+				flag('a', "append", "Add to the file."),
+				flag(0, "redirect", "Show only errors, and send the rest of the output to the file alone."),
+			}},
+		{name: "disable", operands: "[gdb-remote|output] [packets]", complete: channel, summary: "End the trace.",
 			run: func(c *call) (result, error) {
-				c.in.stopPacketLog()
+				if slices.Contains(c.Words, "output") {
+					c.in.sink.logTo(nil, false)
+				} else {
+					c.in.stopPacketLog()
+				}
 				return nil, nil
 			}},
 	}}
@@ -39,11 +50,14 @@ func (t packetTrace) Write(b []byte) (int, error) {
 }
 
 func enableLog(c *call) (result, error) {
-	if c.Words[0] != "gdb-remote" || len(c.Words) > 1 && c.Words[1] != "packets" && c.Words[1] != "all" {
-		return nil, fmt.Errorf("there is no log '%s'; the only one is 'gdb-remote packets'", strings.Join(c.Words, " "))
-	}
-	c.in.stopPacketLog()
-	if !c.Has("file") {
+	channel := strings.Join(c.Words, " ")
+	switch {
+	case !slices.Contains([]string{"gdb-remote", "gdb-remote packets", "gdb-remote all", "output"}, channel):
+		return nil, fmt.Errorf("there is no log '%s'; there are 'gdb-remote packets' and 'output'", channel)
+	case channel == "output" && !c.Has("file"):
+		return nil, errors.New("the log of the output needs --file")
+	case !c.Has("file"):
+		c.in.stopPacketLog()
 		c.session.LogPackets(packetTrace{c.in, c.in.json})
 		return nil, nil
 	}
@@ -55,6 +69,12 @@ func enableLog(c *call) (result, error) {
 	if err != nil {
 		return nil, textio.FileError("write", path, err)
 	}
+	if channel == "output" {
+		c.in.out.commit()
+		c.in.sink.logTo(f, c.Has("redirect") && !c.in.json)
+		return nil, nil
+	}
+	c.in.stopPacketLog()
 	c.session.LogPackets(f)
 	c.in.packetLog = f
 	return nil, nil

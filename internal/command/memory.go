@@ -20,6 +20,7 @@ import (
 func memoryCommand() *command {
 	return &command{name: "memory", summary: "Read, write and search the program's memory.", subcommands: []*command{
 		readMemoryCommand(),
+		alias("r", "memory read"),
 		{name: "write", operands: "ADDRESS [VALUE...]", run: writeMemory, complete: completeExpression,
 			summary: "Store values, one after the other. As in lldb, they are single bytes in hexadecimal unless options say otherwise.",
 			options: []option{
@@ -160,18 +161,26 @@ func findInMemory(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	start, err := c.address(c.Words[0])
+	return c.search(pattern, c.Words[0], c.Words[1], c.Int("count", 1))
+}
+
+// search finds up to count matches in a range.
+func (c *call) search(pattern []byte, startText, endText string, count int) (result, error) {
+	if len(pattern) == 0 {
+		return nil, errors.New("there is nothing to search for")
+	}
+	start, err := c.address(startText)
 	if err != nil {
 		return nil, err
 	}
-	end, err := c.endAddress(c.Words[1], start)
+	end, err := c.endAddress(endText, start)
 	if err != nil {
 		return nil, err
 	}
 	r, chunk := &memoryMatches{Matches: []address{}}, make([]byte, 1<<20+len(pattern))
 	for at := start; end-at >= uint64(len(pattern)); {
 		n, err := c.session.Memory().ReadMemory(chunk[:min(uint64(len(chunk)), end-at)], at)
-		for from := 0; len(r.Matches) < c.Int("count", 1); from++ {
+		for from := 0; len(r.Matches) < count; from++ {
 			i := bytes.Index(chunk[from:n], pattern)
 			if i < 0 {
 				break
@@ -181,8 +190,9 @@ func findInMemory(c *call) (result, error) {
 			from += i
 			dump, _ := c.dumpMemory(&memoryRequest{address: at + uint64(from), format: formatters.BytesWithASCII, size: 1, count: 32, perLine: 16})
 			r.Matches, r.dumps = append(r.Matches, dump.Address), append(r.dumps, dump)
+			c.session.SetLastAddress(uint64(dump.Address))
 		}
-		if len(r.Matches) == c.Int("count", 1) {
+		if len(r.Matches) == count {
 			break
 		} else if err = cmp.Or(err, c.ctx.Err()); err != nil {
 			return r, err
@@ -194,23 +204,18 @@ func findInMemory(c *call) (result, error) {
 
 func (c *call) searchPattern() ([]byte, error) {
 	by, err := c.exactlyOne("string", "expression")
+	if by == "expression" {
+		return c.bytesOf(c.Text(by))
+	}
+	return []byte(c.Text(by)), err
+}
+
+func (c *call) bytesOf(expression string) ([]byte, error) {
+	v, err := c.session.Value(c.ctx, expression)
 	if err != nil {
 		return nil, err
 	}
-	pattern := []byte(c.Text(by))
-	if by == "expression" {
-		v, err := c.session.Value(c.ctx, c.Text(by))
-		if err != nil {
-			return nil, err
-		}
-		if pattern, err = v.Bytes(); err != nil {
-			return nil, err
-		}
-	}
-	if len(pattern) == 0 {
-		return nil, errors.New("there is nothing to search for")
-	}
-	return pattern, nil
+	return v.Bytes()
 }
 
 func (r *memoryMatches) print(p *printer) {

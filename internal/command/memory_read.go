@@ -134,11 +134,14 @@ func readMemory(c *call) (result, error) {
 		if code, err = c.in.disassemble(program.Range{Low: request.address}, request.count); code != nil {
 			last := code.Instructions[len(code.Instructions)-1]
 			r, request.address = code, uint64(last.Address)+uint64(len(last.Bytes)/2)
+			c.session.SetLastAddress(uint64(last.Address))
 		}
 	default:
 		var dump *memoryDump
 		if dump, err = c.dumpMemory(&request); len(dump.data) > 0 {
-			r = dump
+			if r = dump; len(dump.offsets) > 0 {
+				c.session.SetLastAddress(uint64(dump.Address) + uint64(dump.offsets[len(dump.offsets)-1]))
+			}
 			if err != nil {
 				defer c.in.warn("%v", err)
 				err = nil

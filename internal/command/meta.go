@@ -1,10 +1,11 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/internal/fault"
@@ -31,6 +32,10 @@ func metaCommands() []*command {
 					textOption('h', "help", "TEXT", "The summary that 'help' shows."),
 					textOption('H', "long-help", "TEXT", "The longer text that 'help NAME' shows."),
 				}},
+			{name: "regex", operands: "NAME [s/REGEX/COMMAND/...]", run: defineRegexCommand,
+				summary: "Make a command that runs the COMMAND of the first REGEX that its text matches. %1 to %9 stand for the groups.",
+				details: "With no rule given, they follow, up to an empty line.\n    command regex ff 's/^$/frame info/' 's/([0-9]+)/frame select %1/'",
+				options: []option{textOption('h', "help", "TEXT", "The summary that 'help' shows."), textOption('s', "syntax", "TEXT", "More help.")}},
 			importCommand(),
 			{name: "unalias", operands: "NAME", run: removeAlias, complete: completeCommand,
 				summary: "Remove an alias, or one of the shorthands."},
@@ -39,6 +44,7 @@ func metaCommands() []*command {
 				options: []option{countOption('c', "count", "List only the last N.")}},
 		}},
 		scriptCommand(),
+		{name: "session", origin: shorthand, summary: "Look at this session.", subcommands: []*command{alias("history", "command history")}},
 		{name: "platform", summary: "Work on the machine that dbg runs on.", subcommands: []*command{
 			{name: "shell", operands: "COMMAND...", syntax: verbatim, run: runShell, summary: "Run a line with /bin/sh."},
 		}},
@@ -54,9 +60,9 @@ func metaCommands() []*command {
 func quit(c *call) (result, error) {
 	status := 0
 	if len(c.Words) > 0 {
-		var err error
-		if status, err = strconv.Atoi(c.Words[0]); err != nil {
-			return nil, fmt.Errorf("'%s' is not an exit status", c.Words[0])
+		n, err := c.address(c.Words[0])
+		if status = int(n); err != nil {
+			return nil, fmt.Errorf("'%s' is not an exit status: %w", c.Words[0], err)
 		}
 	}
 	if c.mayEndProcess() {
@@ -65,8 +71,12 @@ func quit(c *call) (result, error) {
 	return nil, nil
 }
 
-func runShell(c *call) (result, error) {
-	shell := exec.CommandContext(c.ctx, "/bin/sh", "-c", strings.TrimPrefix(c.operand, "-- "))
+func runShell(c *call) (result, error) { return c.shell(strings.TrimPrefix(c.operand, "-- "), nil) }
+
+// shell runs a line that the user wrote. With no input given, it has the terminal's or none.
+func (c *call) shell(line string, input io.Reader) (result, error) {
+	shell := exec.CommandContext(c.ctx, "/bin/sh", "-c", line)
+	shell.Stdin = input
 	// The thread that traces the program must have no other children, so another goroutine starts the shell.
 	run := func() error {
 		done := make(chan error)
@@ -77,7 +87,7 @@ func runShell(c *call) (result, error) {
 	var err error
 	if c.in.console != nil && c.in.out.sink != nil {
 		c.in.Flush()
-		shell.Stdin, shell.Stdout, shell.Stderr = os.Stdin, os.Stdout, os.Stderr
+		shell.Stdin, shell.Stdout, shell.Stderr = cmp.Or(input, io.Reader(os.Stdin)), os.Stdout, os.Stderr
 		c.in.console.Lend(func() { err = run() })
 	} else {
 		shell.Stdout, shell.Stderr = &out, &out

@@ -24,6 +24,9 @@ type sink struct {
 	out     *bufio.Writer
 	errs    io.Writer
 	pending bool // a delayed flush is on its way
+	// log, if set, takes a copy of all output or, with only, all of it but the errors in place of the user.
+	log  io.WriteCloser
+	only bool
 }
 
 func newSink(out, errs io.Writer) *sink {
@@ -33,6 +36,9 @@ func newSink(out, errs io.Writer) *sink {
 func (s *sink) Write(b []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if s.copyToLog(b); s.only {
+		return len(b), nil
+	}
 	if !s.pending {
 		s.pending = true
 		time.AfterFunc(flushDelay, func() {
@@ -56,7 +62,26 @@ func (s *sink) writeError(b []byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.out.Flush()
+	s.copyToLog(b)
 	s.errs.Write(b)
+}
+
+var styleSequence = lazyRegexp(`\x1b\[[0-9;]*m`)
+
+func (s *sink) copyToLog(b []byte) {
+	if s.log != nil {
+		s.log.Write(styleSequence().ReplaceAll(b, nil))
+	}
+}
+
+// logTo closes the log, and starts another unless that is nil.
+func (s *sink) logTo(log io.WriteCloser, only bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.log != nil {
+		s.log.Close()
+	}
+	s.log, s.only = log, only
 }
 
 // A style is the parameter list of an SGR escape sequence.

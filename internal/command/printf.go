@@ -106,7 +106,15 @@ func parsePrintf(text string) (format string, args []string, err error) {
 }
 
 func printf(c *call) (result, error) {
-	format, args, err := parsePrintf(c.operand)
+	text, err := c.sprintf(c.operand)
+	if err != nil {
+		return nil, err
+	}
+	return &fragment{text}, nil
+}
+
+func (c *call) sprintf(operand string) (string, error) {
+	format, args, err := parsePrintf(operand)
 	text := conversion().ReplaceAllStringFunc(format, func(spec string) (text string) {
 		parts := conversion().FindStringSubmatch(spec)
 		if err != nil || parts[4] == "%" {
@@ -119,10 +127,7 @@ func printf(c *call) (result, error) {
 		args = args[1:]
 		return text
 	})
-	if err != nil {
-		return nil, err
-	}
-	return &fragment{text}, nil
+	return text, err
 }
 
 // convert does one conversion. As in gdb, the value is first converted to the type that the letter expects.

@@ -59,7 +59,11 @@ func importScript(c *call) (result, error) {
 	if c.in.scripting == nil {
 		return nil, errNoScripting
 	}
-	return c.withOutput(func(out io.Writer) error { return c.in.scripting.Import(c.ctx, expandHome(c.Words[0]), out) })
+	r, err := c.withOutput(func(out io.Writer) error { return c.in.scripting.Import(c.ctx, expandHome(c.Words[0]), out) })
+	if err != nil && strings.HasSuffix(c.Words[0], ".py") {
+		err = fmt.Errorf("%w\n%w", errNoPython, err)
+	}
+	return r, err
 }
 
 // Define adds a command, or replaces one defined earlier. run gets the text

@@ -10,7 +10,8 @@ import (
 func settingsCommand() *command {
 	change := func(name, operands, summary string, apply func(s *session.Session, d session.Setting, words ...string) error) *command {
 		return &command{name: name, operands: operands, summary: summary, syntax: optionsFirst, complete: completeSetting,
-			run: func(c *call) (result, error) { return nil, c.changeSetting(apply) }}
+			options: []option{flag('e', "exists", "Do nothing if there is no such setting.")},
+			run:     func(c *call) (result, error) { return nil, c.changeSetting(apply) }}
 	}
 	return &command{name: "settings", summary: "Show and change dbg's settings.", subcommands: []*command{
 		change("set", "NAME [VALUE...]", "Change a setting.", (*session.Session).Set),
@@ -24,7 +25,9 @@ func settingsCommand() *command {
 
 func (c *call) changeSetting(apply func(s *session.Session, d session.Setting, words ...string) error) error {
 	d, err := session.FindSetting(c.Words[0])
-	if err != nil {
+	if err != nil && (c.Has("exists") || isNeedless(c.Words[0])) {
+		return nil
+	} else if err != nil {
 		return err
 	}
 	values := c.Words[1:]
@@ -36,6 +39,15 @@ func (c *call) changeSetting(apply func(s *session.Session, d session.Setting, w
 	err = apply(c.session, d, values...)
 	c.in.out.color = c.in.color && c.session.Settings().UseColor && c.in.out.sink != nil
 	return err
+}
+
+// isNeedless reports whether a setting is one of lldb's about its own looks or workings, which an init file may well have.
+func isNeedless(name string) bool {
+	return slices.ContainsFunc([]string{
+		"highlight-source", "interpreter.", "plugin.", "show-", "stop-disassembly-display", "stop-show-column", "symbols.", "term-width",
+		"target.import-std-module", "target.inline-breakpoint-strategy", "target.load-script-from-symbol-file", "target.preload-symbols",
+		"target.process.optimization-warnings", "use-source-cache",
+	}, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
 func takesPaths(d session.Setting) bool {

@@ -61,6 +61,7 @@ func shorthands() []*command {
 		stepAlias("ni", "thread step-inst-over"),
 		alias("p", "expression --"),
 		alias("po", "expression --"),
+		alias("poarray", "parray"),
 		alias("print", "expression --"),
 		alias("q", "quit"),
 		alias("r", "process launch --redirect --"),
@@ -77,6 +78,7 @@ func shorthands() []*command {
 		alias("undisplay", "target stop-hook delete"),
 		alias("v", "frame variable"),
 		alias("var", "frame variable"),
+		alias("vo", "frame variable"),
 	}
 }
 
@@ -171,7 +173,7 @@ func shortList(c *call) (result, error) {
 	where, options := c.operand, ""
 	if last, ok := strings.CutPrefix(where, ","); ok {
 		end, _ := strconv.Atoi(strings.TrimSpace(last))
-		where = fmt.Sprint(max(1, end-defaultListCount+1), where)
+		where = fmt.Sprint(max(1, end-c.session.Settings().ListSize+1), where)
 	}
 	where = strings.TrimSuffix(where, ",")
 	if before, last, ok := strings.Cut(where, ","); ok && isDigits(strings.TrimSpace(last)) {

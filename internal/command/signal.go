@@ -86,6 +86,8 @@ func handleSignals(c *call) (result, error) {
 		}
 	} else if c.HasOptions() && !c.confirm("Change all the signals?") {
 		return nil, nil
+	} else if c.HasOptions() && !c.Has("clear") { // The debugger uses these itself.
+		signals = slices.DeleteFunc(signals, func(s target.Signal) bool { return s == target.SIGINT || s == target.SIGTRAP })
 	}
 	table, policies := &signalTable{}, c.session.Signals()
 	for _, s := range signals {

@@ -16,8 +16,6 @@ import (
 	"github.com/dbg/dbg/internal/textio"
 )
 
-const defaultListCount = 10
-
 func sourceListCommand() *command {
 	return &command{name: "source", operands: "[PATH]", run: sourceAsInGDB, complete: completePath,
 		summary: "Show source code. 'source PATH' runs a file of commands, as in gdb.",
@@ -29,7 +27,7 @@ func sourceListCommand() *command {
 					textOption('y', "joint-specifier", "FILE:LINE", "From this file and line."),
 					textOption('n', "name", "FUNCTION", "Around the start of a function."),
 					textOption('a', "address", "ADDRESS", "Around the line of an address."),
-					countOption('c', "count", "How many lines. Default: 10."),
+					countOption('c', "count", "How many lines. Default: list-line-count."),
 					flag('r', "reverse", "Those before the last shown."),
 				}},
 			{name: "info", run: sourceInfo, summary: "Show the addresses of the selected frame's line.",
@@ -41,7 +39,7 @@ func sourceAsInGDB(c *call) (result, error) {
 	if len(c.Words) == 0 {
 		return c.command.help(), nil
 	}
-	if strings.HasSuffix(c.Words[0], ".star") {
+	if strings.HasSuffix(c.Words[0], ".star") || strings.HasSuffix(c.Words[0], ".py") {
 		return c.forward("command script import -- " + cmdline.Join(c.Words[0]))
 	}
 	return c.forward("command source -- " + cmdline.Join(c.Words[0]))
@@ -139,7 +137,7 @@ func listSource(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
-	count, last := max(1, c.Int("count", defaultListCount)), c.in.listing
+	count, last := max(1, c.Int("count", c.session.Settings().ListSize)), c.in.listing
 	file, module, first := last.file, last.module, last.next
 	if c.Has("name") || c.Has("address") || file == "" && !c.Has("file") && !c.Has("joint-specifier") {
 		at, err := c.listPosition(prog)

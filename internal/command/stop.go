@@ -221,7 +221,8 @@ func (s *processState) print(p *printer) {
 	if s.ConditionError != "" {
 		p.styled(styleError, "error: ")
 		if s.threadView != nil && s.Thread.Stop != nil {
-			p.printf("stopped because the condition of %s failed: ", s.Thread.Stop.Description)
+			culprit := strings.Fields(s.Thread.Stop.Description) // Of several breakpoints it is the first.
+			p.printf("stopped because the condition of %s failed: ", strings.Join(culprit[:min(2, len(culprit))], " "))
 		}
 		p.line(s.ConditionError)
 	}

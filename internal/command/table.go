@@ -37,6 +37,9 @@ type command struct {
 
 type option = cmdline.Option
 
+// doNothing runs the commands that ask for what dbg does anyway.
+func doNothing(*call) (result, error) { return nil, nil }
+
 // syntax says how the text after a command's name is read.
 type syntax uint8
 
@@ -64,7 +67,6 @@ func newTable() *command {
 	root.add(builtin, builtinCommands()...)
 	root.add(shorthand, shorthands()...)
 	root.add(fromGDB, gdbSpellings()...)
-	root.add(fromGDB, blockCommands()...)
 	return root
 }
 
@@ -141,11 +143,12 @@ func (group *command) subcommand(word string) (*command, error) {
 		return nil, fmt.Errorf("'%s' is ambiguous: it could be %s",
 			strings.TrimSpace(group.path+" "+word), cmdline.Or(names(matches)))
 	}
+	if name := strings.TrimSpace(group.path + " " + word); notOffered[name] != "" {
+		return nil, fmt.Errorf("dbg has no '%s'; %s", name, notOffered[name])
+	}
 	hint := cmdline.DidYouMean(word, names(group.subcommands))
 	if group.path == "" {
-		if instead, ok := notOffered[word]; ok {
-			return nil, fmt.Errorf("dbg has no '%s'; %s", word, instead)
-		} else if hint == "" {
+		if hint == "" {
 			hint = "; 'help' lists the commands"
 		}
 		return nil, fmt.Errorf("'%s' is not a valid command%s", word, hint)
@@ -165,6 +168,8 @@ func (root *command) resolve(line string) (c *command, rest, suffix string, err 
 	c, rest = root, line
 	if shell, ok := strings.CutPrefix(line, "!"); ok && !isRecall(line) {
 		rest = "platform shell " + shell
+	} else if piped, ok := strings.CutPrefix(line, "|"); ok {
+		rest = "| " + piped
 	}
 	for expansions := 0; len(c.subcommands) > 0; {
 		word, after := cmdline.Cut(rest)

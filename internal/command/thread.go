@@ -127,7 +127,7 @@ func applyToThreads(c *call) (result, error) {
 	for word, rest := cmdline.Cut(line); word == "all" || isDigits(word); word, rest = cmdline.Cut(line) {
 		which, line = append(which, word), rest
 	}
-	if len(which) == 0 || line == "" {
+	if line = withoutApplyFlags(line); len(which) == 0 || line == "" {
 		return nil, c.command.usageError()
 	}
 	if cmd, rest, _, err := c.in.table.resolve(line); err != nil {

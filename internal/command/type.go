@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/formatters"
+	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
 )
@@ -12,6 +13,7 @@ import (
 func typeCommand() *command {
 	ruleOptions := func(own ...option) []option {
 		return append(own,
+			textOption('w', "category", "NAME", "Accepted for lldb's sake: all rules are in force."),
 			flag('x', "regex", "Take the types' names as regular expressions."),
 			boolOption('C', "cascade", "Apply to typedefs of the types too. Default: true."),
 			flag('p', "skip-pointers", "Do not apply to pointers to them."),
@@ -27,6 +29,10 @@ func typeCommand() *command {
 				textOption('s', "summary-string", "TEXT", "The summary."),
 				flag('c', "inline-children", "Show the members on one line, in place of a summary string."),
 				flag('e', "expand", "Show the members too."))}),
+		{name: "category", summary: "Accepted for lldb's sake: all rules are in force.", subcommands: []*command{
+			{name: "define", operands: "NAME...", run: doNothing, summary: "Do nothing.", options: []option{flag('e', "enabled", "Do nothing.")}},
+			{name: "enable", operands: "NAME...", run: doNothing, summary: "Do nothing."},
+		}},
 		ruleCommand("format", formatters.FormatRule, &command{
 			summary: "Show the values of types in a format.",
 			options: ruleOptions(textOption('f', "format", "FORMAT", "The format, such as hex."))}),
@@ -123,7 +129,10 @@ func lookUpType(c *call) (result, error) {
 
 // describeType is gdb's whatis or, in full, its ptype.
 func describeType(c *call, full bool) (result, error) {
-	if c.operand == "" {
+	if flags, rest := cmdline.Cut(c.operand); full && strings.HasPrefix(flags, "/") {
+		c.suffix, c.operand = c.suffix+flags[1:], rest
+	}
+	if c.operand == "" || strings.Trim(c.suffix, "o") != "" {
 		return nil, c.command.usageError()
 	}
 	t, err := c.session.TypeOf(c.ctx, c.operand)
@@ -147,6 +156,9 @@ func describeType(c *call, full bool) (result, error) {
 		}
 		if info = infoOf(t, types.Underlying(t).String()); types.As[*types.Record](inner) != nil || types.As[*types.Enum](inner) != nil {
 			info.Definition = strings.TrimSpace(strings.TrimRight(formatters.Definition(inner), ";\n") + stars)
+		}
+		if record := types.As[*types.Record](inner); c.suffix != "" && record != nil && record.Body() != nil {
+			return layoutOf(record), nil
 		}
 	}
 	return &typeList{Types: []typeInfo{info}, gdb: true}, nil

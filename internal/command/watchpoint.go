@@ -114,6 +114,7 @@ func setWatchpoint(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.in.newestIsWatchpoint = true
 	return &newWatchpoint{c.in.describeWatchpoint(w)}, nil
 }
 

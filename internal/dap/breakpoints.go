@@ -108,7 +108,7 @@ func (s *server) describeBreakpoint(b *session.Breakpoint) dap.Breakpoint {
 	}
 	site := b.Locations[0].Site()
 	if out.InstructionReference = reference(site.Address); site.Position.Line != 0 {
-		out.Source, out.Line = s.source(site.Position.File), s.clientLine(site.Position.Line)
+		out.Source, out.Line = s.source(site.Position.File, site.Module), s.clientLine(site.Position.Line)
 		if b.Spec.Column != 0 {
 			out.Column = s.clientColumn(site.Position.Column)
 		}

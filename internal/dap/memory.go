@@ -115,7 +115,7 @@ func (s *server) describeInstruction(in session.Instruction) dap.DisassembledIns
 		row.Instruction += " ; " + textio.OneLine(program.Demangle(symbol.Name, false))
 	}
 	if line, ok := s.Program().LineAt(in.Address); ok && line.Line != 0 {
-		row.Location, row.Line = s.source(line.File), s.clientLine(line.Line)
+		row.Location, row.Line = s.source(line.File, s.Program().ModuleAt(in.Address)), s.clientLine(line.Line)
 	}
 	return row
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-dap"
 
+	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/session"
 	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/process"
@@ -69,8 +70,8 @@ func (s *server) clientColumn(column int) int {
 	return max(column, 1)
 }
 
-func (s *server) source(recorded string) *dap.Source {
-	path := s.Program().SourcePath(recorded)
+func (s *server) source(recorded string, module *program.Module) *dap.Source {
+	path := s.SourcePath(recorded, module)
 	source := &dap.Source{Name: textio.OneLine(filepath.Base(path)), Path: path}
 	if s.client.PathFormat == "uri" {
 		source.Path = (&url.URL{Scheme: "file", Path: path}).String()
@@ -138,7 +139,7 @@ func (s *server) stackTrace(_ context.Context, args dap.StackTraceArguments) (an
 		out := dap.StackFrame{Id: s.remember(f), InstructionPointerReference: reference(f.PC), PresentationHint: "subtle"}
 		out.Name = cmp.Or(textio.OneLine(f.Scope.Name()), out.InstructionPointerReference)
 		if at := f.Scope.Position; at.Line != 0 {
-			out.Source, out.Line, out.Column, out.PresentationHint = s.source(at.File), s.clientLine(at.Line), s.clientColumn(at.Column), ""
+			out.Source, out.Line, out.Column, out.PresentationHint = s.source(at.File, f.Scope.Module), s.clientLine(at.Line), s.clientColumn(at.Column), ""
 		}
 		if f.Scope.Module != nil {
 			out.ModuleId = f.Scope.Module.Path

@@ -42,10 +42,14 @@ func (s *Session) Disassemble(r program.Range, count int) ([]Instruction, error)
 	if n == 0 {
 		return nil, err
 	}
+	spell := asm.Disassemble
+	if s.settings.DisassemblyFlavor == "intel" {
+		spell = asm.DisassembleIntel
+	}
 	var list []Instruction
 	for at := 0; at < n && uint64(at) < size && len(list) < count; {
 		addr := r.Low + uint64(at)
-		line := asm.Disassemble(cpu, code[at:n], addr)
+		line := spell(cpu, code[at:n], addr)
 		end := min(at+max(line.Len, 1), n)
 		list, at = append(list, Instruction{line, addr, code[at:end]}), end
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/internal/fault"
-	"github.com/dbg/dbg/internal/program"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -81,9 +80,11 @@ func (s *Session) settle(stop *process.Stop) {
 	switch {
 	case s.process == nil || s.hits > 0:
 	case s.process.Ended():
+		ending := s.process.Stop()
 		if err := s.release(); err != nil {
 			s.warn("%v", err)
 		}
+		s.ending = ending
 	default:
 		s.selectStop(stop)
 	}
@@ -179,48 +180,6 @@ func (s *Session) StepInto(ctx context.Context, name string) (*process.Stop, err
 			return stop, err
 		}
 	}
-}
-
-// Until runs until the selected frame reaches one of the addresses, or returns.
-func (s *Session) Until(ctx context.Context, addrs []uint64) (*process.Stop, error) {
-	return s.resume(ctx, func(f *process.Frame) (*process.Stop, error) { return f.Until(ctx, addrs) })
-}
-
-// LineAddresses finds the code of a line for Until and Jump. With an empty file
-// it is the selected frame's. Unless anywhere is set, the line must be in that frame's function.
-func (s *Session) LineAddresses(ctx context.Context, file string, line int, anywhere bool) ([]uint64, error) {
-	frame, err := s.Frame()
-	if err != nil {
-		return nil, err
-	}
-	scope := frame.Scope
-	if file == "" {
-		file = scope.Position.File
-	}
-	if file == "" || scope.Module == nil {
-		return nil, errors.New("this frame has no line information")
-	}
-	sites, err := scope.Module.LineSites(ctx, file, line, false)
-	if err != nil {
-		return nil, err
-	}
-	var inside, outside []uint64
-	for _, site := range sites {
-		if slices.ContainsFunc(scope.Ranges(), func(r program.Range) bool { return r.Low <= site.Address && site.Address < r.High }) {
-			inside = append(inside, site.Address)
-		} else {
-			outside = append(outside, site.Address)
-		}
-	}
-	switch {
-	case inside != nil:
-		return inside, nil
-	case outside == nil:
-		return nil, fmt.Errorf("there is no code at or after line %d of %s", line, file)
-	case !anywhere:
-		return nil, fmt.Errorf("line %d is outside the function %s", line, scope.Name())
-	}
-	return outside, nil
 }
 
 // Jump makes addr the selected thread's next instruction.

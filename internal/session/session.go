@@ -110,7 +110,10 @@ type Session struct {
 	packetLog io.Writer
 	pipes     *pipes
 	selection
-	moment uint64
+	// ending is how the last process ended, if it did by itself.
+	ending      *process.Stop
+	lastAddress *uint64
+	moment      uint64
 	// hits counts the breakpoint hits whose callbacks or commands are running.
 	hits int
 }
@@ -121,6 +124,7 @@ func New(config Config) *Session {
 	s.program = program.New(program.Options{})
 	s.formatter = formatters.New(s.program)
 	s.evaluator = expr.New(s.program)
+	s.evaluator.Provide(s.convenience)
 	s.applySettings()
 	return s
 }

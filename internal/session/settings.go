@@ -21,6 +21,8 @@ type Settings struct {
 	StopLinesBefore      int
 	StopLinesAfter       int
 	StopDisassemblyCount int
+	ListSize             int
+	DisassemblyFlavor    string
 
 	RunArgs      []string
 	EnvVars      Environment
@@ -33,10 +35,11 @@ type Settings struct {
 	ErrorPath    string
 	WorkingDir   string
 
-	SourceMap       PathMap
-	DebugFilePaths  []string
-	ExecSearchPaths []string
-	Sysroot         string
+	SourceMap         PathMap
+	SourceSearchPaths []string
+	DebugFilePaths    []string
+	ExecSearchPaths   []string
+	Sysroot           string
 
 	MaxChildren       int
 	MaxDepth          int

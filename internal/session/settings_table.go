@@ -8,6 +8,8 @@ func is(word string) []string { return []string{word} }
 var settingsTable = []Setting{
 	{Name: "auto-confirm", Help: "Answer yes to every question.",
 		initial: is("false"), field: func(s *Settings) any { return &s.AutoConfirm }},
+	{Name: "list-line-count", Help: "How many source lines 'list' shows.", least: 1,
+		initial: is("10"), field: func(s *Settings) any { return &s.ListSize }},
 	{Name: "prompt", Help: "The text in front of each command.",
 		initial: is("(dbg) "), field: func(s *Settings) any { return &s.Prompt }},
 	{Name: "stop-disassembly-count", Help: "How many instructions are shown at a stop that has no source.",
@@ -82,8 +84,12 @@ var settingsTable = []Setting{
 		initial: is("true"), field: func(s *Settings) any { return &s.SkipPrologue }},
 	{Name: "target.source-map", Help: "Pairs of OLD-PREFIX NEW-PREFIX, for sources that have moved since the build.",
 		field: func(s *Settings) any { return &s.SourceMap }},
+	{Name: "target.source-search-paths", Help: "Folders in which a missing source file is looked for, by ever shorter ends of its path.",
+		field: func(s *Settings) any { return &s.SourceSearchPaths }},
 	{Name: "target.sysroot", Help: "The folder that stands for a remote target's or core file's root.",
 		field: func(s *Settings) any { return &s.Sysroot }},
 	{Name: "target.unset-env-vars", Help: "Names to leave out of the inherited environment.",
 		field: func(s *Settings) any { return &s.UnsetEnvVars }},
+	{Name: "target.x86-disassembly-flavor", Help: "The syntax of x86 instructions. The default is AT&T's.", Choices: []string{"default", "att", "intel"},
+		initial: is("default"), field: func(s *Settings) any { return &s.DisassemblyFlavor }},
 }

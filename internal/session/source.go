@@ -63,18 +63,32 @@ func decodeAs(line, part string) string {
 // maxSourceBytes bounds a file, and all that are kept.
 const maxSourceBytes = 64 << 20
 
+// SourcePath returns where a file is now that module's debug information names. module may be nil for the executable.
+func (s *Session) SourcePath(file string, module *program.Module) string {
+	path := s.program.SourcePath(file)
+	candidates := []string{path}
+	for _, dir := range s.settings.SourceSearchPaths {
+		for tail, more := filepath.Clean("/"+file), true; more; _, tail, more = strings.Cut(tail, "/") {
+			candidates = append(candidates, filepath.Join(dir, tail))
+		}
+	}
+	// A project that was moved or unpacked often has its sources beside the program.
+	if main := s.program.Main(); main != nil && cmp.Or(module, main) == main {
+		candidates = append(candidates, filepath.Join(filepath.Dir(main.Path), filepath.Base(path)))
+	}
+	for _, candidate := range candidates {
+		if _, err := os.Stat(candidate); err == nil {
+			return candidate
+		}
+	}
+	return path
+}
+
 // Source reads a file by the path that module's debug information gives for
 // it. module may be nil for the executable. It warns once of a file that has changed.
 func (s *Session) Source(file string, module *program.Module) (*Source, error) {
-	path, module := s.program.SourcePath(file), cmp.Or(module, s.program.Main())
+	path, module := s.SourcePath(file, module), cmp.Or(module, s.program.Main())
 	info, err := os.Stat(path)
-	if err != nil && module != nil && module == s.program.Main() {
-		// A project that was moved or unpacked often has its sources beside the program.
-		beside := filepath.Join(filepath.Dir(module.Path), filepath.Base(path))
-		if found, missing := os.Stat(beside); missing == nil {
-			path, info, err = beside, found, nil
-		}
-	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot find the source file '%s'; target.source-map can say where it has moved", path)
 	}
@@ -138,11 +152,11 @@ func (s *Session) RecordedPath(local string) string {
 		return local
 	}
 	for _, m := range s.program.Modules() {
-		if m != s.program.Main() && len(s.settings.SourceMap) == 0 {
+		if m != s.program.Main() && len(s.settings.SourceMap)+len(s.settings.SourceSearchPaths) == 0 {
 			continue // Not worth reading a library's debug information for.
 		}
 		for _, recorded := range m.FindSources(filepath.Base(local)) {
-			if other, err := os.Stat(s.program.SourcePath(recorded)); err == nil && os.SameFile(info, other) {
+			if other, err := os.Stat(s.SourcePath(recorded, m)); err == nil && os.SameFile(info, other) {
 				return recorded
 			}
 		}

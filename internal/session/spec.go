@@ -103,6 +103,31 @@ func (s *Session) DefaultPosition(ctx context.Context) (program.Position, error)
 	return program.Position{}, errors.New("there is no current source file, as main has no debug information; name a file, or build with -g")
 }
 
+// Sites finds where a breakpoint would go, in the modules that are loaded. It fails if that is nowhere.
+func (s *Session) Sites(ctx context.Context, spec Spec) (sites []program.Site, err error) {
+	if spec.Address != 0 {
+		return []program.Site{s.siteAt(spec.Address)}, nil
+	}
+	b := &Breakpoint{lastLocation: -1}
+	if b.Spec, b.pattern, err = s.complete(ctx, spec); err != nil {
+		return nil, err
+	}
+	for _, m := range s.program.Modules() {
+		found, err := s.sites(ctx, b, m)
+		if err != nil {
+			return nil, err
+		}
+		sites = append(sites, found...)
+	}
+	switch {
+	case len(sites) > 0:
+		return sites, nil
+	case len(spec.Names) > 0:
+		return nil, s.NoFunction(ctx, spec.Names[0])
+	}
+	return nil, fmt.Errorf("no code is from there in %s", strings.Join(b.Spec.Files, " or "))
+}
+
 // sites finds a breakpoint's addresses in one module.
 func (s *Session) sites(ctx context.Context, b *Breakpoint, m *program.Module) (sites []program.Site, err error) {
 	spec := &b.Spec

@@ -300,7 +300,7 @@ func (s *Session) release() error {
 	if s.process == nil {
 		return nil
 	}
-	s.pid = s.PID()
+	s.pid, s.ending = s.PID(), nil
 	err := s.process.Close()
 	s.pipes.close()
 	s.pipes = nil

@@ -46,7 +46,7 @@ func (c *Checker) asArray(x typed.Expr, t types.Type) typed.Expr {
 	return deref(c.address(x, voidPointer), t)
 }
 
-// convenienceFunction returns $_streq or $_strlen, which need no call, or nil.
+// convenienceFunction returns $_streq, $_strlen or $_isvoid, which need no call, or nil.
 func convenienceFunction(name string) entity {
 	texts := func(n int, expand func(c *Checker, of []*text) typed.Expr) entity {
 		return taking(n, func(c *Checker, args []typed.Expr) typed.Expr {
@@ -64,6 +64,8 @@ func convenienceFunction(name string) entity {
 	switch name {
 	case "$_streq":
 		return texts(2, func(c *Checker, of []*text) typed.Expr { return c.compareTexts(token.Eq, of[0], of[1]) })
+	case "$_isvoid":
+		return taking(1, func(_ *Checker, args []typed.Expr) typed.Expr { return truth(types.Int, types.IsVoid(args[0].Type())) })
 	case "$_strlen":
 		return texts(1, func(_ *Checker, of []*text) typed.Expr { return of[0].size })
 	}
