@@ -30,6 +30,9 @@ type library struct {
 	module *program.Module // nil if its file was not found
 }
 
+// PlaceProgram takes up an executable that was added to the program after the process began with none.
+func (p *Process) PlaceProgram(ctx context.Context) error { return p.loadImage(ctx) }
+
 // loadImage places the executable, and finds what has been loaded with it.
 func (p *Process) loadImage(ctx context.Context) error {
 	auxv, err := p.target.Auxv()

@@ -1,9 +1,13 @@
 package main
 
 import (
+	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -19,7 +23,8 @@ Usage:
 %s
 Options:
 %s
-gdb's -ex, -iex, -batch, -nx, -q and --args work too. Type 'help' at the prompt for the commands.
+gdb's -ex, -iex, -x FILE, -batch, -nx, -q, --args and 'PROGRAM CORE|PID' work too.
+Type 'help' at the prompt for the commands.
 `
 
 // A step is a command, or a file of commands, from the command line.
@@ -93,6 +98,9 @@ func respell(args []string, flags *pflag.FlagSet) []string {
 	var out []string
 	for i := 0; i < len(args); i++ {
 		name, value, hasValue := strings.Cut(args[i], "=")
+		if args[i] == "-x" && i+1 < len(args) && isCommandFile(args[i+1]) {
+			name = "-s" // gdb's -x FILE. After lldb's -x, a file could only be the program.
+		}
 		if ours, ok := otherSpellings[name]; ok && ours == "" {
 			continue
 		} else if ok {
@@ -128,6 +136,9 @@ func parseOptions(args []string) (*options, error) {
 	if o.program == "" && len(o.args) > 0 {
 		o.program, o.args = o.args[0], o.args[1:]
 	}
+	if len(o.args) == 1 && flags.ArgsLenAtDash() < 0 && o.core == "" && o.pid == 0 && o.attachName == "" {
+		o.takeCoreOrPID()
+	}
 	switch attaching := flags.Changed("attach-pid") || o.attachName != ""; {
 	case flags.Changed("attach-pid") && o.pid <= 0:
 		return nil, fmt.Errorf("%d is not a process ID", o.pid)
@@ -139,6 +150,41 @@ func parseOptions(args []string) (*options, error) {
 		return nil, errors.New("--wait-for needs -n NAME")
 	}
 	return o, nil
+}
+
+// takeCoreOrPID reads "dbg PROGRAM CORE" and "dbg PROGRAM PID" as gdb does, if the word is such a file, or a process that runs the program.
+func (o *options) takeCoreOrPID() {
+	word := o.args[0]
+	pid, _ := strconv.Atoi(word)
+	running, err1 := os.Stat(fmt.Sprintf("/proc/%d/exe", pid))
+	program, err2 := os.Stat(o.program)
+	if elfType(word) == elf.ET_CORE {
+		o.core, o.args = word, nil
+	} else if err1 == nil && err2 == nil && os.SameFile(running, program) {
+		o.pid, o.args = pid, nil
+	}
+}
+
+// elfType returns ET_NONE for anything but an ELF file.
+func elfType(path string) elf.Type {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return elf.ET_NONE
+	}
+	var header elf.Header64
+	if f, err := os.Open(path); err == nil {
+		defer f.Close()
+		binary.Read(f, binary.LittleEndian, &header)
+	}
+	if string(header.Ident[:len(elf.ELFMAG)]) != elf.ELFMAG {
+		return elf.ET_NONE
+	}
+	return elf.Type(header.Type)
+}
+
+// isCommandFile takes nothing that is executable for one, so that a shell script meant as the program is not run as commands.
+func isCommandFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 == 0 && elfType(path) == elf.ET_NONE
 }
 
 func printUsage(w io.Writer) {

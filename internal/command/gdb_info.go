@@ -89,10 +89,11 @@ func (d *frameDetails) print(p *printer) {
 }
 
 func gdbInfoLine(c *call) (result, error) {
-	if c.operand == "" {
-		return c.forward("source info")
+	location := c.operand
+	if f, err := c.session.Frame(); err == nil && location == "" {
+		location = fmt.Sprintf("%#x", f.Scope.PC)
 	}
-	sites, err := c.sitesAt(c.operand)
+	sites, err := c.sitesAt(location)
 	if err != nil {
 		return nil, err
 	}
@@ -100,7 +101,19 @@ func gdbInfoLine(c *call) (result, error) {
 		c.in.warn("this is the first of %d places", len(sites))
 	}
 	c.session.SetLastAddress(sites[0].Address)
-	return c.forward(fmt.Sprint("source info --address ", sites[0].Address))
+	info, err := lineAt(c.session.Program(), sites[0].Address)
+	if err != nil {
+		return nil, err
+	}
+	return gdbLineInfo{info}, nil
+}
+
+type gdbLineInfo struct{ *lineInfo }
+
+func (l gdbLineInfo) print(p *printer) {
+	p.printf("[0x%016x-0x%016x): ", l.Start, l.End)
+	l.place.print(p)
+	p.endLine()
 }
 
 func gdbInfoMacro(c *call) (result, error) {

@@ -94,10 +94,17 @@ func (c *call) memoryRequest() (r memoryRequest, err error) {
 	if r = r.withDefaults(); err != nil {
 		return r, err
 	}
-	if r.count < 0 {
-		if r.format == formatters.Instruction || r.format == formatters.CString {
-			return r, errors.New("instructions and strings cannot be read backwards")
+	switch {
+	case r.count >= 0:
+	case r.format == formatters.CString:
+		return r, errors.New("strings cannot be read backwards")
+	case r.format == formatters.Instruction:
+		before := c.session.InstructionsBefore(r.address, -r.count)
+		if r.count = min(-r.count, len(before)); r.count == 0 {
+			return r, fmt.Errorf("no function is known before %#x, so neither is where its instructions start", r.address)
 		}
+		r.address = before[len(before)-r.count].Address
+	default:
 		r.count, r.address = -r.count, r.address+uint64(r.count*r.size)
 	}
 	if len(c.Words) > 1 {

@@ -231,6 +231,10 @@ func sourceInfo(c *call) (result, error) {
 	if err != nil {
 		return nil, err
 	}
+	return orNil(lineAt(prog, addr))
+}
+
+func lineAt(prog *program.Program, addr uint64) (*lineInfo, error) {
 	row, ok := prog.LineAt(addr)
 	if !ok {
 		return nil, fmt.Errorf("the code at %#x has no line information", addr)

@@ -63,7 +63,7 @@ func (s *server) disassemble(_ context.Context, args dap.DisassembleArguments) (
 	case first < -maxInstructions || first > maxInstructions || args.InstructionCount < 0 || end < first || end > maxInstructions:
 		return nil, fmt.Errorf("the limit is %d instructions either way", maxInstructions)
 	}
-	before := s.instructionsBefore(addr, -first)
+	before := s.InstructionsBefore(addr, -first)
 	after, _ := s.Disassemble(program.Range{Low: addr}, max(end, 0))
 	all := slices.Concat(before, after)
 	low, high := addr, addr
@@ -82,25 +82,6 @@ func (s *server) disassemble(_ context.Context, args dap.DisassembleArguments) (
 		}
 	}
 	return dap.DisassembleResponseBody{Instructions: rows}, nil
-}
-
-// instructionsBefore goes back function by function, as only their starts are sure to be instructions.
-func (s *server) instructionsBefore(addr uint64, count int) (list []session.Instruction) {
-	const maxPadding = 64
-	for len(list) < count {
-		start := addr
-		for back := uint64(1); back <= maxPadding && start == addr; back++ {
-			if code, err := s.FunctionAt(addr - back); err == nil && code.Ranges[0].Low < addr {
-				start = code.Ranges[0].Low
-			}
-		}
-		more, _ := s.Disassemble(program.Range{Low: start, High: addr}, 0)
-		if len(more) == 0 {
-			break
-		}
-		list, addr = append(more, list...), start
-	}
-	return list
 }
 
 func (s *server) describeInstruction(in session.Instruction) dap.DisassembledInstruction {

@@ -59,6 +59,26 @@ func (s *Session) Disassemble(r program.Range, count int) ([]Instruction, error)
 	return list, nil
 }
 
+// InstructionsBefore decodes at least count instructions up to addr, or as many as it can. It goes back
+// function by function, as only their starts are sure to be instructions.
+func (s *Session) InstructionsBefore(addr uint64, count int) (list []Instruction) {
+	const maxPadding = 64
+	for len(list) < count {
+		start := addr
+		for back := uint64(1); back <= maxPadding && start == addr; back++ {
+			if code, err := s.FunctionAt(addr - back); err == nil && code.Ranges[0].Low < addr {
+				start = code.Ranges[0].Low
+			}
+		}
+		more, _ := s.Disassemble(program.Range{Low: start, High: addr}, 0)
+		if len(more) == 0 {
+			break
+		}
+		list, addr = append(more, list...), start
+	}
+	return list
+}
+
 // FunctionCode is where one function's code lies. The range with its entry comes first.
 type FunctionCode struct {
 	Module *program.Module

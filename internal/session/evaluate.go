@@ -73,6 +73,11 @@ func (s *Session) Evaluate(ctx context.Context, text string, opts expr.Options) 
 		result, err = s.evaluator.Evaluate(ctx, frame, text, opts)
 		return err
 	})
+	if err != nil {
+		if v, ok := s.convenience(strings.TrimSpace(text), nil); ok && types.IsVoid(v.Type) {
+			err = fmt.Errorf("'%s' has no value now", strings.TrimSpace(text))
+		}
+	}
 	return result, err
 }
 

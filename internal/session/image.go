@@ -26,6 +26,9 @@ func (s *Session) WriteImage(ctx context.Context, m *program.Module) (written ui
 	if s.process == nil {
 		return 0, ErrNoProcess
 	}
+	if m.Changed() {
+		return 0, fmt.Errorf("'%s' has changed since it was read; detach and connect again, which reads it afresh", m.Path)
+	}
 	file, err := os.Open(m.Path)
 	if err != nil {
 		return 0, err

@@ -185,9 +185,6 @@ func (s *Session) Load(ctx context.Context, path string) (*program.Module, error
 	if s.process != nil && s.program.Main() != nil {
 		return nil, errors.New("a process is still under control; kill it or detach from it first")
 	}
-	if s.process != nil {
-		return nil, errors.New("the program must be loaded before connecting; detach, load it and connect again")
-	}
 	if _, err := os.Stat(path); err != nil && !strings.ContainsRune(path, filepath.Separator) {
 		if found, err := exec.LookPath(path); err == nil {
 			path = found
@@ -203,10 +200,18 @@ func (s *Session) Load(ctx context.Context, path string) (*program.Module, error
 	if trial.Close(); err != nil {
 		return nil, err
 	}
-	s.dropModules()
+	if s.process == nil {
+		s.dropModules()
+	}
 	main, err := s.program.Add(absolute, 0)
 	if err != nil {
 		return nil, err
+	}
+	if s.process != nil { // A stub need not say what it runs, so the user may connect first.
+		if err := s.process.PlaceProgram(ctx); err != nil {
+			s.program.Remove(main)
+			return nil, err
+		}
 	}
 	s.path, s.loaded = absolute, time.Now()
 	return main, s.resolveBreakpoints(ctx)
