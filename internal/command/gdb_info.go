@@ -93,7 +93,7 @@ func gdbInfoLine(c *call) (result, error) {
 	if f, err := c.session.Frame(); err == nil && location == "" {
 		location = fmt.Sprintf("%#x", f.Scope.PC)
 	}
-	sites, err := c.sitesAt(location)
+	sites, err := c.sitesAt(location, "--skip-prologue", "false")
 	if err != nil {
 		return nil, err
 	}

@@ -71,15 +71,15 @@ func (c *call) locationOptions(text string) ([]string, error) {
 	return options, nil
 }
 
-// sitesAt finds the code at a location.
-func (c *call) sitesAt(location string) ([]program.Site, error) {
+// sitesAt finds the code at a location, with more options of "breakpoint set".
+func (c *call) sitesAt(location string, more ...string) ([]program.Site, error) {
 	options, err := c.locationOptions(location)
 	if err != nil {
 		return nil, err
 	}
 	set, _, _, _ := c.in.table.resolve("breakpoint set")
 	asSet := &call{ctx: c.ctx, in: c.in, session: c.session, command: set}
-	if err := asSet.parse(cmdline.Join(options...)); err != nil {
+	if err := asSet.parse(cmdline.Join(append(options, more...)...)); err != nil {
 		return nil, err
 	}
 	spec, err := asSet.breakpointSpec()
