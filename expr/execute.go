@@ -94,6 +94,9 @@ func (c *compiled) mayHandOut(link string) bool {
 func (x *execution) start() (value.Value, error) {
 	cannotRun := x.canRun(x.frame)
 	effects, err := x.analyze(cannotRun == nil)
+	if err == nil {
+		err = x.measureAtHome()
+	}
 	writes := effects.Stores || effects.Calls
 	switch {
 	case err != nil:
@@ -145,7 +148,7 @@ func (x *execution) analyze(canPlace bool) (ir.Effects, error) {
 		}
 		effects = effectsOf(c.unit.Module)
 	}
-	c.effects = &effects
+	c.effects, c.measured = &effects, measured(c.unit.Module)
 	return effects, nil
 }
 

@@ -202,8 +202,9 @@ type compiled struct {
 	scope *scope
 
 	// Set when first needed.
-	effects *ir.Effects
-	machine *machineCode
+	effects  *ir.Effects
+	measured []use
+	machine  *machineCode
 
 	// running is set during a run, and unwanted if it has been released meanwhile.
 	running, unwanted bool

@@ -44,6 +44,8 @@ func TestEngines(t *testing.T) {
 			{"1 / (table[0] - 10)", "error: division by zero"},
 			{"(-2147483638 - table[0]) / (9 - table[0])", "-2147483648"},
 			{"(-9223372036854775798L - table[0]) % (9 - table[0])", "0"},
+			{"long n = 1000000000000; char a[n]; a[0]", "error: an array of 1000000000000 bytes"},
+			{"long n = 1L << 62; long a[n][n]; a[0][0]", "error: does not fit on the stack"},
 			{"tail.next->value + 1", "error: 0x0"},
 			{"haed.value", "error: did you mean 'head'"},
 		} {
@@ -147,6 +149,16 @@ func TestHistoryIsBounded(t *testing.T) {
 	s.expect(`"other"[0] + *$`, "error: which is gone", Auto)
 }
 
+func TestResultsHaveTheAddressOfTheirOriginal(t *testing.T) {
+	s := start(t, buildDemo(t))
+	s.record("tail")
+	s.record("head")
+	for _, engine := range []Engine{Interpreter, JIT} {
+		s.expect("($1.next == &$0) + 2 * (&$1 == &head) + 4 * (&$0 == &head)", "3", engine)
+		s.expect("(char *)&$0.next - (char *)$1.next", "8", engine)
+	}
+}
+
 func TestComplete(t *testing.T) {
 	s := start(t, buildDemo(t))
 	for text, want := range map[string][]string{
@@ -204,6 +216,10 @@ func TestVariablesOutsideMemory(t *testing.T) {
 			{"lost + 1", "error: 'lost': optimized out"},
 			{"half.low + 1", "error: optimized out"},
 			{"&kept", "error: 'kept' has no address"},
+			{"(char *)&sink - (char *)&kept", "error: 'kept' has no address"},
+			{"(long)&whole % 16", "error: 'whole' has no address"},
+			{"&whole.high - &whole.low + (&kept != 0) + (&whole.high)[-1] - *(&whole.high - 1)", "2"},
+			{"long n = 0; for (long *p = &whole.low; p <= &whole.high; p++) n++; n", "2"},
 			{"fixed = 4", "error: cannot assign"},
 			{"(&kept)[1] + 1", "error: beyond 'kept'"},
 		},

@@ -3,6 +3,7 @@ package expr
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dbg/dbg/internal/arch"
@@ -38,6 +39,8 @@ func (pb *probeBuilder) locate(b *ir.Builder, block *ir.Value, m *ir.Module, s *
 	var addr *ir.Value
 	switch {
 	case err != nil:
+	case !isInMemory(formulas) && slices.ContainsFunc(slices.Collect(uses(m, addressOf(s))), use.measures):
+		err = errors.New("it has no address")
 	case len(formulas) == 1 && formulas[0].BitSize == 0 && isStorage(formulas[0]):
 		addr, err = pb.address(b, block, formulas[0])
 	default:
@@ -62,6 +65,10 @@ func (pb *probeBuilder) locateThreadLocal(b *ir.Builder, block *ir.Value, s *ir.
 		return nil, cannotRead(v.Name, v.Err())
 	}
 	return pb.site.ThreadLocal(b, block, addr), nil
+}
+
+func isInMemory(formulas []program.Formula) bool {
+	return len(formulas) == 1 && formulas[0].BitSize == 0 && isStorage(formulas[0]) && formulas[0].Kind != program.FormulaRegister
 }
 
 func isStorage(f program.Formula) bool {

@@ -161,7 +161,7 @@ func (c *Checker) pointerAdd(pointer, count typed.Expr, subtract bool) typed.Exp
 		bytes = op(ir.OpMul, types.Long, bytes, stride)
 	}
 	if subtract {
-		return op(ir.OpSub, pointer.Type(), pointer, bytes)
+		bytes = negate(bytes) // so that every step within an object is an addition
 	}
 	return op(ir.OpAdd, pointer.Type(), pointer, bytes)
 }

@@ -149,8 +149,8 @@ func (c *Checker) cappedSize(t types.Type) typed.Expr {
 	if !isVariable(t) {
 		return c.size(t)
 	}
-	capped := func(n typed.Expr) typed.Expr { return op(ir.OpUMin, types.ULong, n, word(2*maxObjectSize)) }
-	return op(ir.OpMul, types.ULong, capped(c.length(arrayOf(t))), capped(c.cappedSize(arrayOf(t).Elem)))
+	return c.quote(`unsigned long n = count, each = size; each && n > -1ul / each ? -1ul : n * each`,
+		operandsOf{"count": c.length(arrayOf(t)), "size": c.cappedSize(arrayOf(t).Elem)})
 }
 
 // private makes a static variable that only this text's code can refer to.
