@@ -209,6 +209,21 @@ func (s *scope) Context() plugin.Context {
 	return plugin.Context{Function: function[0], Namespace: s.where.Namespace()}
 }
 
+func (s *scope) Usings() (names []string) {
+	if s.where == nil {
+		return nil
+	}
+	for _, symbol := range s.cached(query{where: s.where, want: program.WantNamespace}, func() (all []*plugin.Symbol) {
+		for _, name := range s.where.Usings() {
+			all = append(all, &plugin.Symbol{Kind: plugin.Namespace, Name: name})
+		}
+		return all
+	}) {
+		names = append(names, symbol.Name)
+	}
+	return names
+}
+
 func (s *scope) HasLink(name string) bool {
 	if s.definitions.exported[name] != nil {
 		return true

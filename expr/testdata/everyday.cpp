@@ -1,11 +1,14 @@
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cmath>
 #include <compare>
 #include <list>
 #include <map>
 #include <memory>
+#include <numeric>
 #include <set>
 #include <string>
 #include <unordered_map>
@@ -23,6 +26,8 @@ bool operator<(Rank a, Rank b) { return (int)a > (int)b; }
 enum Small : unsigned char { One = 1 };
 int width(int) { return 4; }
 int width(unsigned char) { return 1; }
+int max(int a, int b) { return a * b; }
+namespace metric { int scale(const char *) { return 7; } enum { Metre = 100 }; }
 #define TWICE(n) ((n) * FACTOR)
 #define FACTOR 1 + 1
 extern "C" void stop() {}
@@ -50,6 +55,11 @@ int main() {
   std::map<int, int, std::less<>> exact{{1, 1}};
   std::vector<bool> bits(2);
   double debt = -2.75;
+  std::atomic<int> hits{5};
+  std::chrono::steady_clock::time_point began{2s}, ended{5s};
+  std::vector<std::pair<int, std::string>> ranked{{2, "b"}, {1, "a"}};
+  using namespace std;
+  using namespace metric;
   scale(1L);
   stop();
 #ifdef CASES
@@ -88,6 +98,20 @@ int main() {
   CASE(v.resize(2); v.resize(3); v[2] + v.size())
   FAILS("not within the vector", v.erase(shorter.begin()))
   CASE(chain.push_back(4); chain.push_front(9); chain.pop_back(); long n = chain.size(); for (int k : chain) n = n * 10 + k; n)
+  CASE(max(2, 3) * 100 + max(debt, 1.5) * 2 + min<long>(v.size(), 2) + numeric_limits<short>::max())
+  CASE(scale("") + Metre + sizeof(sqrt(2.f)) + sizeof(isnan(debt)) + sizeof(std::signbit(debt)))
+  CASE(int a[4]; iota(begin(a), end(a), 3); swap(a[0], a[3]); accumulate(a, a + 2, 0) * 10 + equal(a + 1, a + 3, a + 1, a + 4) + gcd(12, -18L))
+  CASE(get<1>(low) + next(chain.begin()).operator*() * 10 + ssize(chain) * 100 + distance(ages.begin(), ages.end()))
+  CASE(sort(ranked.begin(), ranked.end()); ranked[0].second[0] + lower_bound(duo.rbegin(), duo.rend(), 1, [](int a, int b) { return a > b; })[0])
+  CASE(size_t used; stoi(" 42x", &used) * 100 + used + stol(string("ff"), nullptr, 16) + stod("2.5") * 2)
+  FAILS("not a number", stoi(text))
+  FAILS("out of range", stoi("4000000000"))
+  CASE(int old = hits.fetch_add(2); old * 100 + hits.exchange(1) * 10)
+  CASE((ended - began).count() + (began < ended) + (began + (ended - began) == ended))
+  CASE(shorter.reserve(50); shorter.capacity() + shorter[1])
+  FAILS("no room", shorter.resize(1L << 62))
+  FAILS("no room", vector<int>(1L << 62).size())
+  CASE(auto kept = move(owner); int n = *kept + !owner; owner = move(kept); n + *owner)
   CASE(owner.reset(); !owner)
 #endif
 }

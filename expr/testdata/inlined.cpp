@@ -22,6 +22,12 @@ enum class Unused { First = 5, Second };
 inline int round(int n) { return n; }
 inline int round(double x) { return x + 0.5; }
 
+inline namespace v2 { inline int edition() { return 2; } }
+namespace deep::down { constexpr int floor = -3; }
+enum class Access { Read = 1, Write = 2 };
+constexpr bool operator&(Access a, Access b) { return (int)a & (int)b; }
+template <int N> struct Modular { int n; friend Modular operator+(Modular a, Modular b) { return {(a.n + b.n) % N}; } };
+
 struct Crate {
   int w = 2, h = 3;
   static constexpr int rates[3] = {10, 20, 30};
@@ -90,6 +96,8 @@ depot::Shelf shelf;
 depot::Ring<double, 3> ring{{0.5, 1.5, 4}};
 depot::Crate crate;
 depot::Mask mask = depot::Low;
+depot::Access granted = depot::Access::Write;
+depot::Modular<7> five{5};
 volatile int input = 5;
 auto scale = [by = +input](auto x) { return x * by; };
 auto minus = [](int a, int b) { return a - b; };
@@ -98,6 +106,7 @@ extern "C" __attribute__((noinline)) void stop() { asm volatile("" ::: "memory")
 int main() {
   input = depot::clamp(input, 3) + depot::twice(input) * depot::twice(input + 1);
   input = depot::round(input) + scale(1) + minus(input, 1);
+  input = 1 + (five + depot::Modular<7>{input}).n;
   stop();
 #ifdef CASES
   CASE(shelf.name().size() + (shelf.name() == "north") + shelf.busy())
@@ -112,6 +121,8 @@ int main() {
   CASE(depot::round(2.75) + crate.rate())
   CASE((mask - 2 > 0) + (int)depot::Unused::Second)
   CASE(scale(2) + scale(0.5) * 2 + minus(9, 2) * 100)
+  CASE(depot::edition() * 100 + depot::v2::edition() * 10 + depot::deep::down::floor)
+  CASE((granted & depot::Access::Write) * 100 + (granted & depot::Access::Read) * 10 + (five + five).n)
   FAILS("'DEPTH'", crate.volume())
   FAILS("an assertion failed", depot::Crate{0, 1}.area())
   FAILS("preprocessor directive", shelf.guarded())

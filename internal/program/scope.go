@@ -139,6 +139,12 @@ func (s *Scope) enclosing() []string {
 // Namespace is the qualified name of the namespace or class around the function.
 func (s *Scope) Namespace() string { return s.enclosing()[0] }
 
+// Usings lists the namespaces that using-directives make visible in the function.
+func (s *Scope) Usings() []string {
+	enclosing := s.enclosing()
+	return slices.DeleteFunc(nameKey{from: s, outward: true}.namespaces(), func(n string) bool { return slices.Contains(enclosing, n) })
+}
+
 // Local finds a name among the function's blocks, innermost first, then its
 // parameters and template parameters. It never builds an index.
 func (s *Scope) Local(name string, want Want) Found {

@@ -27,6 +27,7 @@ func (emptyProgram) Lookup(string, string) []*plugin.Symbol { return nil }
 func (emptyProgram) InFile(string, string) []*plugin.Symbol { return nil }
 func (emptyProgram) Tag(string) types.Type                  { return nil }
 func (emptyProgram) Context() plugin.Context                { return plugin.Context{} }
+func (emptyProgram) Usings() []string                       { return nil }
 func (emptyProgram) HasLink(name string) bool               { return name == "__gxx_personality_v0" }
 func (emptyProgram) Macro(string) (plugin.Macro, bool)      { return plugin.Macro{}, false }
 func (emptyProgram) Suggest(string) string                  { return "" }

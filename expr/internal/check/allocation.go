@@ -17,6 +17,18 @@ func (c *Checker) allocate(size typed.Expr) typed.Expr {
 	return c.heapCall("_Znwm", "malloc", voidPointer, size)
 }
 
+// fitsInMemory is true if an address space could hold count objects of type t.
+func (c *Checker) fitsInMemory(count typed.Expr, t types.Type) typed.Expr {
+	const addressSpace = 1 << 48
+	return compare(types.Bool, ir.ULt, count, word(addressSpace/max(c.sizeof(t), 1)))
+}
+
+// allocateArray returns room for count objects of type t. count may be evaluated many times.
+func (c *Checker) allocateArray(count typed.Expr, t types.Type) typed.Expr {
+	bytes := op(ir.OpMul, types.ULong, count, word(c.sizeof(t)))
+	return cast(c.allocate(seq(require(c.fitsInMemory(count, t), "there is no room for %d elements", count), bytes)), types.PointerTo(t))
+}
+
 func (c *Checker) deallocate(pointer typed.Expr) typed.Expr {
 	return c.heapCall(operatorDelete, "free", types.Void, pointer)
 }
@@ -154,9 +166,7 @@ func (a allocator) length(l *lets, bound *syntax.Array, args []typed.Expr) typed
 		return word(given)
 	}
 	n := l.bind(a.convert(a.expr(bound.Len), types.ULong))
-	const addressSpace = 1 << 48
-	valid := logical(types.Bool, true, compare(types.Bool, ir.UGe, n, word(given)),
-		compare(types.Bool, ir.ULt, n, word(addressSpace/max(a.sizeof(a.t), 1))))
+	valid := logical(types.Bool, true, compare(types.Bool, ir.UGe, n, word(given)), a.fitsInMemory(n, a.t))
 	return l.bind(seq(require(valid, "cannot make this array with %d elements", n), n))
 }
 

@@ -18,6 +18,8 @@ func (c *Checker) builtin(full string) entity {
 		return types.Int128
 	case "__uint128_t":
 		return types.UInt128
+	case "__bswap_16", "__bswap_32", "__bswap_64": // what glibc's macros make of ntohs and its like
+		return bitBuiltin("bswap" + strings.TrimPrefix(full, "__bswap_"))
 	}
 	name, ok := strings.CutPrefix(full, "__builtin_")
 	if !ok {

@@ -93,10 +93,21 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 		}
 	}
 	if set, ok := e.(*overloads); c.cxx && n.Qualifier == nil && !n.Global && (e == nil || ok && set.funcs[0].class == nil) {
-		if e = mergeOverloads(e, c.associated(n.Ident, args)); e == nil {
+		if e = mergeOverloads(c.withUsedOverloads(e, n.Ident), c.associated(n.Ident, args)); e == nil {
 			e = c.unusedAssociated(n.Ident, args)
 		}
+		if c.isAlgorithm(e) {
+			e = &overloads{funcs: slices.DeleteFunc(slices.Clone(e.(*overloads).funcs), isInStd)}
+		}
 	}
+	if result := c.callInStd(n, e, args); result != nil {
+		return result
+	}
+	return c.callEntity(n, e, args, assumed)
+}
+
+// callEntity calls e, which n names.
+func (c *Checker) callEntity(n *syntax.Name, e entity, args []typed.Expr, assumed types.Type) typed.Expr {
 	switch e := e.(type) {
 	case nil:
 		c.undeclared(n, "use of undeclared identifier '%s'")

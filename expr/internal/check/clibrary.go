@@ -58,7 +58,7 @@ func (c *Checker) lastResort(name string, w want) entity {
 		return c.model.WChar
 	case "va_list":
 		return c.vaList()
-	case "va_start", "va_end", "va_copy", "alloca", "isnan", "isinf", "isfinite", "isnormal", "signbit",
+	case "va_start", "va_end", "va_copy", "alloca",
 		"fabs", "fabsf", "fabsl", "sqrt", "sqrtf", "sqrtl", "abs", "labs", "llabs", "memcpy", "memmove", "memset":
 		return c.builtin("__builtin_" + name)
 	case "creal", "cimag":
@@ -66,7 +66,26 @@ func (c *Checker) lastResort(name string, w want) entity {
 			return c.complexPart(c.convertAsC(args[0], &types.Complex{Elem: types.Double}), name == "cimag")
 		})
 	}
+	if slices.Contains(floatClasses, name) {
+		return taking(1, func(c *Checker, args []typed.Expr) typed.Expr {
+			x := c.builtin("__builtin_"+name).(intrinsic)(c, args)
+			if c.cxx {
+				return nonzero(types.Bool, x)
+			}
+			return x
+		})
+	}
 	return nil
+}
+
+// floatClasses are the tests that are macros in C, and give a bool in C++.
+var floatClasses = []string{"isnan", "isinf", "isfinite", "isnormal", "signbit"}
+
+func (c *Checker) meansStd(n *syntax.Name) bool {
+	if n.Qualifier != nil {
+		return n.Qualifier.Ident == "std"
+	}
+	return c.usesStd()
 }
 
 func isLibraryFunction(name string) bool { return libc.Declaration(name) != "" }
@@ -80,7 +99,7 @@ func (c *Checker) mathOverload(n *syntax.Name, e entity, args []typed.Expr) stri
 	switch set, isSet := e.(*overloads); {
 	case !c.cxx || len(args) == 0 || slices.ContainsFunc(args, func(x typed.Expr) bool { return !isReal(x.Type()) }):
 		return ""
-	case n.Ident != "abs" && (n.Qualifier == nil || n.Qualifier.Ident != "std" || !libc.IsMath(n.Ident)):
+	case n.Ident != "abs" && !slices.Contains(floatClasses, n.Ident) && !(libc.IsMath(n.Ident) && c.meansStd(n)):
 		return ""
 	case isSet && slices.ContainsFunc(set.funcs, own):
 		return ""
@@ -89,6 +108,9 @@ func (c *Checker) mathOverload(n *syntax.Name, e entity, args []typed.Expr) stri
 		return ""
 	}
 	name := n.Ident
+	if slices.Contains(floatClasses, name) {
+		return name
+	}
 	if name == "abs" && isInteger(args[0].Type()) {
 		return map[int64]string{4: "abs", 8: "labs"}[c.sizeof(c.promotedType(args[0]))]
 	} else if name == "abs" {

@@ -124,6 +124,8 @@ func (c *Checker) libraryMethod(object typed.Expr, name string, args []typed.Exp
 		return c.libraryConversion(object, true)
 	case isOperator:
 		return c.libraryOperator(operator, append([]typed.Expr{object}, args...))
+	case name == "count" && len(args) == 0 && r.TemplateName() == "duration" && durationOf(r) != nil:
+		return c.rvalue(c.dataMembers(c.materialize(object))[0])
 	case name == "what" && len(args) == 0 && isStandardException(r):
 		return c.exceptionText(object)
 	case name == "str" && len(args) == 0 && streamName(r) != "":
@@ -178,7 +180,7 @@ func (c *Checker) libraryOperator(operator string, operands []typed.Expr) typed.
 	}
 	if len(operands) == 2 {
 		for _, expand := range []func(string, typed.Expr, typed.Expr) typed.Expr{
-			c.stringOperator, c.iteratorOperator, c.compareHolders, c.compareCollections, c.compareTypeInfos, c.compareOrderings, c.streamOperator,
+			c.stringOperator, c.iteratorOperator, c.compareHolders, c.compareCollections, c.compareTypeInfos, c.compareOrderings, c.streamOperator, c.chronoOperator,
 		} {
 			if result := expand(operator, x, operands[1]); result != nil {
 				return result

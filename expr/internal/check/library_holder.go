@@ -6,6 +6,7 @@ import (
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/container"
+	"github.com/dbg/dbg/internal/ir"
 	"github.com/dbg/dbg/internal/types"
 )
 
@@ -52,10 +53,16 @@ func (m modelled) holderMethod(name string, args []typed.Expr) typed.Expr {
 		return m.load(m.held())
 	case m.Name == "atomic" && name == "store" && (count == 1 || count == 2):
 		return m.discard(m.assign(token.Assign, m.held(), args[0]))
+	case m.Name == "atomic" && isInteger(m.Elem) && atomicUpdates[name] != 0 && (count == 1 || count == 2):
+		return m.readModifyWrite(atomicUpdates[name], m.objectAt(m.Target, nil, m.Elem), m.convert(args[0], m.Elem), false)
 	case kind == container.Variant && name == "index" && count == 0:
 		return asSize(m.compute(m.Index, nil))
 	}
 	return nil
+}
+
+var atomicUpdates = map[string]ir.Op{
+	"exchange": ir.OpCopy, "fetch_add": ir.OpAdd, "fetch_sub": ir.OpSub, "fetch_and": ir.OpAnd, "fetch_or": ir.OpOr, "fetch_xor": ir.OpXor,
 }
 
 func (m modelled) pointerMethod(name string) typed.Expr {

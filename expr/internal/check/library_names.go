@@ -39,7 +39,7 @@ func (c *Checker) expandedTemplate(name string) entity {
 		least, most, expand = 2, 2, func(c *Checker, explicit []templateArg, args []typed.Expr) typed.Expr {
 			return c.stdExtreme(name == "max", explicit, args)
 		}
-	case "size", "empty", "data", "begin", "end", "cbegin", "cend":
+	case "size", "ssize", "empty", "data", "begin", "end", "cbegin", "cend":
 		expand = func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.rangeAccess(name, args[0]) }
 	case "next", "prev":
 		most, expand = 2, func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr {
@@ -54,6 +54,8 @@ func (c *Checker) expandedTemplate(name string) entity {
 			return &alias{x: zero(endlType)}
 		}
 		return nil
+	case "stoi", "stol", "stoll", "stoul", "stoull", "stof", "stod":
+		most, expand = 3, func(c *Checker, _ []templateArg, args []typed.Expr) typed.Expr { return c.stdParse(name, args) }
 	case "to_string":
 		expand = (*Checker).stdToString
 	default:
@@ -152,6 +154,9 @@ func (c *Checker) callMethod(object typed.Expr, name string) typed.Expr {
 
 // rangeAccess expands std::size, std::begin and their like.
 func (c *Checker) rangeAccess(name string, x typed.Expr) typed.Expr {
+	if name == "ssize" {
+		return c.convert(c.rangeAccess("size", x), types.Long)
+	}
 	if !isArray(x.Type()) {
 		return c.callMethod(x, name)
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"slices"
 
+	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/container"
 	"github.com/dbg/dbg/internal/ir"
@@ -67,15 +68,33 @@ func (c *Checker) replace(x, value typed.Expr) typed.Expr {
 	return seq(initAt(kept, value), c.destroy(x), initAt(x, c.load(kept)), x)
 }
 
-// assignOwner expands the assignment of a vector or a shared_ptr, or returns nil.
+// assignOwner expands the assignment of a vector, a smart pointer or a pair, or returns nil.
 func (c *Checker) assignOwner(x, y typed.Expr) typed.Expr {
 	t := x.Type()
-	if isConst(t) || c.vectorElem(t) == nil && !isStd(t, "shared_ptr") || c.implicit(y, t, allowUser) == nil {
+	var assign func(l *lets, x typed.Expr) typed.Expr
+	switch {
+	case isConst(t) || c.implicit(y, t, allowUser) == nil:
+		return nil
+	case c.vectorElem(t) != nil, isStd(t, "shared_ptr"), isStd(t, "unique_ptr") && hasDefaultArg(t, "default_delete") && (!isLValue(y) || isNullptr(y.Type())):
+		assign = func(_ *lets, x typed.Expr) typed.Expr { return c.replace(x, c.convert(y, t)) }
+	case isStd(t, "pair") && same(t, y.Type()):
+		assign = func(l *lets, x typed.Expr) typed.Expr { return c.assignPair(x, c.shareObject(l, y), !isLValue(y)) }
+	default:
 		return nil
 	}
 	var l lets
-	x = c.shareObject(&l, x)
-	return l.in(c.replace(x, c.convert(y, t)))
+	return l.in(assign(&l, c.shareObject(&l, x)))
+}
+
+func (c *Checker) assignPair(x, y typed.Expr, moves bool) typed.Expr {
+	code, to := nothing(), c.tupleParts(x)
+	for i, from := range c.tupleParts(y) {
+		if from = view(from, from.Type(), typed.LValue); moves {
+			from = moved(from)
+		}
+		code = seq(code, c.discard(c.assign(token.Assign, to[i], from)))
+	}
+	return seq(code, x)
 }
 
 // A shared_ptr is a pointer to the object and one to a control block: a virtual

@@ -37,6 +37,48 @@ func (c *Checker) stdToString(_ []templateArg, args []typed.Expr) typed.Expr {
 	return c.construct(c.stdString(), []typed.Expr{buffer, size}, true)
 }
 
+// stdParse expands std::stoi and its kin, by way of the C library. Where they would throw, it fails.
+func (c *Checker) stdParse(name string, args []typed.Expr) typed.Expr {
+	inC := "strto" + strings.Replace(strings.TrimPrefix(name, "sto"), "i", "l", 1)
+	wide := funcOf(c.libraryType(inC)).Result
+	result, sizes := wide, types.PointerTo(types.ULong)
+	if name == "stoi" {
+		result = types.Int
+	}
+	var l lets
+	source := args[0]
+	if isStd(source.Type(), "basic_string") {
+		source = c.callMethod(c.shareObject(&l, source), "c_str")
+	}
+	operands := operandsOf{
+		"W": wide, "R": result, "text": l.bind(c.convert(source, types.PointerTo(types.Qualify(c.model.Char, types.Const)))), "used": zero(sizes),
+		"failure": deref(l.bind(c.runtime("__errno_location", voidPointer)), types.Int),
+		"parse": func(given ...typed.Expr) typed.Expr {
+			var base typed.Expr = integer(types.Int, 10)
+			if len(args) > 2 {
+				base = c.convert(args[2], types.Int)
+			}
+			return c.runtime(inC, wide, c.rvalue(given[0]), c.rvalue(given[1]), base)
+		},
+		"check": func(given ...typed.Expr) typed.Expr {
+			return seq(require(c.condition(given[0]), "the text is not a number"), require(c.condition(given[1]), "the number is out of range"))
+		},
+	}
+	if len(args) > 1 {
+		operands["used"] = l.bind(c.convert(args[1], sizes))
+	}
+	return l.in(c.quote(`
+		char *end;
+		int before = failure;
+		failure = 0;
+		W n = parse(text, &end);
+		int error = failure;
+		failure = before;
+		check(end != text, !error && (sizeof(R) == sizeof n || (R)n == n));
+		if (used) *used = end - text;
+		(R)n`, operands))
+}
+
 func (c *Checker) stringConstructor(t types.Type, args []typed.Expr) func() typed.Expr {
 	char, isView := c.charOf(t), c.modelOf(t).Name == "basic_string_view"
 	switch {
@@ -68,7 +110,7 @@ func (c *Checker) repeatedString(t types.Type, count, char typed.Expr) typed.Exp
 	var l lets
 	unit := c.charOf(t)
 	count, char = l.bind(c.convert(count, types.ULong)), l.bind(c.convert(char, unit))
-	data := l.bind(cast(c.allocate(op(ir.OpMul, types.ULong, count, word(c.sizeof(unit)))), types.PointerTo(unit)))
+	data := l.bind(c.allocateArray(count, unit))
 	return l.in(construct(t, func(self typed.Expr) typed.Expr {
 		fill := c.filledWith(count, func(typed.Expr) typed.Expr { return char })
 		return seq(fill(data), initAt(self, c.makeString(t, &text{data, count})), c.deallocate(data))

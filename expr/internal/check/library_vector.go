@@ -38,9 +38,7 @@ func (c *Checker) makeVector(t types.Type, size, capacity typed.Expr, fill func(
 	elem := c.vectorElem(t)
 	return construct(t, func(self typed.Expr) typed.Expr {
 		var l lets
-		pointer := types.PointerTo(elem)
-		bytes := c.binary(token.Star, capacity, word(c.sizeof(elem)))
-		start := l.bind(choose(capacity, cast(c.allocate(bytes), pointer), zero(pointer)))
+		start := l.bind(choose(capacity, c.allocateArray(capacity, elem), zero(types.PointerTo(elem))))
 		return l.in(seq(fill(start),
 			initAt(c.vectorPointer(self, vectorStart), start),
 			initAt(c.vectorPointer(self, vectorEnd), c.builtinBinary(token.Plus, start, size)),
@@ -155,6 +153,8 @@ func (m modelled) vectorMethod(name string, args []typed.Expr) typed.Expr {
 	case name == "erase" && len(args) == 2:
 		end := m.indexOf(args[1], m.count())
 		return m.eraseFrom(m.indexOf(args[0], end), end)
+	case name == "reserve" && len(args) == 1:
+		return m.reserve(m.lets.bind(m.convert(args[0], types.ULong)))
 	case name == "resize" && (len(args) == 1 || len(args) == 2):
 		return m.discard(m.resize(m.lets.bind(m.convert(args[0], types.ULong)), args[1:]))
 	}
@@ -193,23 +193,31 @@ func (m modelled) resize(size typed.Expr, value []typed.Expr) typed.Expr {
 		model := view(m.shareObject(m.lets, m.convert(value[0], m.Elem)), m.Elem, typed.LValue)
 		next = func(types.Type) typed.Expr { return m.copyObject(model) }
 	}
+	m.lets.bind(seq(m.reserve(size), size))
 	m.lets.bind(m.quote(`while (count < size) push(); count`, operandsOf{"size": size, "count": m.count(), "push": func(...typed.Expr) typed.Expr {
 		return m.withModel(m.object, func(m modelled) typed.Expr { return m.pushBack(next(m.Elem)) })
 	}}))
 	return m.destroyElements(size)
 }
 
+func (m modelled) reserve(capacity typed.Expr) typed.Expr {
+	return choose(compare(types.Bool, ir.UGt, capacity, m.compute(m.Capacity, nil)), m.moveToRoomFor(capacity), nothing())
+}
+
+func (m modelled) moveToRoomFor(capacity typed.Expr) typed.Expr {
+	size := m.lets.bind(m.count())
+	return m.discard(m.replace(m.object, m.makeVector(m.object.Type(), size, capacity, m.filledWith(size, func(i typed.Expr) typed.Expr {
+		return m.convert(moved(m.element(cast(i, types.ULong))), m.Elem)
+	}))))
+}
+
 func (m modelled) pushBack(x typed.Expr) typed.Expr {
 	// The value is made first, since it may be a copy of an element that is about to move.
 	value := m.shareObject(m.lets, m.convert(x, m.Elem))
-	size := m.lets.bind(m.count())
 	end := m.vectorPointer(m.object, vectorEnd)
-	capacity := m.binary(token.Plus, m.binary(token.Star, size, word(2)), word(1))
-	larger := m.makeVector(m.object.Type(), size, capacity, m.filledWith(size, func(i typed.Expr) typed.Expr {
-		return m.convert(moved(m.element(cast(i, types.ULong))), m.Elem)
-	}))
+	capacity := m.lets.bind(plus(m.binary(token.Star, m.count(), word(2)), word(1)))
 	full := equalWords(m.load(end), m.load(m.vectorPointer(m.object, vectorLimit)))
-	return seq(choose(full, m.discard(m.replace(m.object, larger)), nothing()),
+	return seq(choose(full, m.moveToRoomFor(capacity), nothing()),
 		initAt(deref(m.load(end), m.Elem), m.convert(moved(value), m.Elem)),
 		initAt(end, m.builtinBinary(token.Plus, m.load(end), word(1))))
 }

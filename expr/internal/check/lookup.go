@@ -164,7 +164,7 @@ func (c *Checker) lookup(name string, w want) entity {
 			if v, ok := e.(*variable); ok && v.typ == nil {
 				return cmp.Or(c.unusedName(name), e) // A library's private symbol may happen to share the name.
 			}
-			return e
+			return c.ownVersion(e, name)
 		}
 		if s.kind == inQuote {
 			return nil
@@ -173,7 +173,10 @@ func (c *Checker) lookup(name string, w want) entity {
 	if e := c.lastResort(name, w); e != nil || w == wantTag {
 		return e
 	}
-	if e := c.unusedName(name); e != nil || w != wantAny {
+	if e := c.unusedName(name); e != nil {
+		return e
+	}
+	if e := c.inUsings(name, w); e != nil || w != wantAny {
 		return e
 	}
 	return c.headerConstant(name)

@@ -57,7 +57,7 @@ func (c *Checker) applyOperator(operator string, operands []typed.Expr) (typed.E
 	}
 	if !slices.Contains([]string{"=", "[]", "()", "->"}, operator) {
 		viable = append(viable, c.freeOperators(name, mergeOverloads(c.nonMembers(name.Ident), c.associated(name.Ident, operands)), operands)...)
-		if len(viable) == 0 && operator != "&" && operator != "," {
+		if len(viable) == 0 && (operator != "&" || len(operands) == 2) && operator != "," {
 			viable = c.freeOperators(name, c.unusedAssociated(name.Ident, operands), operands)
 			if set, ok := c.unusedMember(recordOf(operands[0].Type()), name.Ident, 0).(*overloads); ok && all == nil {
 				viable = append(viable, c.viable(set.funcs, operands[0], operands[1:], allowUser)...)

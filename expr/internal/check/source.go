@@ -46,7 +46,11 @@ func (c *Checker) compileFromSource(f *function, code *typed.Func) {
 	failure := c.try(func() {
 		// C functions are checked as C, where a program's conversions are looser.
 		c.cxx = c.cxx && !strings.HasSuffix(s.File, ".c")
-		f.home = c.homeOf(f)
+		if f.home = c.homeOf(f); f.class == nil && !f.instance {
+			if class := c.befriending(f); class != nil {
+				f.home = c.classScope(class)
+			}
+		}
 		c.within(f.home, func() { f.def = c.parseDefinition(f, &token.File{Name: s.File, Text: text}, s.Line) })
 		c.unevaluated = false
 		c.compile(f, code)
@@ -74,6 +78,26 @@ func (c *Checker) homeOf(f *function) *scope {
 		}
 	}
 	return home
+}
+
+// befriending returns the class that a function is defined in as a friend, or nil. It is that of a parameter.
+func (c *Checker) befriending(f *function) *types.Record {
+	if f.typ == nil || f.symbol == nil {
+		return nil
+	}
+	for _, p := range f.typ.Params {
+		r := recordOf(types.NonReference(p))
+		if r == nil || c.classSource(r) == nil || r.Body().Decl.File != f.symbol.File {
+			continue
+		}
+		for _, d := range c.classSource(r).Members {
+			first, last := d.Tokens[0], d.Tokens[len(d.Tokens)-1]
+			if d.Begins("friend") && d.DeclaresFunction(f.name) && first.Pos.Line() <= f.symbol.Line && f.symbol.Line <= last.Pos.Line() {
+				return r
+			}
+		}
+	}
+	return nil
 }
 
 // enclosingScope is namespaceScope for a path that may pass through classes.

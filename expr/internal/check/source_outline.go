@@ -63,7 +63,7 @@ func (c *Checker) outlinesNear(path string) (files []*outline.File) {
 func (c *Checker) declarationsNear(path string, n namespace) (decls []*outline.Decl) {
 	for _, f := range c.outlinesNear(path) {
 		for _, d := range f.Decls {
-			if namespace(d.Namespace) == n || d.Namespace == n.qualify("(anonymous namespace)") {
+			if namespace(d.Namespace) == n || namespace(d.Visible) == n {
 				decls = append(decls, d)
 			}
 		}

@@ -209,7 +209,15 @@ func (c *Checker) unusedIn(n namespace, name string) entity {
 	if f == nil || c.request.File != "" || isPersistent(name) || n == "std" {
 		return nil
 	}
-	return c.unusedAmong(c.declarationsNear(f.File, n), name, namespaceScope(n))
+	if e := c.unusedAmong(c.declarationsNear(f.File, n), name, namespaceScope(n)); e != nil || !c.cxx {
+		return e
+	}
+	for _, file := range c.outlinesNear(f.File) {
+		if inner := n.qualify(name); slices.ContainsFunc(file.Decls, func(d *outline.Decl) bool { return strings.HasPrefix(d.Namespace+"::", inner+"::") }) {
+			return namespace(inner)
+		}
+	}
+	return nil
 }
 
 // unusedName is lookup in the sources, for a name that nothing else declares.

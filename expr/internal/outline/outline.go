@@ -37,6 +37,8 @@ type Macro struct {
 type Decl struct {
 	Tokens    []token.Token
 	Namespace string // qualified
+	// Visible is the outermost namespace that it can be named in: it looks past those that are inline or unnamed.
+	Visible string
 	// Conditional is set if it is within #if, which an include guard does not count as, or holds one.
 	Conditional bool
 	// Members is the outline of the class that it defines, if any.
@@ -48,7 +50,7 @@ type Decl struct {
 func Scan(file *token.File) *File {
 	s := scanner{File: &File{Macros: map[string]*Macro{}, conditional: map[int]bool{}}}
 	s.read(file)
-	s.declarations("", false, 0, &s.Decls)
+	s.declarations(namespace{}, false, 0, &s.Decls)
 	return s.File
 }
 
@@ -113,7 +115,7 @@ func parseMacro(name token.Token, rest []token.Token) *Macro {
 const maxNesting = 64
 
 // declarations reads up to a closing brace, and past it.
-func (s *scanner) declarations(namespace string, inClass bool, nesting int, into *[]*Decl) {
+func (s *scanner) declarations(in namespace, inClass bool, nesting int, into *[]*Decl) {
 	for s.next < len(s.tokens) {
 		switch t := s.tokens[s.next]; {
 		case t.Kind == token.RBrace:
@@ -125,13 +127,13 @@ func (s *scanner) declarations(namespace string, inClass bool, nesting int, into
 		case inClass && slices.Contains([]string{"public", "protected", "private"}, t.Text):
 			s.next = min(s.next+2, len(s.tokens))
 		default:
-			s.declaration(namespace, nesting, into)
+			s.declaration(in, nesting, into)
 		}
 	}
 }
 
-func (s *scanner) declaration(namespace string, nesting int, into *[]*Decl) {
-	d, start := &Decl{Namespace: namespace}, s.next
+func (s *scanner) declaration(in namespace, nesting int, into *[]*Decl) {
+	d, start := &Decl{Namespace: in.path, Visible: in.visible}, s.next
 	for done := false; !done && s.next < len(s.tokens) && s.tokens[s.next].Kind != token.RBrace; {
 		t, head := s.tokens[s.next], s.tokens[start:s.next]
 		switch s.next++; t.Kind {
@@ -140,13 +142,13 @@ func (s *scanner) declaration(namespace string, nesting int, into *[]*Decl) {
 		case token.LParen, token.LBracket:
 			s.skipGroup()
 		case token.LBrace:
-			if inner, ok := opensNamespace(head, namespace); ok && nesting < maxNesting {
+			if inner, ok := opensNamespace(head, in); ok && nesting < maxNesting {
 				s.declarations(inner, false, nesting+1, into)
 				return
 			}
 			if opensClass(head) && nesting < maxNesting {
 				d.IsClass = true
-				s.declarations(namespace, true, nesting+1, &d.Members)
+				s.declarations(in, true, nesting+1, &d.Members)
 			} else if s.skipGroup(); s.next < len(s.tokens) {
 				// A function's body ends it, but braces may also initialize something.
 				after := s.tokens[s.next].Kind
@@ -175,21 +177,31 @@ func nestingOf(t token.Token) int {
 	return 0
 }
 
+// A namespace has the names that Decl gives it.
+type namespace struct{ path, visible string }
+
+func (n namespace) inner(name string, transparent bool) namespace {
+	if n.path = strings.TrimPrefix(n.path+"::"+name, "::"); !transparent {
+		n.visible = n.path
+	}
+	return n
+}
+
 // opensNamespace reports whether a brace behind head opens a namespace or a linkage block, and which.
-func opensNamespace(head []token.Token, outer string) (string, bool) {
+func opensNamespace(head []token.Token, outer namespace) (namespace, bool) {
 	if len(head) == 2 && head[0].Text == "extern" && head[1].Kind == token.String {
 		return outer, true
 	}
 	i := slices.IndexFunc(head, func(t token.Token) bool { return t.Text == "namespace" })
 	if i < 0 {
-		return "", false
+		return outer, false
 	}
 	if len(head) == i+1 {
-		return strings.TrimPrefix(outer+"::(anonymous namespace)", "::"), true
+		return outer.inner("(anonymous namespace)", true), true
 	}
 	for j, t := range head[i+1:] {
 		if t.Kind == token.Ident && (j == 0 || head[i+j].Kind == token.Scope) {
-			outer = strings.TrimPrefix(outer+"::"+t.Text, "::")
+			outer = outer.inner(t.Text, i > 0 && head[i-1].Text == "inline")
 		}
 	}
 	return outer, true
@@ -305,7 +317,7 @@ func (f *File) localClasses(line int) (decls []*Decl) {
 	first := sort.Search(len(f.tokens), func(i int) bool { return f.tokens[i].Pos.Line() >= line })
 	for s := (scanner{f, first}); s.next < len(f.tokens) && f.tokens[s.next].Pos.Line() == line; {
 		if start := s.next; opensClass(f.tokens[start : start+1]) {
-			s.declaration("", 0, &decls)
+			s.declaration(namespace{}, 0, &decls)
 		} else {
 			s.next++
 		}

@@ -133,6 +133,8 @@ type Scope interface {
 
 	// Context describes the function that the frame is in.
 	Context() Context
+	// Usings lists the namespaces that the program's using-directives make visible in the frame.
+	Usings() []string
 
 	// HasLink reports whether the program has code or data with this linkage name.
 	HasLink(name string) bool
