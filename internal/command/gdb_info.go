@@ -16,6 +16,7 @@ func gdbInfoCommand() *command {
 		{name: "line", operands: "[LOCATION]", syntax: verbatim, run: gdbInfoLine, complete: completeLocation, summary: "Show where the code of a line is."},
 		{name: "macro", operands: "NAME", run: gdbInfoMacro, summary: "Show a macro's definition at the selected frame's line. It takes -g3."},
 		{name: "proc", run: listTarget, summary: "Show the process.", subcommands: []*command{alias("mappings", "memory region --all")}},
+		{name: "sharedlibrary", operands: "[REGEX]", run: gdbInfoLibraries, summary: "List the modules, or those whose paths match."},
 		{name: "sources", operands: "[REGEX]", summary: "List the source files.",
 			run: listNames(func(c *call) []string { return c.session.Program().SourceFiles() })},
 		{name: "symbol", operands: "ADDRESS", syntax: verbatim, complete: completeExpression, summary: "Name the symbol at an address.",
@@ -43,7 +44,6 @@ func gdbInfoCommand() *command {
 		alias("registers", "register read"),
 		alias("s", "bt"),
 		alias("scope", "target modules lookup --verbose --address"),
-		alias("sharedlibrary", "target modules list"),
 		alias("signals", "process handle"),
 		alias("skip", "settings show target.process.thread.step-avoid-regexp"),
 		alias("source", "source info"),
@@ -114,6 +114,23 @@ func (l gdbLineInfo) print(p *printer) {
 	p.printf("[0x%016x-0x%016x): ", l.Start, l.End)
 	l.place.print(p)
 	p.endLine()
+}
+
+func gdbInfoLibraries(c *call) (result, error) {
+	pattern, err := compileRegexp(strings.Join(c.Words, ""))
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, m := range c.session.Program().Modules() {
+		if len(c.Words) > 0 && pattern.MatchString(m.Path) {
+			paths = append(paths, m.Path)
+		}
+	}
+	if len(c.Words) > 0 && paths == nil {
+		return nil, fmt.Errorf("no module's path matches '%s'", pattern)
+	}
+	return c.forward("target modules list " + cmdline.Join(paths...))
 }
 
 func gdbInfoMacro(c *call) (result, error) {

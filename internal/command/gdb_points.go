@@ -17,11 +17,11 @@ func gdbPointCommands() []*command {
 	return []*command{
 		{name: "break", operands: "[LOCATION] [thread N] [if CONDITION]", syntax: verbatim, run: gdbBreak, complete: completeLocation,
 			summary: "Set a breakpoint at a location, or at the current instruction.", details: locationHelp},
-		{name: "watch", operands: "EXPRESSION [if CONDITION]", syntax: verbatim, complete: completeExpression,
+		{name: "watch", operands: "EXPRESSION [thread N] [if CONDITION]", syntax: verbatim, complete: completeExpression,
 			run: gdbWatch("modify"), summary: "Stop when an object's value changes."},
-		{name: "rwatch", operands: "EXPRESSION [if CONDITION]", syntax: verbatim, complete: completeExpression,
+		{name: "rwatch", operands: "EXPRESSION [thread N] [if CONDITION]", syntax: verbatim, complete: completeExpression,
 			run: gdbWatch("read"), summary: "Stop when an object is read."},
-		{name: "awatch", operands: "EXPRESSION [if CONDITION]", syntax: verbatim, complete: completeExpression,
+		{name: "awatch", operands: "EXPRESSION [thread N] [if CONDITION]", syntax: verbatim, complete: completeExpression,
 			run: gdbWatch("read_write"), summary: "Stop when an object is read or written."},
 		{name: "delete", operands: "[ID...]", run: forAllPoints("delete"),
 			summary: "Delete breakpoints; with no ID, all breakpoints and watchpoints."},
@@ -91,10 +91,18 @@ func gdbWatch(access string) func(*call) (result, error) {
 		if first, rest := cmdline.Cut(object); first == "-l" || first == "-location" {
 			object = rest
 		}
+		thread := ""
+		if before, index, ok := cmdline.CutKeyword(object, "thread"); ok && isDigits(index) {
+			object, thread = before, index
+		}
 		if object == "" {
 			return nil, c.command.usageError()
 		}
-		return c.forward("watchpoint set variable " + cmdline.Join("--watch", access, "--condition", condition, "--", object))
+		set, err := c.forward("watchpoint set variable " + cmdline.Join("--watch", access, "--condition", condition, "--", object))
+		if err == nil && thread != "" {
+			_, _, err = c.in.dispatch(c.ctx, "watchpoint modify --thread-index "+thread)
+		}
+		return set, err
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dbg/dbg/expr"
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/session"
 	"github.com/dbg/dbg/process"
@@ -39,6 +40,8 @@ type stopHook struct {
 	FirstLine    int      `json:"first_line,omitempty"`
 	LastLine     int      `json:"last_line,omitempty"`
 	threadFilter
+	// displays is the expression of a display, which is passed over where its names mean nothing.
+	displays string
 }
 
 // runHitCommands runs a breakpoint's commands, while the session is still deciding whether to stop.
@@ -79,7 +82,7 @@ func (in *Interpreter) runStopHooks(ctx context.Context, stop *process.Stop) {
 	if !stop.Ended() && len(h.list)+len(h.afterHit) > 0 {
 		resume := false
 		for _, hook := range h.list {
-			if hook.Enabled && hook.applies(h.last.threadView) {
+			if hook.Enabled && hook.applies(h.last.threadView) && in.isInScope(ctx, hook.displays) {
 				commands, resume = append(commands, hook.Commands...), resume || hook.AutoContinue
 			}
 		}
@@ -110,6 +113,15 @@ func (in *Interpreter) runStopHooks(ctx context.Context, stop *process.Stop) {
 			in.runHook(context.WithoutCancel(ctx), line)
 		}
 	}
+}
+
+func (in *Interpreter) isInScope(ctx context.Context, expression string) bool {
+	if expression == "" {
+		return true
+	}
+	_, err := in.session.TypeOf(context.WithoutCancel(ctx), expression)
+	_, rejected := errors.AsType[*expr.Error](err)
+	return !rejected
 }
 
 func (h *stopHook) applies(at *threadView) bool {
@@ -227,8 +239,11 @@ func display(c *call) (result, error) {
 		line = "x/" + c.suffix + " " + c.operand
 	}
 	added, err := c.forward("target stop-hook add --one-liner " + cmdline.Join(line))
-	if err == nil && c.session.Process() != nil {
+	if err != nil {
+		return nil, err
+	}
+	if c.in.hooks.list[len(c.in.hooks.list)-1].displays = c.operand; c.session.Process() != nil {
 		c.in.runHook(c.ctx, line)
 	}
-	return added, err
+	return added, nil
 }

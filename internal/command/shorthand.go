@@ -32,7 +32,7 @@ func shorthands() []*command {
 		{name: "x", operands: "[ADDRESS]", syntax: verbatim, run: examine, takesSuffix: true, complete: completeExpression,
 			summary: "Show memory. 'x/4gx' gives a count, a size (b h w g) and a format (x d u o t c s f a i)."},
 		{name: "display", operands: "[EXPRESSION]", syntax: verbatim, run: display, takesSuffix: true, complete: completeExpression,
-			summary: "Print an expression now, and at every stop."},
+			summary: "Print an expression now, and at every stop where its names are in scope."},
 		{name: "env", operands: "[NAME=VALUE...]", syntax: verbatim, run: shortEnvironment,
 			summary: "Show or set the variables that are added to the program's environment."},
 		{name: "parray", operands: "COUNT EXPRESSION", syntax: verbatim, run: printArray, complete: completeExpression,
@@ -143,10 +143,12 @@ func shortBacktrace(c *call) (result, error) {
 func backtraceOptions(text string) string {
 	line, words := "", strings.Fields(text)
 	for i, word := range words {
-		isValue := i > 0 && strings.HasPrefix(words[i-1], "-") && words[i-1] != "-full"
+		isValue := i > 0 && strings.HasPrefix(words[i-1], "-") && words[i-1] != "-full" && words[i-1] != "-no-filters"
 		switch {
 		case word == "full" || word == "-full":
 			word = "--locals"
+		case word == "no-filters" || word == "-no-filters":
+			continue
 		case isValue:
 		case isDigits(word):
 			word = "--count " + word

@@ -25,7 +25,7 @@ func threadCommand() *command {
 		)}
 }
 
-// threads returns those that the words name: indexes, or "all". With no words it is the selected one.
+// threads returns those that the words name: indexes, ranges of them, or "all". With no words it is the selected one.
 func (c *call) threads(words []string) ([]*process.Thread, error) {
 	p, err := c.process()
 	switch {
@@ -40,6 +40,17 @@ func (c *call) threads(words []string) ([]*process.Thread, error) {
 	}
 	var threads []*process.Thread
 	for _, word := range words {
+		var low, high int
+		if n, _ := fmt.Sscanf(word, "%d-%d", &low, &high); n == 2 {
+			all, err := p.Threads()
+			if err != nil {
+				return nil, err
+			}
+			within := slices.DeleteFunc(slices.Clone(all), func(t *process.Thread) bool { return t.Index < low || t.Index > high })
+			if threads = append(threads, within...); len(within) > 0 {
+				continue
+			}
+		}
 		index, err := number(word, "a thread's index")
 		if err != nil {
 			return nil, err
@@ -121,10 +132,12 @@ func (l *threadList) print(p *printer) {
 	}
 }
 
+var threadRange = lazyRegexp(`^\d+(-\d+)?$`)
+
 func applyToThreads(c *call) (result, error) {
 	var which []string
 	line := c.operand
-	for word, rest := cmdline.Cut(line); word == "all" || isDigits(word); word, rest = cmdline.Cut(line) {
+	for word, rest := cmdline.Cut(line); word == "all" || threadRange().MatchString(word); word, rest = cmdline.Cut(line) {
 		which, line = append(which, word), rest
 	}
 	if line = withoutApplyFlags(line); len(which) == 0 || line == "" {

@@ -17,7 +17,8 @@ import (
 
 // maxMemory is how much a script may add to dbg's heap until it asks for more, and in any one step. It leaves
 // room to be passed several times over, as when a dictionary grows its table, before that is noticed.
-const maxMemory = 256 << 20
+// A million of the program's values fit.
+const maxMemory = 384 << 20
 
 var errMemory = fmt.Errorf("one value of the script needs more than %d MiB of memory", maxMemory>>20)
 

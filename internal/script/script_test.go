@@ -68,11 +68,11 @@ func TestValuesCompareAsPlainOnes(t *testing.T) {
 
 func TestRunawayScripts(t *testing.T) {
 	for source, want := range map[string]string{
-		"[0] * (1 << 29)":            "256 MiB",
-		"x = 1 << 29\nx *= 'a'*2":    "excessive|256 MiB",
-		"list(range(1 << 30))":       "256 MiB",
+		"[0] * (1 << 29)":            "384 MiB",
+		"x = 1 << 29\nx *= 'a'*2":    "excessive|384 MiB",
+		"list(range(1 << 30))":       "384 MiB",
 		"json.decode('[' * 9000000)": "depth",
-		"def f():\n  all = []\n  while True: all.append('x' * (8 << 20))\nf()": "256 MiB",
+		"def f():\n  all = []\n  while True: all.append('x' * (8 << 20))\nf()": "384 MiB",
 	} {
 		if _, err := run(t, newInterpreter(), source); err == nil || !regexp.MustCompile(want).MatchString(err.Error()) {
 			t.Errorf("%s: %v", source, err)

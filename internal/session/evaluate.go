@@ -66,12 +66,27 @@ func (s *Session) inFrame(work func(*process.Frame) error) error {
 	return err
 }
 
+// inEitherDialect tries C++ for a text that is not valid in a C frame of a C++ program, which is where abort and every system call stop one.
+func (s *Session) inEitherDialect(frame *process.Frame, opts expr.Options, work func(expr.Options) error) error {
+	err := work(opts)
+	if _, rejected := errors.AsType[*expr.Error](err); !rejected || opts.Language != "" || frame == nil || frame.Scope.Language != types.LangC {
+		return err
+	}
+	if main, ok := s.program.Symbol("main"); !ok || s.program.ScopesAt(main.Address)[0].Language != types.LangCXX {
+		return err
+	}
+	opts.Language = "c++"
+	return work(opts)
+}
+
 // Evaluate runs an expression or statements in the selected frame. The result
 // has no Type if there is none; an lvalue is still the program's own object.
 func (s *Session) Evaluate(ctx context.Context, text string, opts expr.Options) (result value.Value, err error) {
-	err = s.inFrame(func(frame *process.Frame) (err error) {
-		result, err = s.evaluator.Evaluate(ctx, frame, text, opts)
-		return err
+	err = s.inFrame(func(frame *process.Frame) error {
+		return s.inEitherDialect(frame, opts, func(opts expr.Options) (err error) {
+			result, err = s.evaluator.Evaluate(ctx, frame, text, opts)
+			return err
+		})
 	})
 	if err != nil {
 		if v, ok := s.convenience(strings.TrimSpace(text), nil); ok && types.IsVoid(v.Type) {
@@ -194,9 +209,13 @@ func (s *Session) Emit(ctx context.Context, source expr.Source, stage expr.Stage
 }
 
 // TypeOf returns the type that a type name or an expression has, and runs nothing.
-func (s *Session) TypeOf(ctx context.Context, text string) (types.Type, error) {
+func (s *Session) TypeOf(ctx context.Context, text string) (t types.Type, err error) {
 	frame, _ := s.Frame()
-	return s.evaluator.TypeOf(ctx, frame, text, s.ExprOptions())
+	err = s.inEitherDialect(frame, s.ExprOptions(), func(opts expr.Options) (err error) {
+		t, err = s.evaluator.TypeOf(ctx, frame, text, opts)
+		return err
+	})
+	return t, err
 }
 
 // CompleteExpression lists the names and members that could replace text[start:].
