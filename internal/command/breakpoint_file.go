@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -78,6 +79,15 @@ func loadBreakpointFile(path string) ([]json.RawMessage, error) {
 		return file.Breakpoints, fmt.Errorf("'%s' is damaged after %s: %w", path, plural(len(file.Breakpoints), "breakpoint"), damage)
 	}
 	return file.Breakpoints, nil
+}
+
+// isBreakpointFile leaves a pipe unread.
+func isBreakpointFile(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, _ := textio.ReadFile(path, maxBreakpointFile)
+	return salvageBreakpoints(text).Format == breakpointFileFormat
 }
 
 // salvageBreakpoints decodes as much of a file as is whole.

@@ -109,6 +109,8 @@ func TestComplete(t *testing.T) {
 		"settings set use-color f":     {"settings set use-color false "},
 		"type lookup struct sh":        {"type lookup struct shelf"},
 		"process handle SIGUSR1 SIGPI": {"process handle SIGUSR1 SIGPIPE "},
+		"set disas":                    {"set disassembly-flavor"},
+		"set var shelf.wi":             {"set var shelf.width"},
 		"nonsense x":                   nil,
 	} {
 		start, got := in.Complete(t.Context(), line)

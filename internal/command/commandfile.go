@@ -16,10 +16,10 @@ import (
 // A script is a source of command lines. A command that takes more lines, such as
 // "breakpoint command add", reads them from the same script.
 type script struct {
-	path   string // "" if it is not a file
-	read   func() (line string, err error)
-	line   int // the number of the last that was read
-	echoed bool
+	path string // "" if it is not a file
+	read func() (line string, err error)
+	line int // the number of the last that was read
+	SourceOptions
 }
 
 func (s *script) next() (string, error) {
@@ -29,7 +29,7 @@ func (s *script) next() (string, error) {
 
 // whereabouts names the line that is running, if the user cannot see which it is.
 func (s *script) whereabouts() string {
-	if s == nil || s.echoed || s.path == "" {
+	if s == nil || s.Echo || s.path == "" {
 		return ""
 	}
 	return fmt.Sprintf("  at line %d of %s", s.line, s.path)
@@ -59,7 +59,7 @@ func (in *Interpreter) source(ctx context.Context, path string, opts SourceOptio
 	f, err := os.Open(path)
 	if err == nil {
 		defer f.Close()
-		err = in.runScript(ctx, &script{path: path, read: textio.Lines(f), echoed: opts.Echo}, opts)
+		err = in.runScript(ctx, &script{path: path, read: textio.Lines(f)}, opts)
 	}
 	if err != nil && err != errReported && err != context.Canceled {
 		return textio.FileError("read commands from", path, err)
@@ -70,7 +70,7 @@ func (in *Interpreter) source(ctx context.Context, path string, opts SourceOptio
 // runScript returns errReported if a command stopped it, and otherwise any error in reading.
 func (in *Interpreter) runScript(ctx context.Context, s *script, opts SourceOptions) error {
 	outer := in.script
-	in.script = s
+	in.script, s.SourceOptions = s, opts
 	defer func() { in.script = outer }()
 	in.interrupted.Store(false)
 	for ctx.Err() == nil && !in.quitting {
@@ -149,9 +149,13 @@ func sourceCommand(c *call) (result, error) {
 		c.in.out = &printer{sink: newSink(io.Discard, io.Discard)}
 		defer func() { c.in.out = out }()
 	}
+	usual := SourceOptions{Echo: true, StopOnError: true}
+	if outer := c.in.script; outer != nil && outer.path != "" && !outer.Echo {
+		usual = outer.SourceOptions // What the init file runs is as quiet and as forgiving as that is.
+	}
 	return nil, c.in.source(c.ctx, path, SourceOptions{
-		Echo:         !silent,
-		StopOnError:  c.Bool("stop-on-error", true),
+		Echo:         usual.Echo && !silent,
+		StopOnError:  c.Bool("stop-on-error", usual.StopOnError),
 		StopOnResume: c.Bool("stop-on-continue", false),
 	})
 }

@@ -23,7 +23,7 @@ func gdbSpellings() []*command {
 		{name: "whatis", operands: "TYPE|EXPRESSION", syntax: verbatim, complete: completeExpression,
 			run:     func(c *call) (result, error) { return describeType(c, false) },
 			summary: "Name an expression's type, or what a typedef stands for."},
-		{name: "set", operands: "var EXPRESSION", syntax: verbatim, run: gdbSet, complete: completeExpression,
+		{name: "set", operands: "var EXPRESSION", syntax: verbatim, run: gdbSet, complete: completeGDBSet,
 			summary: "Assign to a variable or register. 'set args', 'set env', 'set logging' and gdb's other common ones change settings."},
 		{name: "show", operands: "[SETTING]", syntax: verbatim, run: gdbShow, summary: "Show a setting, by gdb's name for it or by dbg's."},
 		{name: "unset", summary: "Take something from the program's environment.", subcommands: []*command{

@@ -108,6 +108,20 @@ func gdbSet(c *call) (result, error) {
 	return assign(c, c.operand)
 }
 
+// completeGDBSet offers the settings that do something, and failing those an expression.
+func completeGDBSet(c *completion) (int, []string) {
+	var names []string
+	for _, s := range gdbSettings {
+		if s.ours != "" && strings.HasPrefix(s.name, c.word) {
+			names = append(names, s.name)
+		}
+	}
+	if names == nil {
+		return completeExpression(c)
+	}
+	return 0, names
+}
+
 // respellValue turns the value of one of gdb's settings into the words of ours.
 func respellValue(name, value string) (string, error) {
 	switch name {

@@ -86,14 +86,15 @@ type Interpreter struct {
 	quitting   bool
 	exitStatus int
 
-	stops      int // counts the stops that have been shown
-	hooks      stopHooks
-	listing    listing
-	warned     map[string]bool
-	lastMemory *memoryRequest
-	packetLog  io.Closer
-	logging    gdbLogging
-	loops      loops
+	stops       int // counts the stops that have been shown
+	hooks       stopHooks
+	listing     listing
+	warned      map[string]bool
+	lastMemory  *memoryRequest
+	lastLetters gdbFormat
+	packetLog   io.Closer
+	logging     gdbLogging
+	loops       loops
 	// newestIsWatchpoint says which kind gdb's commands mean when they name none.
 	newestIsWatchpoint bool
 	// redirections came with the program's arguments.

@@ -68,6 +68,22 @@ func (r memoryRequest) withDefaults() memoryRequest {
 	return r
 }
 
+// inherit fills in the letters that f lacks from the last ones, as gdb and lldb do, and remembers the result.
+func (last *gdbFormat) inherit(f gdbFormat) gdbFormat {
+	switch f.format = cmp.Or(f.format, last.format, formatters.Hex); f.format {
+	case formatters.Hex, formatters.Decimal, formatters.Unsigned, formatters.Octal, formatters.Binary:
+		f.size = cmp.Or(f.size, last.size)
+		last.size = f.size
+	case formatters.Float:
+		if f.size == 0 && last.size >= 4 {
+			f.size = last.size
+		}
+		last.size = f.size
+	}
+	last.format = f.format
+	return f
+}
+
 func (c *call) memoryRequest() (r memoryRequest, err error) {
 	letters := c.suffix + c.Text("gdb-format")
 	switch last := c.in.lastMemory; {
@@ -87,7 +103,8 @@ func (c *call) memoryRequest() (r memoryRequest, err error) {
 	if letters != "" {
 		var f gdbFormat
 		f, err = parseGDBFormat(letters)
-		r.format, r.size, r.count = cmp.Or(f.format, formatters.Hex), cmp.Or(r.size, f.size), cmp.Or(r.count, f.count, 1)
+		f = c.in.lastLetters.inherit(f)
+		r.format, r.size, r.count = f.format, cmp.Or(r.size, f.size), cmp.Or(r.count, f.count, 1)
 	} else if c.Has("format") {
 		r.format, err = formatters.ParseFormat(c.Text("format"))
 	}

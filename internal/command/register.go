@@ -22,6 +22,7 @@ func registerCommand() *command {
 				flag('a', "all", "Show the floating-point, vector and system registers too."),
 				countOption('s', "set", "Show one set: 0 general, 1 floating-point, 2 vector, 3 system."),
 				textOption('f', "format", "FORMAT", "Show them in a format, such as decimal or binary."),
+				flag(0, "flag-names", "Name the flags that are set in rflags."),
 				textOption('G', "gdb-format", "LETTERS", "The same in gdb's letters."),
 			}},
 		{name: "write", operands: "REGISTER VALUE", run: writeRegister, complete: completeRegister,
@@ -54,9 +55,10 @@ type registerList struct {
 type registerInfo struct {
 	Name string `json:"name"`
 	// Value and Bytes are absent if the frame has not kept the register.
-	Value  string `json:"value,omitempty"`
-	Bytes  string `json:"bytes,omitempty"`
-	Symbol *place `json:"symbol,omitempty"`
+	Value  string   `json:"value,omitempty"`
+	Bytes  string   `json:"bytes,omitempty"`
+	Symbol *place   `json:"symbol,omitempty"`
+	Flags  []string `json:"flags,omitempty"`
 	set    target.Group
 }
 
@@ -115,6 +117,13 @@ func (c *call) describeRegister(r *process.Register, format formatters.Format) r
 	default:
 		info.Value = string(formatters.Hex.Append(nil, data))
 	}
+	if c.Has("flag-names") && (info.Name == "rflags" || info.Name == "eflags") && len(data) >= 2 {
+		for bit, name := range []string{0: "CF", 2: "PF", 4: "AF", 6: "ZF", 7: "SF", 8: "TF", 9: "IF", 10: "DF", 11: "OF"} {
+			if name != "" && binary.LittleEndian.Uint16(data)>>bit&1 != 0 {
+				info.Flags = append(info.Flags, name)
+			}
+		}
+	}
 	if r.Class == arch.Integer && len(data) == arch.WordSize {
 		info.Symbol = symbolAt(c.session.Program(), binary.LittleEndian.Uint64(data))
 	}
@@ -139,6 +148,8 @@ func (l *registerList) print(p *printer) {
 		if p.text(r.Value); r.Symbol != nil {
 			p.text("  ")
 			r.Symbol.print(p)
+		} else if r.Flags != nil {
+			p.printf("  [ %s ]", strings.Join(r.Flags, " "))
 		}
 		p.endLine()
 	}

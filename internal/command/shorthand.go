@@ -116,6 +116,10 @@ func setShortBreakpoint(c *call, options string) (result, error) {
 	if before, thread, ok := cmdline.CutKeyword(location, "thread"); ok && isDigits(thread) {
 		location, options = before, options+" --thread-index "+thread
 	}
+	if strings.HasPrefix(location, "-") {
+		respelled := strings.NewReplacer(" -source ", " --file ", " -line ", " --line ", " -function ", " --name ")
+		location = strings.TrimSpace(respelled.Replace(" " + strings.TrimPrefix(location, "-qualified "))) // gdb's explicit locations
+	}
 	for _, w := range cmdline.SplitPartial(location) {
 		if cmdline.IsOption(w) && w.Text != "->" {
 			location, options = strings.TrimSpace(location[:w.Start]), location[w.Start:]+" "+options

@@ -18,7 +18,7 @@ import (
 
 func sourceListCommand() *command {
 	return &command{name: "source", operands: "[PATH]", run: sourceAsInGDB, complete: completePath,
-		summary: "Show source code. 'source PATH' runs a file of commands, as in gdb.",
+		summary: "Show source code. 'source PATH' runs a file of commands, or sets saved breakpoints, as in gdb.",
 		subcommands: []*command{
 			{name: "list", run: listSource, summary: "Show lines of source; with no options, those after the last shown.",
 				options: []option{
@@ -41,6 +41,9 @@ func sourceAsInGDB(c *call) (result, error) {
 	}
 	if strings.HasSuffix(c.Words[0], ".star") || strings.HasSuffix(c.Words[0], ".py") {
 		return c.forward("command script import -- " + cmdline.Join(c.Words[0]))
+	}
+	if isBreakpointFile(expandHome(c.Words[0])) { // gdb's way to get back what 'save breakpoints' wrote
+		return c.forward("breakpoint read --file " + cmdline.Join(c.Words[0]))
 	}
 	return c.forward("command source -- " + cmdline.Join(c.Words[0]))
 }
