@@ -119,10 +119,13 @@ func (e element) text() string {
 // elements visits the start tags of a document. It is lenient, as stubs use
 // prefixes that they do not declare and put raw bytes in names.
 func elements(doc []byte, visit func(element) error) error {
+	if err := checkMarkup(doc); err != nil {
+		return err
+	}
 	decoder := xml.NewDecoder(bytes.NewReader(bytes.Map(printable, doc)))
 	decoder.Strict = false
 	decoder.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil }
-	for {
+	for attributes := 0; ; {
 		token, err := decoder.RawToken()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -130,11 +133,34 @@ func elements(doc []byte, visit func(element) error) error {
 			return err
 		}
 		if start, ok := token.(xml.StartElement); ok {
+			if attributes += len(start.Attr); attributes > maxAttributes {
+				return fmt.Errorf("the stub's XML has more than %d attributes", maxAttributes)
+			}
 			if err := visit(element{start.Name.Local, start.Attr, decoder}); err != nil {
 				return err
 			}
 		}
 	}
+}
+
+// Limits on any XML document, which costs the decoder far more than its size.
+const (
+	maxTags       = 1 << 20
+	maxAttributes = 1 << 21
+	maxTagSize    = 64 << 10
+)
+
+// checkMarkup relies on no tag holding a "<", which the decoder enforces.
+func checkMarkup(doc []byte) error {
+	if bytes.Count(doc, []byte("<")) > maxTags {
+		return fmt.Errorf("the stub's XML has more than %d tags", maxTags)
+	}
+	for tag := range bytes.SplitSeq(doc, []byte("<")) {
+		if len(bytes.TrimSpace(tag)) > maxTagSize {
+			return fmt.Errorf("the stub's XML has a tag of more than %d KiB", maxTagSize>>10)
+		}
+	}
+	return nil
 }
 
 // printable replaces the characters that XML forbids.

@@ -158,6 +158,8 @@ func TestBadStubs(t *testing.T) {
 			time.Sleep(20 * time.Millisecond)
 			return describedAs("m ")(c, packet)
 		}, "trickles"},
+		"many tags":      {describedAs("l" + strings.Repeat("<a>", maxTags+1)), "more than 1048576 tags"},
+		"long tag":       {describedAs("l<a " + strings.Repeat("b ", 40_000) + ">"), "tag of more than 64 KiB"},
 		"entity bomb":    {describedAs(`l<!DOCTYPE t [<!ENTITY a "aaaa"><!ENTITY b "&a;&a;&a;">]><architecture>&b;</architecture>`), `CPU is "&b;"`},
 		"short register": {describedAs(`l<architecture>i386:x86-64</architecture><reg name="rax" bitsize="8"/>`), "1 bytes, not 8"},
 		"huge register":  {describedAs(`l<reg name="r" bitsize="2000000000"/>`), "impossible size"},
@@ -191,6 +193,8 @@ func TestEndlessAnswers(t *testing.T) {
 		"threads": {replies(map[string]string{"qfThreadInfo": "m1", "qsThreadInfo": "m2"}), threads, "no end"},
 		"libraries": {replies(map[string]string{"qSupported": "qXfer:libraries-svr4:read+", "qXfer": "l" + strings.Repeat(`<library name="a"/>`, 20_000)}),
 			func(tg target.Target) error { _, err := tg.Libraries(); return err }, "more than 16384 libraries"},
+		"file by the byte": {replies(map[string]string{"vFile:open": "F1", "vFile:pread": "F1;x"}),
+			func(tg target.Target) error { _, err := tg.(*client).readFile("/a"); return err }, "file only trickles"},
 		"blank output": {flood("c", "O"), func(tg target.Target) error { _, err := tg.Resume(t.Context(), everyone); return err }, "floods"},
 		"monitor output": {flood("qRcmd", "O6"+strings.Repeat("*~", 10_000)),
 			func(tg target.Target) error { _, err := tg.Monitor(t.Context(), "x"); return err }, "floods"},

@@ -27,6 +27,7 @@ type remoteFile struct {
 	ctx    context.Context
 	fd     uint64
 	offset int64
+	parts  *series
 }
 
 // fileRequest returns the result of a vFile packet, and its attached data.
@@ -55,7 +56,7 @@ func (c *client) openFile(ctx context.Context, name string) (*remoteFile, error)
 	}
 	fd, _, err := c.fileRequest("open:%x,0,0", name)
 	c.can.noFiles = errors.Is(err, target.ErrUnsupported)
-	return &remoteFile{c: c, ctx: ctx, fd: fd}, err
+	return &remoteFile{c: c, ctx: ctx, fd: fd, parts: newSeries("file")}, err
 }
 
 func (f *remoteFile) Read(p []byte) (int, error) {
@@ -69,6 +70,8 @@ func (f *remoteFile) Read(p []byte) (int, error) {
 	n := copy(p, rsp.AppendUnescaped(p[:0:len(p)], data))
 	if f.offset += int64(n); n == 0 && err == nil {
 		err = io.EOF
+	} else if err == nil {
+		err = f.parts.pace(data)
 	}
 	return n, err
 }

@@ -29,12 +29,17 @@ func newSeries(what string) *series { return &series{what: what, start: time.Now
 
 // add counts a part that is not the last.
 func (s *series) add(part []byte) error {
-	const perByte = 2 * time.Millisecond
-	s.parts++
-	switch s.size += len(part); {
-	case s.size > maxDocument || s.parts > maxParts:
+	if s.parts >= maxParts || s.size+len(part) > maxDocument {
 		return fmt.Errorf("the stub's %s has no end", s.what)
-	case time.Since(s.start) > replyTimeout+time.Duration(s.size)*perByte:
+	}
+	return s.pace(part)
+}
+
+// pace is add for an answer that may be of any size, if its parts are not tiny.
+func (s *series) pace(part []byte) error {
+	const perByte, smallestMean = 2 * time.Millisecond, 16
+	s.parts, s.size = s.parts+1, s.size+len(part)
+	if s.parts > maxParts+s.size/smallestMean || time.Since(s.start) > replyTimeout+time.Duration(s.size)*perByte {
 		return fmt.Errorf("the stub's %s only trickles in", s.what)
 	}
 	return nil

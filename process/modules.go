@@ -15,6 +15,9 @@ import (
 	"github.com/dbg/dbg/internal/target"
 )
 
+// maxCopies bounds the loads of one file. glibc has 16 namespaces, but a path may be used again for another file.
+const maxCopies = 256
+
 // loader is what is known of the dynamic linker's work.
 type loader struct {
 	auxv target.Auxv // nil on bare metal
@@ -170,9 +173,14 @@ func (p *Process) syncLibraries(ctx context.Context, loaded []*program.Module) e
 		}
 	}
 	p.loader.libraries = make([]library, len(listed))
+	copies := map[string]int{}
 	for i, lib := range listed {
 		m, ok := known[lib]
-		if !ok {
+		path := filepath.Clean(lib.Path)
+		if copies[path]++; !ok && copies[path] == maxCopies+1 {
+			p.notify("warning: the list of libraries is damaged: it has %s more than %d times", lib.Path, maxCopies)
+		}
+		if !ok && copies[path] <= maxCopies {
 			if m = p.program.ModuleAt(lib.Dynamic); m == nil && lib.Bias != p.loader.auxv[target.AtVdso] {
 				if m = p.addLibrary(ctx, lib); m != nil {
 					loaded = append(loaded, m)
@@ -257,7 +265,9 @@ func (p *Process) addLibrary(ctx context.Context, lib target.Library) *program.M
 	}
 	path, err := p.target.LocalFile(ctx, lib.Path)
 	if err != nil {
-		path = lib.Path
+		if path = lib.Path; !errors.Is(err, target.ErrUnsupported) && !errors.Is(err, os.ErrNotExist) {
+			failure = err
+		}
 	}
 	if m := try(path); m != nil {
 		m.Name = filepath.Base(strings.TrimSuffix(lib.Path, target.Deleted)) // the file may be a copy, or under /proc
