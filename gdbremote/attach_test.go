@@ -85,7 +85,7 @@ func TestStubCleansUpAfterItsClient(t *testing.T) {
 			id := s.runTo("hit")
 			check(s.WriteMemory([]byte{0x0f, 0x0b}, p.symbols["hit"])) // ud2
 			check(s.InsertWatchpoint(target.Watchpoint{Addr: p.symbols["done"], Size: 8}))
-			spin := must(s.Allocate(4096, target.Read|target.Execute))
+			spin := must(s.Allocate(0, 4096, target.Read|target.Execute))
 			check(s.WriteMemory([]byte{0xeb, 0xfe}, spin)) // jmp .
 			s.symbols["spin"] = spin
 			s.beginCall(id, "spin", 0)

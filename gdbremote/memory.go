@@ -168,21 +168,24 @@ func (c *client) WriteMemory(p []byte, addr uint64) error {
 	return nil
 }
 
-func (c *client) Allocate(size uint64, perm target.Perm) (uint64, error) {
-	if c.info.Stub == lldbServer {
-		// It single-steps an mmap, and swallows a pending signal in its place.
+func (c *client) Allocate(hint, size uint64, perm target.Perm) (uint64, error) {
+	// lldb-server single-steps an mmap, and swallows a pending signal in its place.
+	if c.info.Stub == lldbServer || hint != 0 && !c.can.extensions {
 		return 0, target.ErrUnsupported
 	}
 	c.memory.clear()
-	addr, err := parseAddressReply(c.queryf("_M%x,%s", size, perm.Letters()))
-	if err != nil {
-		return 0, fmt.Errorf("cannot allocate %d bytes in the program: %w", size, err)
+	packet := fmt.Appendf(c.begin("_M"), "%x,%s", size, perm.Letters())
+	if hint != 0 {
+		packet = rsp.AppendHex(append(packet, ','), hint)
 	}
-	return addr, nil
+	return parseAddressReply(c.query(packet))
 }
 
 func (c *client) Free(addr uint64) error {
 	c.memory.clear()
+	if c.info.Stub == lldbServer {
+		return target.ErrUnsupported
+	}
 	return c.command(rsp.AppendHex(c.begin("_m"), addr))
 }
 

@@ -279,7 +279,7 @@ func TestExec(t *testing.T) {
 			t.Errorf("after exec: %v, %+v", threads, s.Info())
 		}
 		if s.Info().Stub == ownStub {
-			must(s.Allocate(4096, target.Read))
+			must(s.Allocate(0, 4096, target.Read))
 		}
 		if s.get(s.runTo("hit"), "rdi") != 10 || int(id) != s.Info().PID {
 			t.Errorf("thread %d of %d", id, s.Info().PID)
@@ -293,7 +293,7 @@ func TestExec(t *testing.T) {
 func TestAllocate(t *testing.T) {
 	onEach(t, []stubKind{inProcess, ownServer}, "status", func(t *testing.T, s *session) {
 		id := s.runTo("hit")
-		code := must(s.Allocate(4096, target.Read|target.Execute))
+		code := must(s.Allocate(0, 4096, target.Read|target.Execute))
 		check(s.WriteMemory([]byte{0x48, 0x8d, 0x04, 0x3f, 0xc3}, code)) // lea (%rdi,%rdi), %rax; ret
 		mapped := func() bool {
 			return slices.ContainsFunc(must(s.Regions()), func(r target.Region) bool { return r.Start <= code && code < r.End && r.Perm&target.Execute != 0 })

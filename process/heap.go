@@ -102,10 +102,7 @@ func (p *Process) grow(ctx context.Context, h *heap, size uint64) error {
 		perm = p.codePerm()
 	}
 	size = alignUp(size, heapChunk)
-	addr, err := p.target.Allocate(size, perm)
-	if errors.Is(err, target.ErrUnsupported) {
-		addr, err = p.mmap(ctx, 0, size, perm)
-	}
+	addr, err := p.mmap(ctx, 0, size, perm)
 	if err == nil {
 		h.add(program.Range{Low: addr, High: addr + size})
 	}

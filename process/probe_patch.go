@@ -266,8 +266,7 @@ func (p *Process) mapIsland(ctx context.Context, plan *patch.Plan) error {
 			return err
 		}
 		if addr != page {
-			_, err := p.syscall(ctx, p.cpu.Syscall.Munmap, addr, pageSize)
-			return cmp.Or(err, patch.ErrNoRoom)
+			return cmp.Or(p.munmap(ctx, addr, pageSize), patch.ErrNoRoom)
 		}
 		p.probes.islandPages = append(p.probes.islandPages, page)
 		p.heaps.code.mapped = append(p.heaps.code.mapped, program.Range{Low: page, High: page + pageSize})
@@ -302,7 +301,7 @@ func (p *Process) allocateNear(ctx context.Context, site, size uint64) (uint64, 
 			if addr, ok := p.heaps.code.takeIf(size, near); ok {
 				return addr, nil
 			}
-		} else if _, err := p.syscall(ctx, p.cpu.Syscall.Munmap, addr, heapChunk); err != nil {
+		} else if err := p.munmap(ctx, addr, heapChunk); err != nil {
 			return 0, err
 		}
 	}

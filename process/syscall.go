@@ -67,7 +67,19 @@ func (p *Process) findSyscall(avoid program.Range) uint64 {
 
 func (p *Process) mmap(ctx context.Context, near, size uint64, perm target.Perm) (uint64, error) {
 	const privateAnonymous = 0x22
+	if addr, err := p.target.Allocate(near, size, perm); !errors.Is(err, target.ErrUnsupported) {
+		return addr, err
+	}
 	return p.syscall(ctx, p.cpu.Syscall.Mmap, near, size, uint64(perm), privateAnonymous, ^uint64(0), 0)
+}
+
+// munmap undoes an mmap.
+func (p *Process) munmap(ctx context.Context, addr, size uint64) error {
+	if p.target.Free(addr) == nil {
+		return nil
+	}
+	_, err := p.syscall(ctx, p.cpu.Syscall.Munmap, addr, size)
+	return err
 }
 
 // mprotect changes the pages that hold a range.

@@ -27,6 +27,9 @@ func (a *activation) findRow() {
 	case a.row != nil:
 		// A handler returns to the trampoline's first instruction, which no call precedes.
 		a.exact = a.exact || a.row.Signal
+	case !a.exact && p.startsUncalled(a.pc):
+		a.exact = true
+		fallthrough
 	case p.isStartUp(a.PC()):
 		a.row = &program.UnwindRow{CFA: cfaAt(p.cpu.SP, 0), ReturnAddress: int(p.cpu.PC)} // no caller
 	case a.exact && p.hasNoFrame(a.pc):
@@ -58,6 +61,13 @@ func (p *Process) isStartUp(pc uint64) bool {
 		return sym.Address == m.Entry()
 	}
 	return pc-m.Entry() < longest
+}
+
+// startsUncalled reports whether a return address is the start of a function, and
+// follows no call. makecontext plants such a one at the bottom of a new stack.
+func (p *Process) startsUncalled(pc uint64) bool {
+	extent, ok := p.program.UnwindExtent(pc)
+	return ok && extent.Low == pc && !p.followsCall(pc)
 }
 
 // hasNoFrame reports whether, at pc, the stack is as the call left it.

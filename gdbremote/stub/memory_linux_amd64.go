@@ -77,13 +77,16 @@ func (s *Server) HandleLive(packet []byte) []byte {
 	return []byte{rsp.Live, 'E', '0', '1'}
 }
 
+// allocate serves "SIZE,PERMISSIONS", to which dbg may add ",HINT".
 func (s *Server) allocate(args []byte) error {
-	length, letters := rsp.Cut(args, ',')
+	length, args := rsp.Cut(args, ',')
+	letters, args := rsp.Cut(args, ',')
+	hint, _ := rsp.ParseHex(args)
 	size, ok := rsp.ParseHex(length)
 	if !ok {
 		return errMalformed
 	}
-	addr, err := s.current.Allocate(size, target.ParsePerm(string(letters)))
+	addr, err := s.current.Allocate(hint, size, target.ParsePerm(string(letters)))
 	s.reply = rsp.AppendHex(s.reply, addr)
 	return err
 }

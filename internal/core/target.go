@@ -129,7 +129,7 @@ func (*core) WriteMemory([]byte, uint64) error                         { return 
 func (*core) WriteRegister(target.ThreadID, int, []byte) error         { return errReadOnly }
 func (*core) InsertBreakpoint(uint64) error                            { return errNotRunning }
 func (*core) InsertWatchpoint(target.Watchpoint) error                 { return errNotRunning }
-func (*core) Allocate(uint64, target.Perm) (uint64, error)             { return 0, errNotRunning }
+func (*core) Allocate(_, _ uint64, _ target.Perm) (uint64, error)      { return 0, errNotRunning }
 func (*core) Free(uint64) error                                        { return errNotRunning }
 func (*core) SaveRegisters(target.ThreadID) (target.Checkpoint, error) { return nil, errNotRunning }
 

@@ -104,9 +104,9 @@ type Target interface {
 	InsertWatchpoint(w Watchpoint) error
 	RemoveWatchpoint(w Watchpoint) error
 
-	// Allocate maps fresh pages in the program. On ErrUnsupported the caller
-	// has to inject a system call.
-	Allocate(size uint64, perm Perm) (uint64, error)
+	// Allocate maps fresh pages in the program, at hint if that is free and not 0.
+	// On ErrUnsupported, here and from Free, the caller has to inject a system call.
+	Allocate(hint, size uint64, perm Perm) (uint64, error)
 	Free(addr uint64) error
 	// Regions lists the mappings in address order, or gives ErrUnsupported.
 	Regions() ([]Region, error)

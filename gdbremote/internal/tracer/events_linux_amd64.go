@@ -248,6 +248,21 @@ func (t *Tracer) recordBirth(parent *Thread, event int) {
 	}
 }
 
+// hideTrapFlag cleans the flags that a stepped pushf has stored. Loading them again would raise SIGTRAP.
+func (th *Thread) hideTrapFlag() {
+	const pushf = 0x9c
+	pc, sp := th.regs.Rip, th.regs.Rsp // from before the step
+	r, mem := th.general(), &th.Process.mem
+	if r.Rsp != sp-8 || r.Rip != pc+1 {
+		return
+	}
+	var b [1]byte
+	if mem.ReadMemory(b[:], pc); b[0] == pushf {
+		b[0] = byte(r.Eflags >> 8) // The kernel shows them without it.
+		mem.WriteMemory(b[:], r.Rsp+1)
+	}
+}
+
 // recordTrap notes a SIGTRAP that the tracer brought about, and reports whether it was one.
 func (th *Thread) recordTrap(code int32) bool {
 	switch code {
@@ -260,6 +275,9 @@ func (th *Thread) recordTrap(code int32) bool {
 		th.dirtyRegs, th.event = true, Event{Kind: Breakpoint, Addr: r.Rip}
 		return true
 	case codeTrace, codeHardware:
+		if th.stepping {
+			th.hideTrapFlag()
+		}
 		if s, ok := th.firedSlot(); ok {
 			th.event = Event{Kind: Watched, Addr: s.addr, Trigger: s.trigger}
 			if s.trigger == OnExecute {

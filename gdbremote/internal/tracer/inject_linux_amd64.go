@@ -11,11 +11,11 @@ import (
 
 var syscallInstruction = [2]byte{0x0f, 0x05}
 
-// Allocate maps anonymous memory in the thread's process.
-func (th *Thread) Allocate(size uint64, perm target.Perm) (addr uint64, err error) {
+// Allocate maps anonymous memory in the thread's process, at hint if that is free and not 0.
+func (th *Thread) Allocate(hint, size uint64, perm target.Perm) (addr uint64, err error) {
 	p := th.Process
 	p.tracer.exec.do(func() {
-		addr, err = th.syscall(unix.SYS_MMAP, 0, size, uint64(perm), unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uint64(0), 0)
+		addr, err = th.syscall(unix.SYS_MMAP, hint, size, uint64(perm), unix.MAP_PRIVATE|unix.MAP_ANONYMOUS, ^uint64(0), 0)
 	})
 	if err == nil {
 		if p.allocations[addr] = size; perm&target.Execute != 0 {
@@ -51,6 +51,11 @@ func (p *Process) allocated(addr uint64) bool {
 // for that moment at the program's entry point.
 func (th *Thread) syscall(number uint64, args ...uint64) (uint64, error) {
 	p := th.Process
+	confine, err := th.liftSeccomp()
+	if err != nil {
+		return 0, err
+	}
+	defer confine()
 	site := target.ParseAuxv(p.Auxv())[target.AtEntry]
 	var original [len(syscallInstruction)]byte
 	if _, err := p.mem.ReadMemory(original[:], site); err != nil {

@@ -34,7 +34,6 @@ func (p *Process) sourceOf(addr uint64) source {
 // anonymous memory is left out: it must stay, since a thread may be running it.
 func (p *Process) journalText(b []byte, addr uint64) {
 	if p.sourceOf(addr) == (source{}) {
-		p.noteCompiled(addr, addr+uint64(len(b)))
 		return
 	}
 	old := make([]byte, len(b))
@@ -49,16 +48,6 @@ func (p *Process) journalText(b []byte, addr uint64) {
 			delete(p.text, at)
 		} else {
 			p.text[at] = textByte{original, b[i], source}
-		}
-	}
-}
-
-// noteCompiled takes the pages of anonymous code that the client writes to for its own.
-func (p *Process) noteCompiled(low, high uint64) {
-	const pageSize = 4096
-	for page := low &^ (pageSize - 1); page < high; page += pageSize {
-		if r, _ := target.RegionAt(p.Regions(), page); r.Path == "" && r.Perm&target.Execute != 0 && !p.isCompiled(page) {
-			p.compiled = append(p.compiled, target.Region{Start: page, End: page + pageSize, Perm: r.Perm})
 		}
 	}
 }

@@ -158,7 +158,9 @@ func (th *Thread) start() {
 // enter makes a ptrace request that resumes. It can only fail for a thread that
 // was killed, which a wait will tell.
 func (th *Thread) enter(request int, signal int32) {
-	th.flush()
+	if th.flush(); request == unix.PTRACE_SINGLESTEP {
+		th.general() // for hideTrapFlag
+	}
 	if n := len(th.checkpoints); n > 0 && th.action.Mode == Continue {
 		th.checkpoints[n-1].ran = true
 	}

@@ -51,7 +51,7 @@ type Process struct {
 	text        map[uint64]textByte // the journal of changes to code
 	regions     []target.Region     // nil after a resume
 	allocations map[uint64]uint64   // size by address
-	compiled    []target.Region     // the anonymous code that the client has made
+	compiled    []target.Region     // the allocations that hold code
 	protected   bool                // compiled code cannot be executed just now
 	auxv        []byte
 }
