@@ -44,6 +44,8 @@ type Settings struct {
 	StepAvoid *regexp.Regexp
 	// StepIntoNoDebug has StepIn stop in functions that have no lines.
 	StepIntoNoDebug bool
+	// StepAlone holds the other threads back during a step, for as long as patience lasts.
+	StepAlone bool
 	// TrapConditions evaluates every condition in the debugger.
 	TrapConditions bool
 	Signals        Signals

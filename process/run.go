@@ -119,6 +119,14 @@ func (p *Process) conclude(err error, done *Stop) (*Stop, error) {
 // run carries out a leg. It returns nil when the thread has arrived.
 func (p *Process) run(ctx context.Context, l *leg) (err error) {
 	execs, held := p.execs, 0
+	if p.settings.StepAlone && l.thread != nil && l.call == nil {
+		l.alone = true
+		defer func() {
+			if !l.alone && l.thread != nil && !p.ended {
+				p.notify("warning: the other threads have run, since the step seemed to wait for one")
+			}
+		}()
+	}
 	defer func() {
 		if p.execs == execs {
 			for _, addr := range slices.Concat(l.goals[:held], l.pads) {

@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -94,38 +93,6 @@ func gdbEval(c *call) (result, error) {
 		return nil, err
 	}
 	return c.forward(line)
-}
-
-func gdbFind(c *call) (result, error) {
-	letters, rest := c.suffix, c.operand
-	for strings.HasPrefix(rest, "/") {
-		var word string
-		word, rest = cmdline.Cut(rest)
-		letters += word[1:]
-	}
-	sizeLetter := strings.Trim(letters, "0123456789")
-	f, err := parseGDBFormat(strings.Replace(letters, sizeLetter, "", 1) + sizeLetter)
-	args := splitCode(rest, ',')
-	if err != nil || len(args) < 3 {
-		return nil, c.command.usageError()
-	}
-	var pattern []byte
-	for _, text := range args[2:] {
-		var data []byte
-		if text = strings.TrimSpace(text); f.size != 0 && !strings.HasPrefix(text, `"`) {
-			data, err = c.encodeInteger(text, 0, f.size)
-		} else if data, err = c.bytesOf(text); err == nil && strings.HasPrefix(text, "'") {
-			data = data[:1] // In C it is an int.
-		}
-		if pattern = append(pattern, data...); err != nil {
-			return nil, err
-		}
-	}
-	end := strings.TrimSpace(args[1])
-	if !strings.HasPrefix(end, "+") {
-		end = "(unsigned long)(" + end + ") + 1" // gdb's end is the last byte
-	}
-	return c.search(pattern, args[0], end, cmp.Or(f.count, math.MaxInt))
 }
 
 func gdbAlias(c *call) (result, error) {

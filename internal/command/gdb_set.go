@@ -34,6 +34,7 @@ var gdbSettings = []struct {
 	{name: "print characters", ours: "target.max-string-summary-length"},
 	{name: "print max-depth", ours: "target.max-children-depth"},
 	{name: "prompt", ours: "prompt"},
+	{name: "scheduler-locking", ours: "target.process.thread.step-alone"},
 	{name: "solib-absolute-prefix", ours: "target.sysroot"},
 	{name: "solib-search-path", ours: "target.exec-search-paths"},
 	{name: "substitute-path", ours: "target.source-map", adds: true},
@@ -46,14 +47,13 @@ var gdbSettings = []struct {
 	{name: "editing"}, {name: "filename-display"}, {name: "height"}, {name: "history"}, {name: "index-cache"}, {name: "input-radix 10"},
 	{name: "language auto"}, {name: "max-completions"}, {name: "max-value-size"}, {name: "mem inaccessible-by-default"}, {name: "non-stop off"},
 	{name: "output-radix 10"}, {name: "pagination"}, {name: "print"}, {name: "python"}, {name: "radix 10"}, {name: "remotetimeout"},
-	{name: "scheduler-locking off"}, {name: "startup-with-shell off"}, {name: "step-mode off"}, {name: "style"}, {name: "target-async"},
+	{name: "startup-with-shell off"}, {name: "step-mode off"}, {name: "style"}, {name: "target-async"},
 	{name: "tcp"}, {name: "trace-commands off"}, {name: "tui"}, {name: "verbose"}, {name: "width"},
 
 	{name: "detach-on-fork", refusal: "one process is followed at a time; 'set follow-fork-mode' says which"},
 	{name: "language", refusal: "an expression has its frame's language, unless 'expression --language' says otherwise"},
 	{name: "non-stop", refusal: "all threads stop together"},
 	{name: "output-radix", refusal: "use p/x, or 'type format add -f hex int long'"},
-	{name: "scheduler-locking", refusal: "the other threads run during a step, since it may wait for one"},
 }
 
 // cutSettingName returns what follows a name in text. As in gdb, its words may be cut short.
@@ -89,6 +89,9 @@ func gdbSet(c *call) (result, error) {
 		case s.name == "args":
 			return setArguments(c, value)
 		default:
+			if s.name == "scheduler-locking" && value == "on" {
+				c.in.warn("the other threads are held back during steps only; 'continue' runs them all")
+			}
 			value, err := respellValue(s.name, value)
 			if err == nil && s.name == "print elements" { // which in gdb cuts strings too
 				_, err = c.forward("settings set target.max-string-summary-length " + value)
@@ -128,6 +131,8 @@ func respellValue(name, value string) (string, error) {
 	case "confirm":
 		asks, err := textio.ParseBool(cmp.Or(value, "on"))
 		return strconv.FormatBool(!asks), err
+	case "scheduler-locking":
+		return strings.NewReplacer("step", "on", "replay", "off").Replace(value), nil
 	case "environment":
 		variable, text := value, ""
 		if at := strings.IndexAny(value, "= "); at >= 0 {

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -147,85 +145,6 @@ func writeMemory(c *call) (result, error) {
 		return nil, err
 	}
 	return say(fields{"address": address(addr), "size": len(data)}, "%d bytes were written to %#x", len(data), addr), nil
-}
-
-const maxMatches = 1 << 16
-
-type memoryMatches struct {
-	Matches []address `json:"matches"`
-	dumps   []*memoryDump
-}
-
-func findInMemory(c *call) (result, error) {
-	pattern, err := c.searchPattern()
-	if err != nil {
-		return nil, err
-	}
-	return c.search(pattern, c.Words[0], c.Words[1], c.Int("count", 1))
-}
-
-// search finds up to count matches in a range.
-func (c *call) search(pattern []byte, startText, endText string, count int) (result, error) {
-	if len(pattern) == 0 {
-		return nil, errors.New("there is nothing to search for")
-	}
-	start, err := c.address(startText)
-	if err != nil {
-		return nil, err
-	}
-	end, err := c.endAddress(endText, start)
-	if err != nil {
-		return nil, err
-	}
-	r, chunk := &memoryMatches{Matches: []address{}}, make([]byte, 1<<20+len(pattern))
-	for at := start; end-at >= uint64(len(pattern)); {
-		n, err := c.session.Memory().ReadMemory(chunk[:min(uint64(len(chunk)), end-at)], at)
-		for from := 0; len(r.Matches) < count; from++ {
-			i := bytes.Index(chunk[from:n], pattern)
-			if i < 0 {
-				break
-			} else if len(r.Matches) == maxMatches {
-				return r, fmt.Errorf("there are more than %d matches", maxMatches)
-			}
-			from += i
-			dump, _ := c.dumpMemory(&memoryRequest{address: at + uint64(from), format: formatters.BytesWithASCII, size: 1, count: 32, perLine: 16})
-			r.Matches, r.dumps = append(r.Matches, dump.Address), append(r.dumps, dump)
-			c.session.SetLastAddress(uint64(dump.Address))
-		}
-		if len(r.Matches) == count {
-			break
-		} else if err = cmp.Or(err, c.ctx.Err()); err != nil {
-			return r, err
-		}
-		at += uint64(n - len(pattern) + 1)
-	}
-	return r, nil
-}
-
-func (c *call) searchPattern() ([]byte, error) {
-	by, err := c.exactlyOne("string", "expression")
-	if by == "expression" {
-		return c.bytesOf(c.Text(by))
-	}
-	return []byte(c.Text(by)), err
-}
-
-func (c *call) bytesOf(expression string) ([]byte, error) {
-	v, err := c.session.Value(c.ctx, expression)
-	if err != nil {
-		return nil, err
-	}
-	return v.Bytes()
-}
-
-func (r *memoryMatches) print(p *printer) {
-	if len(r.Matches) == 0 {
-		p.line("data not found within the range.")
-	}
-	for i, addr := range r.Matches {
-		p.linef("data found at location: %#x", addr)
-		r.dumps[i].print(p)
-	}
 }
 
 type regionList struct {

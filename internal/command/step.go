@@ -10,7 +10,7 @@ import (
 )
 
 func stepCommands() []*command {
-	runMode := choiceOption('m', "run-mode", "Accepted for lldb's sake. The other threads run during a step, since it may wait for one.",
+	runMode := choiceOption('m', "run-mode", "this-thread holds the others back, unless the step seems to wait for one. Default: target.process.thread.step-alone.",
 		"all-threads", "while-stepping", "this-thread")
 	step := func(name string, kind session.StepKind, summary string, options ...option) *command {
 		return &command{name: name, operands: "[THREAD]", repeats: true, resumes: true, summary: summary,
@@ -55,8 +55,12 @@ func (c *call) step(kind session.StepKind) (result, error) {
 		}
 		c.session.SelectThread(threads[0])
 	}
-	if c.Text("run-mode") == "this-thread" {
-		c.in.warn("the other threads may run during this step")
+	if c.Has("run-mode") {
+		restore, err := c.override("target.process.thread.step-alone", fmt.Sprint(c.Text("run-mode") == "this-thread"))
+		if err != nil {
+			return nil, err
+		}
+		defer restore()
 	}
 	if c.Has("step-in-avoids-no-debug") {
 		restore, err := c.override("target.process.thread.step-in-avoid-nodebug", c.Text("step-in-avoids-no-debug"))

@@ -170,7 +170,7 @@ func (s *Session) applySettings() {
 	s.control.FollowChild = set.FollowFork == "child"
 	s.control.Scratch = program.Range{Low: set.JITScratch.Start, High: set.JITScratch.Start + set.JITScratch.Size}
 	s.control.StepAvoid, s.control.StepIntoNoDebug = set.StepAvoid, !set.StepAvoidNoDebug
-	s.control.TrapConditions = !set.InjectConditions
+	s.control.StepAlone, s.control.TrapConditions = set.StepAlone, !set.InjectConditions
 	s.program.SetOptions(program.Options{
 		DebugDirs: set.DebugFilePaths,
 		SourceMap: set.SourceMap,

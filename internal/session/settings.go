@@ -62,6 +62,7 @@ type Settings struct {
 	StopOnExec       bool
 	StepAvoid        *regexp.Regexp
 	StepAvoidNoDebug bool
+	StepAlone        bool
 }
 
 // Environment is a list of NAME=VALUE entries, with each name once.

@@ -72,6 +72,8 @@ var settingsTable = []Setting{
 		initial: is("true"), field: func(s *Settings) any { return &s.IgnoreBreakpoints }},
 	{Name: "target.process.stop-on-exec", Help: "Stop when the program executes another.",
 		initial: is("true"), field: func(s *Settings) any { return &s.StopOnExec }},
+	{Name: "target.process.thread.step-alone", Help: "Hold the other threads back during a step, unless it seems to wait for one.",
+		initial: is("false"), field: func(s *Settings) any { return &s.StepAlone }},
 	{Name: "target.process.thread.step-avoid-regexp", Help: "'step' passes through the functions whose names match.",
 		initial: is("^(std|__gnu_cxx|__gnu_debug)::"), field: func(s *Settings) any { return &s.StepAvoid }},
 	{Name: "target.process.thread.step-in-avoid-nodebug", Help: "'step' passes over functions that have no debug information.",
