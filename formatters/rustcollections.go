@@ -55,7 +55,13 @@ func inspectRustDeque(_ *Formatter, view *View, _ *Options) {
 	}
 	size, _ := types.Sizeof(elem)
 	base, capacity := r.number(r.member(buffer, "ptr").At(0, types.ULong)), r.number(r.member(buffer, "cap").At(0, types.ULong))
-	head, n := r.number(r.member(v, "head").At(0, types.ULong)), r.number(v, "len")
+	head := r.number(r.member(v, "head").At(0, types.ULong))
+	var n uint64
+	if tail, ok := v.Member("tail"); ok { // Before Rust 1.67 the elements ran from tail to head.
+		head, n = r.number(tail), (head-r.number(tail))&(capacity-1)
+	} else {
+		n = r.number(v, "len")
+	}
 	if r.sized(view, n, size == 0 || n <= capacity && head <= capacity) {
 		view.setIndexed(int(n), func(i int) value.Value {
 			return value.InMemory(v.Memory(), elem, base+(head+uint64(i))%max(capacity, 1)*uint64(size)).Named(indexName(i))

@@ -8,9 +8,10 @@ import (
 
 func stdString(o *object) *Model {
 	elem := o.arg(0)
-	if data, ok := lookup(o.whole(), "_M_p"); ok {
-		o.pointee(data)
+	if data, ok := lookup(o.whole(), "_M_p", "_M_dataplus"); ok {
 		if length, ok := lookup(o.whole(), "_M_string_length"); ok {
+			// The pointer follows the allocator, in a class that clang may only declare.
+			data.offset = length.offset - 8
 			m := o.contiguous(String, elem, data.word(), length.word())
 			local := length.offset + 8
 			m.Capacity = Choice{sub(data.word(), Self(local)), word(local), Const(15 / max(o.sizeof(elem), 1))}
