@@ -2,6 +2,7 @@ package process
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -51,7 +52,7 @@ func (f *Frame) resultAddress(carrier arch.Reg) uint64 {
 	if addr := f.act.argumentAddress(carrier); addr != 0 {
 		return addr
 	}
-	return f.spilledArgument(carrier)
+	return cmp.Or(f.spilledArgument(carrier), f.keptArgument(carrier))
 }
 
 // read copies the result from a thread that has just returned.

@@ -177,6 +177,52 @@ func (f *Frame) spilledArgument(carrier arch.Reg) uint64 {
 	return addr
 }
 
+// keptArgument is spilledArgument for optimized code, which starts by copying the
+// register to a callee-saved one, and names that as a destination only to restore it.
+func (f *Frame) keptArgument(carrier arch.Reg) uint64 {
+	p := f.Thread.p
+	code, extent := p.functionAt(f.act.PC())
+	if p.cpu != arch.X86_64 || extent.Low != f.Scope.Entry() {
+		return 0
+	}
+	register := func(operand string) arch.Reg {
+		if r := p.cpu.Register(strings.TrimPrefix(operand, "%")); r != nil {
+			return cmp.Or(r.Parent, r).DWARF
+		}
+		return arch.NoReg
+	}
+	keeper, restored := arch.NoReg, false
+	for pc := extent.Low; pc < extent.High; {
+		if pc == f.act.pc && (restored || keeper == arch.NoReg) {
+			return 0
+		}
+		line := asm.Disassemble(p.cpu, code[pc-extent.Low:], pc)
+		pc += uint64(line.Len)
+		operands := strings.Split(line.Operands, ", ")
+		first, last := register(operands[0]), register(operands[len(operands)-1])
+		switch m := line.Mnemonic; {
+		case keeper == arch.NoReg && m == "movq" && first == carrier && p.cpu.IsCalleeSaved(last):
+			keeper = last
+		case keeper == arch.NoReg:
+			if line.Flow != asm.Next || last == carrier || strings.Contains(line.Operands, "%es:") {
+				return 0
+			}
+		case m == "popq" && last == keeper:
+			restored = true
+		case last == keeper && m != "pushq", m == "cpuid",
+			(strings.HasPrefix(m, "x") || strings.HasPrefix(m, "mulx")) && slices.ContainsFunc(operands, func(o string) bool { return register(o) == keeper }):
+			return 0
+		case line.Flow == asm.Return || line.Flow == asm.Jump:
+			restored = false
+		}
+	}
+	if keeper == arch.NoReg {
+		return 0
+	}
+	addr, _ := f.act.word(keeper)
+	return addr
+}
+
 // functionAt returns the code of the function that holds addr, or none if that is unknown or huge.
 func (p *Process) functionAt(addr uint64) ([]byte, program.Range) {
 	extent, ok := p.program.UnwindExtent(addr)
