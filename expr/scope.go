@@ -124,7 +124,11 @@ func (s *scope) lookup(q query) []*plugin.Symbol {
 			return []*plugin.Symbol{{Name: q.name, Type: types.Int, Link: errnoLink}}
 		}
 		found, _ := s.program.LookupIn(s.ctx, s.where, "", q.name, q.want)
-		return s.symbols(q.name, found)
+		symbols := s.symbols(q.name, found)
+		for _, symbol := range symbols {
+			symbol.Foreign = s.where != nil && found.Module != s.where.Module
+		}
+		return symbols
 	})
 }
 

@@ -28,6 +28,16 @@ enum class Access { Read = 1, Write = 2 };
 constexpr bool operator&(Access a, Access b) { return (int)a & (int)b; }
 template <int N> struct Modular { int n; friend Modular operator+(Modular a, Modular b) { return {(a.n + b.n) % N}; } };
 
+namespace inner { struct Tag {}; inline int route(Tag, long) { return 1; } }
+template <class T> struct Box { T v; int kind() const { return 0; } };
+template <> inline int Box<char>::kind() const { return 1; }
+struct Gauge {
+  typedef char Unit;
+  int level = 2;
+  template <int K = 3> int times() const { return K * level; }
+  int reading() const { return sizeof(Unit) + times(); }
+};
+
 struct Crate {
   int w = 2, h = 3;
   static constexpr int rates[3] = {10, 20, 30};
@@ -98,6 +108,13 @@ depot::Crate crate;
 depot::Mask mask = depot::Low;
 depot::Access granted = depot::Access::Write;
 depot::Modular<7> five{5};
+depot::inner::Tag tag;
+int route(depot::inner::Tag, int) { return 2; }
+depot::Box<char> small;
+depot::Box<long> large;
+depot::Gauge gauge;
+long Unit;
+constexpr int opterr = 77; // the C library has one too
 volatile int input = 5;
 auto scale = [by = +input](auto x) { return x * by; };
 auto minus = [](int a, int b) { return a - b; };
@@ -123,6 +140,8 @@ int main() {
   CASE(scale(2) + scale(0.5) * 2 + minus(9, 2) * 100)
   CASE(depot::edition() * 100 + depot::v2::edition() * 10 + depot::deep::down::floor)
   CASE((granted & depot::Access::Write) * 100 + (granted & depot::Access::Read) * 10 + (five + five).n)
+  CASE(small.kind() * 10 + large.kind() + route(tag, 1L) * 100 + route(tag, 1) * 1000)
+  CASE(gauge.reading() + opterr * 10)
   FAILS("'DEPTH'", crate.volume())
   FAILS("an assertion failed", depot::Crate{0, 1}.area())
   FAILS("preprocessor directive", shelf.guarded())

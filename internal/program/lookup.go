@@ -40,6 +40,7 @@ type Found struct {
 	Namespace  string       // its qualified name
 	Instances  []types.Type // of a class template
 	Symbol     *Symbol      // also set beside the prototype of an IFUNC
+	Module     *Module      // whose debug information declares the name, if that was searched
 }
 
 // An Enumerator is a constant of an enumeration, or an integer argument of a template.
@@ -52,7 +53,7 @@ func (f Found) Empty() bool {
 }
 
 func (m *Module) found(d dwarf.Found) Found {
-	f := Found{Variable: m.variable(d.Variable), Enumerator: d.Enumerator, Typedef: d.Typedef, Tag: d.Tag, Namespace: d.Namespace, Instances: d.Instances}
+	f := Found{Module: m, Variable: m.variable(d.Variable), Enumerator: d.Enumerator, Typedef: d.Typedef, Tag: d.Tag, Namespace: d.Namespace, Instances: d.Instances}
 	for _, fn := range d.Functions {
 		f.Functions = append(f.Functions, m.function(fn))
 	}

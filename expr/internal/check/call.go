@@ -93,9 +93,8 @@ func (c *Checker) callName(n *syntax.Name, written []syntax.Expr, assumed types.
 		}
 	}
 	if set, ok := e.(*overloads); c.cxx && n.Qualifier == nil && !n.Global && (e == nil || ok && set.funcs[0].class == nil) {
-		if e = mergeOverloads(c.withUsedOverloads(e, n.Ident), c.associated(n.Ident, args)); e == nil {
-			e = c.unusedAssociated(n.Ident, args)
-		}
+		e = mergeOverloads(c.withUsedOverloads(e, n.Ident), c.associated(n.Ident, args))
+		e = c.withUnusedAssociated(e, n.Ident, args)
 		if c.isAlgorithm(e) {
 			e = &overloads{funcs: slices.DeleteFunc(slices.Clone(e.(*overloads).funcs), isInStd)}
 		}

@@ -101,12 +101,12 @@ func (c *Checker) inFrame(name string, w want) entity {
 		}
 	}
 	if f.class != nil {
-		if e := c.inClass(f.class, name, w); e != nil {
+		if e := c.inEnclosingClass(f.class, name, w); e != nil {
 			return e
 		}
 	}
 	for s := f.outer; s != globalScope; s = s.parent {
-		if e := c.inNamespace(s.path, name, w); e != nil {
+		if e := c.inEnclosing(s.path, name, w); e != nil {
 			return e
 		}
 	}

@@ -161,8 +161,8 @@ func (c *Checker) lookup(name string, w want) entity {
 	}
 	for s := c.scope; s != nil; s = s.parent {
 		if e := c.lookupAt(s, name, w); e != nil {
-			if v, ok := e.(*variable); ok && v.typ == nil {
-				return cmp.Or(c.unusedName(name), e) // A library's private symbol may happen to share the name.
+			if s == globalScope && w == wantAny && c.isForeign(name) {
+				e = cmp.Or(c.unusedIn("", name), e)
 			}
 			return c.ownVersion(e, name)
 		}
@@ -173,7 +173,7 @@ func (c *Checker) lookup(name string, w want) entity {
 	if e := c.lastResort(name, w); e != nil || w == wantTag {
 		return e
 	}
-	if e := c.unusedName(name); e != nil {
+	if e := c.unusedIn("", name); e != nil {
 		return e
 	}
 	if e := c.inUsings(name, w); e != nil || w != wantAny {
@@ -186,9 +186,9 @@ func (c *Checker) lookupAt(s *scope, name string, w want) entity {
 	c.spend(1)
 	switch s.kind {
 	case inNamespace:
-		return c.inNamespace(s.path, name, w)
+		return c.inEnclosing(s.path, name, w)
 	case inClass:
-		return c.inClass(s.class, name, w)
+		return c.inEnclosingClass(s.class, name, w)
 	case inFrame:
 		return c.inFrame(name, w)
 	}

@@ -51,7 +51,11 @@ func (c *Checker) compileFromSource(f *function, code *typed.Func) {
 				f.home = c.classScope(class)
 			}
 		}
-		c.within(f.home, func() { f.def = c.parseDefinition(f, &token.File{Name: s.File, Text: text}, s.Line) })
+		file, line := &token.File{Name: s.File, Text: text}, s.Line
+		if at := c.specializedAt(f, s.File); at.File != nil {
+			file, line = at.File, at.Line()
+		}
+		c.within(f.home, func() { f.def = c.parseDefinition(f, file, line) })
 		c.unevaluated = false
 		c.compile(f, code)
 	})
@@ -78,6 +82,32 @@ func (c *Checker) homeOf(f *function) *scope {
 		}
 	}
 	return home
+}
+
+// specializedAt returns where the source defines a method for one instance of its class
+// template, or the zero Pos. If that was never used, gcc gives the line of the general one.
+func (c *Checker) specializedAt(f *function, file string) token.Pos {
+	if f.class == nil || f.class.TemplateName() == f.class.Name {
+		return token.Pos{}
+	}
+	home := c.enclosingScope(namespace(f.class.Scope))
+	for _, d := range c.declarationsNear(file, home.path) {
+		if len(d.Tokens) < 3 || !d.Begins("template") || d.Tokens[2].Kind != token.Greater || !d.DeclaresFunction(f.name) {
+			continue
+		}
+		_, list := declarators(c.parseExcerpt(d, home))
+		if len(list) != 1 || list[0].Name.Qualifier == nil {
+			continue
+		}
+		var owner types.Type
+		c.try(func() {
+			c.within(home, func() { owner, _ = c.resolveName(list[0].Name.Qualifier, wantScope).(types.Type) })
+		})
+		if owner != nil && same(owner, f.class) {
+			return d.Tokens[max(0, slices.IndexFunc(d.Tokens, func(t token.Token) bool { return t.Kind == token.LParen }))].Pos
+		}
+	}
+	return token.Pos{}
 }
 
 // befriending returns the class that a function is defined in as a friend, or nil. It is that of a parameter.
@@ -136,7 +166,10 @@ func (c *Checker) parseDefinition(f *function, file *token.File, line int) *synt
 		c.errorf("%w", err)
 	}
 	if len(defs) > 1 {
-		defs = slices.DeleteFunc(defs, func(d *syntax.FuncDef) bool { return !c.mayDefine(d, f) })
+		defs = slices.DeleteFunc(defs, func(d *syntax.FuncDef) bool { return !c.defines(d, f, true) })
+	}
+	if len(defs) > 1 && !f.instance {
+		defs = slices.DeleteFunc(defs, func(d *syntax.FuncDef) bool { return !c.defines(d, f, false) })
 	}
 	if len(defs) != 1 {
 		panic(bailout{token.Errorf(token.Pos{}, "%s:%d has several functions of that name, which dbg cannot tell apart", file.Name, line)})
@@ -144,9 +177,8 @@ func (c *Checker) parseDefinition(f *function, file *token.File, line int) *synt
 	return defs[0]
 }
 
-// mayDefine reports whether d could be the definition of f rather than that of an overload.
-func (c *Checker) mayDefine(d *syntax.FuncDef, f *function) bool {
-	may := true
+// defines reports whether d is the definition of f rather than that of an overload. If its types are unknown, it returns may.
+func (c *Checker) defines(d *syntax.FuncDef, f *function, may bool) bool {
 	c.try(func() {
 		to := d.Declarator.Name.Conversion
 		may = sameSignature(c.funcType(types.Void, d.Declarator.Func()), f.typ) && (to == nil || types.Identical(c.typeName(to), f.typ.Result))

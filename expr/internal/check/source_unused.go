@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/dbg/dbg/expr/internal/outline"
+	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
@@ -206,7 +207,7 @@ func (c *Checker) unusedItem(d *syntax.Declaration, item *syntax.Item) entity {
 // unusedIn finds what a namespace declares only in the source around the frame's function.
 func (c *Checker) unusedIn(n namespace, name string) entity {
 	f := c.program.Context().Function
-	if f == nil || c.request.File != "" || isPersistent(name) || n == "std" {
+	if f == nil || c.request.File != "" || isPersistent(name) || strings.HasPrefix(string(n)+"::", "std::") {
 		return nil
 	}
 	if e := c.unusedAmong(c.declarationsNear(f.File, n), name, namespaceScope(n)); e != nil || !c.cxx {
@@ -220,24 +221,35 @@ func (c *Checker) unusedIn(n namespace, name string) entity {
 	return nil
 }
 
-// unusedName is lookup in the sources, for a name that nothing else declares.
-func (c *Checker) unusedName(name string) entity {
-	for s := c.scope; s != nil; s = s.parent {
-		var e entity
-		if class := c.classIn(s); class != nil {
-			e = c.unusedMember(class, name, 0)
-		}
-		if s.kind == inFrame && c.cxx {
-			s = c.currentFrame().outer
-		}
-		if s.kind == inNamespace && e == nil {
-			e = c.unusedIn(s.path, name)
-		}
-		if e != nil {
-			return e
+// inEnclosing finds an unqualified name in one namespace. What only its source declares still hides a name further out.
+func (c *Checker) inEnclosing(n namespace, name string, w want) entity {
+	e := c.inNamespace(n, name, w)
+	if e == nil && n != "" {
+		if e = c.unusedIn(n, name); !w.accepts(e) {
+			return nil
 		}
 	}
-	return nil
+	return e
+}
+
+// inEnclosingClass is inEnclosing for a class.
+func (c *Checker) inEnclosingClass(r *types.Record, name string, w want) entity {
+	e := c.inClass(r, name, w)
+	if e == nil {
+		if e = c.unusedMember(r, name, 0); !w.accepts(e) {
+			return nil
+		}
+	}
+	return e
+}
+
+// isForeign reports whether a global name was found in a library, which may happen to share it with something that the program never used.
+func (c *Checker) isForeign(name string) bool {
+	if c.global(name) != nil || standardTypedef(name) != nil {
+		return false
+	}
+	found := c.program.Lookup("", name)
+	return len(found) > 0 && (found[0].Type == nil && found[0].Kind == plugin.Variable || found[0].Foreign && found[0].Kind != plugin.Function)
 }
 
 // unusedAssociated is argument-dependent lookup in the sources, for friends and other inline functions that were never used.
@@ -262,4 +274,22 @@ func (c *Checker) unusedAssociated(name string, args []typed.Expr) (found entity
 		}
 	}
 	return found
+}
+
+// withUnusedAssociated adds to e what unusedAssociated finds in other namespaces, unless e suits the arguments as it is.
+func (c *Checker) withUnusedAssociated(e entity, name string, args []typed.Expr) entity {
+	set, ok := e.(*overloads)
+	if !ok {
+		return c.unusedAssociated(name, args)
+	}
+	if slices.ContainsFunc(set.funcs, func(f *function) bool { return f.typ != nil && takesExactly(f.typ, args) }) {
+		return e
+	}
+	more, _ := c.unusedAssociated(name, args).(*overloads)
+	if more == nil {
+		return e
+	}
+	return &overloads{funcs: mergeFunctions(set.funcs, slices.DeleteFunc(slices.Clone(more.funcs), func(f *function) bool {
+		return slices.ContainsFunc(set.funcs, func(g *function) bool { return g.outer == f.outer })
+	}))}
 }

@@ -195,6 +195,9 @@ type Symbol struct {
 
 	Value int64 // an enumerator's
 
+	// Foreign is set if a global name was found in another file than that of the frame's code.
+	Foreign bool
+
 	// For a function.
 	Class        types.Type // the class that it is a member of, or nil
 	TemplateArgs []types.TemplateArg
