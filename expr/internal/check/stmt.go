@@ -145,7 +145,11 @@ func (c *Checker) ifStmt(s *syntax.If) {
 	cond := c.condition(c.head(s.Init, s.CondDecl, s.Cond))
 	if !s.Constexpr {
 		result := &typed.If{Cond: cond, Then: c.nested(s.Then)}
-		if s.Else != nil {
+		if next, ok := s.Else.(*syntax.If); ok && len(c.scope.names)+len(c.scope.tags) == 0 {
+			// The chain shares one scope, so that lookups do not grow with it.
+			defer c.ascend(c.descend(heavy))
+			result.Else = c.collect(func() { c.ifStmt(next) })
+		} else if s.Else != nil {
 			result.Else = c.nested(s.Else)
 		}
 		c.emit(result)

@@ -18,6 +18,7 @@ import (
 const (
 	maxNesting = 4096    // of brackets, prefix operators, statements and declarators
 	maxChain   = 100_000 // operators applied one after another, as in a + b + c
+	maxElseIfs = 16_384
 )
 
 // Classify says what a name is that the text does not declare.

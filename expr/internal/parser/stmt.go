@@ -158,12 +158,22 @@ func (p *parser) caseLabel() *syntax.Case {
 
 func (p *parser) ifStatement() syntax.Stmt {
 	defer p.names.release(p.names.mark())
-	s := &syntax.If{Pos: p.next(), Constexpr: p.acceptKeyword("constexpr")}
-	s.Init, s.CondDecl, s.Cond = p.header(p.cxx)
-	if s.Then = p.statement(); p.acceptKeyword("else") {
-		s.Else = p.statement()
+	var first syntax.Stmt
+	for link, count := &first, 1; ; count++ {
+		if count > maxElseIfs {
+			p.giveUp("too many 'else if' in a row (the limit is %d)", maxElseIfs)
+		}
+		s := &syntax.If{Pos: p.next(), Constexpr: p.acceptKeyword("constexpr")}
+		s.Init, s.CondDecl, s.Cond = p.header(p.cxx)
+		s.Then, *link, link = p.statement(), s, &s.Else
+		if !p.acceptKeyword("else") {
+			return first
+		}
+		if p.keyword() != "if" {
+			s.Else = p.statement()
+			return first
+		}
 	}
-	return s
 }
 
 // header parses the parenthesized part of an if, switch or while.
