@@ -97,7 +97,7 @@ func (p *Process) arm(b *Breakpoint) error {
 	}
 	s := p.sites[addr]
 	if t := p.stop.Thread; t != nil && len(s.breakpoints) == 0 && p.stop.Reason != Exec {
-		if pc, err := t.PC(); err == nil && pc == addr {
+		if pc, err := t.pc(); err == nil && pc == addr {
 			t.place()
 		}
 	}
@@ -107,7 +107,7 @@ func (p *Process) arm(b *Breakpoint) error {
 
 // place keeps the thread from hitting a breakpoint where it stands.
 func (t *Thread) place() {
-	if pc, err := t.PC(); err == nil && pc != t.trapped {
+	if pc, err := t.pc(); err == nil && pc != t.trapped {
 		t.placeAt(pc)
 	}
 }

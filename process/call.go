@@ -70,7 +70,7 @@ func (t *Thread) Call(ctx context.Context, request Call) (uint64, error) {
 	}
 	p.armExits()
 	c := &call{Call: request, trap: p.returnTrap}
-	if pc, _ := t.PC(); p.isGo(pc) || t.hasOverflowed() {
+	if pc, _ := t.pc(); p.isGo(pc) || t.hasOverflowed() {
 		var err error
 		if c.ownStack, err = p.AllocateData(ctx, spareStack); err != nil {
 			return 0, err
@@ -152,7 +152,7 @@ func (p *Process) runCall(ctx context.Context, l *leg) error {
 
 func (t *Thread) enterCall(c *call) (err error) {
 	p := t.p
-	if c.pc, err = t.PC(); err != nil {
+	if c.pc, err = t.pc(); err != nil {
 		return err
 	}
 	c.registers = t.generalRegisters()

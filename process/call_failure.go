@@ -115,7 +115,7 @@ func (t *Thread) failCall(ctx context.Context, c *call, stop *Stop) error {
 			return err
 		}
 	}
-	failure.PC, _ = t.PC()
+	failure.PC, _ = t.pc()
 	failure.Registers = map[arch.Reg]uint64{}
 	for _, r := range t.generalRegisters() {
 		failure.Registers[arch.Reg(r.reg)] = r.word

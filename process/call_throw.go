@@ -113,7 +113,7 @@ func (t *Thread) forceUnwind(ctx context.Context, c *call) error {
 // returnAtOnce returns a result from a function that has only just been entered.
 func (t *Thread) returnAtOnce(result uint64) error {
 	cpu := t.p.cpu
-	pc, err := t.PC()
+	pc, err := t.pc()
 	if err != nil {
 		return err
 	}

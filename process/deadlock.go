@@ -45,7 +45,7 @@ func (p *Process) Deadlocks() ([][]Wait, error) {
 func (t *Thread) inFutex() bool {
 	const restartTimed = -516 // ERESTART_RESTARTBLOCK
 	p, abi := t.p, &t.p.cpu.Syscall
-	pc, err := t.PC()
+	pc, err := t.pc()
 	if err != nil || !p.codeIs(pc, abi.Instr) && !p.codeIs(pc-uint64(len(abi.Instr)), abi.Instr) {
 		return false
 	}

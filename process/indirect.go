@@ -40,7 +40,7 @@ func (p *Process) canResolveIndirect() bool {
 	if t == nil || main == nil {
 		return false
 	}
-	pc, err := t.PC()
+	pc, err := t.pc()
 	return err == nil && (main.Interpreter != "" || pc != main.Entry())
 }
 

@@ -49,7 +49,7 @@ func (t *Thread) enclosingProbe(outermost bool) (found *activation) {
 	if len(p.probes.detours) == 0 {
 		return nil
 	}
-	if pc, err := t.PC(); err != nil || !p.heaps.code.holds(pc) && t.heldGuard() == 0 {
+	if pc, err := t.pc(); err != nil || !p.heaps.code.holds(pc) && t.heldGuard() == 0 {
 		return nil
 	}
 	for a, _ := t.innermost(); a != nil && !a.row.Signal && a.calls == len(t.calls); a, _ = a.unwind() {
@@ -216,7 +216,7 @@ func (t *Thread) settle() (ran bool, err error) {
 	const mostMoves = 16
 	p := t.p
 	for range mostMoves {
-		pc, err := t.PC()
+		pc, err := t.pc()
 		if err != nil {
 			return ran, nil // it has exited
 		}

@@ -261,8 +261,8 @@ func (t *Thread) setNamedWord(name string, v uint64) error {
 	return t.writeIndex(index, bytesOf(v)[:min(arch.WordSize, set.All[index].Size)])
 }
 
-// PC returns the address of the instruction that the thread runs next.
-func (t *Thread) PC() (uint64, error) { return t.word(t.p.cpu.PC) }
+// pc returns the address of the instruction that the thread runs next.
+func (t *Thread) pc() (uint64, error) { return t.word(t.p.cpu.PC) }
 
 // wordOf returns the low 8 bytes of a little-endian number.
 func wordOf(data []byte) uint64 {

@@ -143,7 +143,7 @@ func (p *Process) showAllInlined() {
 // leavePlaced takes past their sites the placed threads that are about to run.
 func (p *Process) leavePlaced(how *target.Resume) (err error) {
 	p.threads.placed = slices.DeleteFunc(p.threads.placed, func(t *Thread) bool {
-		if pc, gone := t.PC(); gone != nil || pc != t.placed || p.sites[pc] == nil {
+		if pc, gone := t.pc(); gone != nil || pc != t.placed || p.sites[pc] == nil {
 			t.placed = 0
 			return true
 		}
@@ -165,7 +165,7 @@ func (p *Process) leavePlaced(how *target.Resume) (err error) {
 	// A step runs the program's own instruction, never a jump of ours.
 	for _, action := range how.Actions {
 		if t := p.threads.byID[action.Thread]; action.Step && len(p.probes.patched) > 0 {
-			if pc, gone := t.PC(); gone == nil {
+			if pc, gone := t.pc(); gone == nil {
 				err = errors.Join(err, p.uninstallOver(pc, 1))
 			}
 		}

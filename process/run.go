@@ -189,7 +189,7 @@ func (p *Process) stillStands(e event) bool {
 	case e.expected.Watchpoint != nil:
 		return slices.Contains(p.watchpoints, e.expected.Watchpoint)
 	}
-	pc, err := e.thread.PC() // the user may have moved it
+	pc, err := e.thread.pc() // the user may have moved it
 	return err == nil && pc == e.PC && slices.ContainsFunc(e.expected.Breakpoints, p.isArmed)
 }
 

@@ -86,7 +86,7 @@ func (s *stepper) enter(ctx context.Context, top *activation) error {
 		for pc := top.pc; pc >= top.pc && pc < body; {
 			err := t.cross(ctx, region{inside: func(addr uint64) bool { return addr >= top.pc && addr < body }})
 			if err == nil {
-				pc, err = t.PC()
+				pc, err = t.pc()
 			}
 			if err != nil {
 				return err

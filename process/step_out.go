@@ -32,7 +32,7 @@ func (f *Frame) StepOut(ctx context.Context) (*Stop, error) {
 		return stop, err
 	}
 	// After an exception or a longjmp there is no result.
-	pc, _ := t.PC()
+	pc, _ := t.pc()
 	if sp, _ := t.word(t.p.cpu.SP); pc == caller.pc && (sp == callerSP || f.act.guessed) && result != nil {
 		stop.Returned = result.read(t)
 	}
@@ -96,11 +96,11 @@ func (f *Frame) Until(ctx context.Context, addrs []uint64) (*Stop, error) {
 			top, err := t.innermost()
 			return err != nil || top.level() > f.act.level() || top.level() == f.act.level() && slices.Contains(addrs, top.pc)
 		}
-		if pc, _ := t.PC(); slices.Contains(goals, pc) {
+		if pc, _ := t.pc(); slices.Contains(goals, pc) {
 			if err := t.singleStep(ctx); err != nil {
 				return err
 			}
-			if pc, _ := t.PC(); slices.Contains(goals, pc) && l.accept() {
+			if pc, _ := t.pc(); slices.Contains(goals, pc) && l.accept() {
 				return nil
 			}
 		}

@@ -44,7 +44,7 @@ func (t *Thread) returnTo(ctx context.Context, a *activation) error {
 	l := &leg{thread: t, goals: []uint64{a.pc}}
 	l.accept = func() bool {
 		sp, err := t.word(t.p.cpu.SP)
-		pc, _ := t.PC()
+		pc, _ := t.pc()
 		return err != nil || sp-t.stackTop(pc) >= floor-a.stackTop
 	}
 	l.leave = l.accept
@@ -125,7 +125,7 @@ func (p *Process) survey(start uint64, r region) (edges []uint64) {
 // atSyscall reports whether the thread's next step is a system call, new or restarted, and so may block.
 func (t *Thread) atSyscall() bool {
 	const firstRestart, lastRestart = -516, -512 // ERESTART_RESTARTBLOCK to ERESTARTSYS
-	pc, err := t.PC()
+	pc, err := t.pc()
 	if err != nil {
 		return false
 	}

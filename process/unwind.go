@@ -84,7 +84,7 @@ const (
 func (t *Thread) innermost() (*activation, error) {
 	s := t.currentStack()
 	if s.top == nil {
-		pc, err := t.PC()
+		pc, err := t.pc()
 		if err != nil {
 			return nil, err
 		}
