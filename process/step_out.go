@@ -104,7 +104,11 @@ func (f *Frame) Until(ctx context.Context, addrs []uint64) (*Stop, error) {
 				return nil
 			}
 		}
-		return t.p.run(ctx, l)
+		err := t.p.run(ctx, l)
+		if err == nil {
+			t.hideEntered()
+		}
+		return err
 	})
 }
 
