@@ -94,7 +94,10 @@ func isLibraryFunction(name string) bool { return libc.Declaration(name) != "" }
 // Debug information has at most the few overloads that the program uses.
 func (c *Checker) mathOverload(n *syntax.Name, e entity, args []typed.Expr) string {
 	own := func(f *function) bool {
-		return !f.fromProgram() || f.class != nil || f.outer != "std" && (f.outer != "" || !f.loose && c.isMangled(f))
+		if !f.fromProgram() {
+			return f.def != nil || f.template != nil || f.class != nil // and not a header's prototype
+		}
+		return f.class != nil || f.outer != "std" && (f.outer != "" || !f.loose && c.isMangled(f))
 	}
 	switch set, isSet := e.(*overloads); {
 	case !c.cxx || len(args) == 0 || slices.ContainsFunc(args, func(x typed.Expr) bool { return !isReal(x.Type()) }):

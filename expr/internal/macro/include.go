@@ -18,6 +18,11 @@ var builtinHeaders embed.FS
 // builtinDir stands for builtinHeaders in the search path.
 const builtinDir = "<built-in>"
 
+// libraryHeaders are those of C++ that count as empty: what they declare comes from the program, or is built in.
+var libraryHeaders = strings.Fields(`algorithm array atomic bitset chrono compare deque exception forward_list functional
+	initializer_list iostream iterator limits list map memory new numeric optional ostream queue set span sstream stack
+	stdexcept string string_view tuple typeinfo unordered_map unordered_set utility variant vector`)
+
 // A header is a file that has been read.
 type header struct {
 	file  *token.File
@@ -126,9 +131,17 @@ func includeGuard(file *token.File) string {
 func (e *expander) include(directive token.Token, args []token.Token) {
 	name, quoted := e.headerName(directive.Pos, args)
 	h, dir := e.find(name, quoted, directive.Text == "include_next")
+	if h == nil && e.dialect == token.CXX {
+		if slices.Contains(libraryHeaders, name) {
+			return
+		}
+		if inC, ok := strings.CutPrefix(name, "c"); ok && filepath.Ext(name) == "" {
+			h, dir = e.find(inC+".h", false, false)
+		}
+	}
 	switch {
 	case h == nil && e.dialect == token.CXX && filepath.Ext(name) == "":
-		fail(args[0].Pos, "cannot include <%s>: the headers of the C++ library are not supported", name)
+		fail(args[0].Pos, "cannot include <%s>: dbg has nothing of that part of the C++ library", name)
 	case h == nil:
 		fail(args[0].Pos, "cannot find the header '%s'; name its folder with --include-dir", name)
 	case len(e.includers) >= maxIncludeDepth:

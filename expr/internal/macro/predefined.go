@@ -67,7 +67,7 @@ func (p platform) definitions() string {
 	var b strings.Builder
 	b.WriteString(commonDefinitions)
 	if p.dialect == token.CXX {
-		b.WriteString("__cplusplus 201703L; __GNUG__ 12; _GNU_SOURCE 1\n")
+		b.WriteString("__cplusplus 201703L; __GNUG__ 12; __cpp_char8_t 201811L; _GNU_SOURCE 1\n")
 	} else {
 		b.WriteString("__STDC_VERSION__ 201112L\n")
 	}

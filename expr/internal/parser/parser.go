@@ -9,6 +9,7 @@ package parser
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
@@ -101,7 +102,7 @@ func newParser(tokens []token.Token, dialect token.Dialect, classify Classify) *
 // start marks the keywords and drops the tokens that are no part of the grammar.
 func (p *parser) start() {
 	kept := p.tokens[:0]
-	for _, t := range p.tokens {
+	for i, t := range p.tokens {
 		switch t.Kind {
 		case token.Invalid:
 			p.failAt(t.Pos, "%s", describeInvalid(t.Text))
@@ -113,7 +114,12 @@ func (p *parser) start() {
 			if t.Text == "__extension__" {
 				continue
 			}
-			markKeyword(&t, p.cxx)
+			// For C++, glibc makes typedefs of _Float32 and its like. They are built in here.
+			redefined := p.cxx && strings.HasPrefix(t.Text, "_Float") && p.tokens[i+1].Kind == token.Semicolon &&
+				len(kept) > 0 && kept[len(kept)-1].Kind == token.Keyword
+			if !redefined {
+				markKeyword(&t, p.cxx)
+			}
 		}
 		kept = append(kept, t)
 	}
