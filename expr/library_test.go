@@ -66,6 +66,16 @@ func TestTemporariesWithNoProcess(t *testing.T) {
 	s.expect(`for (;;) new long;`, "error: allocates more", Auto)
 }
 
+func TestQuotedNames(t *testing.T) {
+	s := open(t, testenv.Build(t, "g++ -g", "quoted.cpp", `
+		namespace box { namespace { int count = 6; } long size(int) { return count; } char size(double) { return 2; } }
+		int main() {}`))
+	s.expect("'box::(anonymous namespace)::count' + 'a:b' % 256", "104", Auto)
+	s.expect("sizeof('box::size(double)'(1)) * 10 + sizeof('box::size(int)'(1.5))", "18", Auto)
+	s.expect("(long)&'box::size(double)' > (long)&'box::size(int)'", "1", Auto)
+	s.expect("'box::size(long)'", "error: has those parameters", Auto)
+}
+
 func TestRunTimeLibrary(t *testing.T) {
 	runCases(t, "runtime.cpp", "c++17", "g++", "clang++-19 -stdlib=libc++")
 }

@@ -8,11 +8,8 @@ import (
 )
 
 func (c *Checker) assignExpr(x *syntax.Assign) typed.Expr {
-	// As in gdb, assigning to a new $name makes it.
-	if n, ok := x.X.(*syntax.Name); ok && x.Op == token.Assign && isPersistent(n.Ident) && c.lookup(n.Ident, wantAny) == nil {
-		value := c.rvalue(c.expr(x.Y))
-		object := ref(c.persistent(n.Ident, value.Type()))
-		return seq(initAt(object, value), object)
+	if result := c.assignConvenience(x); result != nil {
+		return result
 	}
 	left := c.expr(x.X)
 	return c.assign(x.Op, left, c.operand(x.Y))

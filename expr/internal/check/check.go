@@ -22,6 +22,7 @@ import (
 
 	"github.com/dbg/dbg/expr/internal/outline"
 	"github.com/dbg/dbg/expr/internal/plugin"
+	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
 	"github.com/dbg/dbg/internal/arch"
@@ -55,6 +56,8 @@ type Checker struct {
 	vars    []*typed.Var
 	// entry is the text's own statements or, at the top level, the initializers of its variables.
 	entry *body
+	// leadingAssignment is the text's first statement, if that is an assignment.
+	leadingAssignment *syntax.Assign
 
 	code  map[any]*typed.Func       // by function.identity
 	queue []func()                  // checks the bodies that the code so far needs

@@ -2,7 +2,10 @@ package check
 
 import (
 	"cmp"
+	"fmt"
+	"slices"
 
+	"github.com/dbg/dbg/expr/internal/plugin"
 	"github.com/dbg/dbg/expr/internal/syntax"
 	"github.com/dbg/dbg/expr/internal/token"
 	"github.com/dbg/dbg/expr/internal/typed"
@@ -90,4 +93,65 @@ func (c *Checker) inFunction(qualifier *syntax.Name, name string) entity {
 	}
 	c.errorf("%w", first)
 	return nil
+}
+
+func (c *Checker) noteLeadingAssignment(text *syntax.Block) {
+	if s, ok := text.Stmts[0].(*syntax.ExprStmt); ok && c.request.Mode == plugin.Expression {
+		c.leadingAssignment, _ = s.X.(*syntax.Assign)
+	}
+}
+
+// assignConvenience makes a $name by assigning to it. One made so takes the type of each later
+// value too, if the assignment starts the text: further on, it may be in a loop. It returns nil for other assignments.
+func (c *Checker) assignConvenience(x *syntax.Assign) typed.Expr {
+	n, ok := x.X.(*syntax.Name)
+	if !ok || !isPersistent(n.Ident) {
+		return nil
+	}
+	old := c.program.Local(n.Ident)
+	isNew := x.Op == token.Assign && c.lookup(n.Ident, wantAny) == nil
+	if !isNew && (old == nil || !old.Untyped || x != c.leadingAssignment) {
+		return nil
+	}
+	value := c.operand(x.Y)
+	if _, list := value.(*braces); !isNew && (list || x.Op != token.Assign && !isScalar(old.Type)) {
+		return c.assign(x.Op, c.expr(n), value)
+	}
+	if x.Op != token.Assign {
+		value = c.binary(x.Op.Operator(), c.expr(n), value)
+	}
+	if !isNew && same(old.Type, decayed(c.resolve(value).Type())) {
+		return c.assign(token.Assign, c.expr(n), value)
+	}
+	value = c.rvalue(c.resolve(value))
+	object := ref(c.persistent(n.Ident, value.Type()))
+	if s := c.program.Local(n.Ident); s != nil {
+		s.Untyped = true
+	}
+	return seq(initAt(object, value), object)
+}
+
+// asLanes sees a vector as gdb does its registers, by a member such as v4_float. It returns nil for other operands.
+func (c *Checker) asLanes(x typed.Expr, member string) typed.Expr {
+	if a := arrayOf(x.Type()); a == nil || !a.Vector {
+		return nil
+	}
+	for name, lane := range map[string]types.Type{
+		"int8": types.SChar, "int16": types.Short, "int32": types.Int, "int64": types.Long, "float": types.Float, "double": types.Double,
+	} {
+		if count := c.sizeof(x.Type()) / c.sizeof(lane); member == fmt.Sprintf("v%d_%s", count, name) {
+			return view(c.materialize(x), types.ArrayOf(lane, count), typed.LValue)
+		}
+	}
+	return nil
+}
+
+// withSignature keeps the functions that have the parameters of a quoted name.
+func (c *Checker) withSignature(funcs []*function, n *syntax.Name) []*function {
+	wanted := c.funcType(types.Void, n.Params)
+	kept := slices.DeleteFunc(slices.Clone(funcs), func(f *function) bool { return f.typ != nil && !sameSignature(wanted, f.typ) })
+	if len(kept) == 0 {
+		c.errorf("no '%s' has those parameters; there are:%s", n, listCandidates(funcs))
+	}
+	return kept
 }

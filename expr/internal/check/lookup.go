@@ -70,6 +70,9 @@ func (c *Checker) entityExpr(e entity, n *syntax.Name, object typed.Expr) typed.
 		if n.HasArgs {
 			set.args = c.templateArgs(n.Args)
 		}
+		if n.Params != nil {
+			set.funcs = c.withSignature(e.funcs, n)
+		}
 		return set
 	case pack:
 		c.errorf("the parameter pack '%s' must be expanded with ...", n)
@@ -246,7 +249,11 @@ func (c *Checker) inNamespace(n namespace, name string, w want) entity {
 	if _, functions := own.(*overloads); own != nil && !(functions && c.cxx) || isolated {
 		return own
 	}
-	if e := mergeOverloads(own, c.inProgram(n, name, w)); e != nil || !c.cxx {
+	found := c.inProgram(n, name, w)
+	if c.redeclaresInC(own, found) {
+		return own
+	}
+	if e := mergeOverloads(own, found); e != nil || !c.cxx {
 		return e
 	}
 	used, _ := c.global(n.qualify(directivesKey)).(directives)
@@ -254,6 +261,14 @@ func (c *Checker) inNamespace(n namespace, name string, w want) entity {
 		return e
 	}
 	return c.inLibrary(name, w)
+}
+
+// redeclaresInC reports whether own has the prototype of found, a C function. That may be described with other types, or by an alias.
+func (c *Checker) redeclaresInC(own, found entity) bool {
+	declared, _ := own.(*overloads)
+	described, _ := found.(*overloads)
+	return declared != nil && described != nil && len(described.funcs) == 1 && described.funcs[0].symbol != nil && !c.isMangled(described.funcs[0]) &&
+		slices.ContainsFunc(declared.funcs, func(f *function) bool { return f.def == nil && f.template == nil })
 }
 
 func (c *Checker) inAnyOf(used directives, name string, w want) (e entity) {

@@ -186,6 +186,9 @@ func (c *Checker) objectOf(x *syntax.Member) typed.Expr {
 func (c *Checker) selectMember(object typed.Expr, n *syntax.Name) typed.Expr {
 	r := recordOf(object.Type())
 	if r == nil {
+		if lanes := c.asLanes(object, n.Ident); lanes != nil {
+			return lanes
+		}
 		c.errorf("cannot take member '%s' of '%s', which is not a structure or union", n, object.Type())
 	}
 	c.bodyOf(r)

@@ -28,7 +28,7 @@ func takesExactly(t *types.Func, args []typed.Expr) bool {
 
 func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	dynamic := s.name.Qualifier == nil
-	if f := s.sole(); f != nil && f.typ != nil && !f.instance && (takesExactly(f.typ, args) || c.isOnlyOverload(f, args)) {
+	if f := s.sole(); f != nil && f.typ != nil && !f.instance && (s.name.Params != nil || takesExactly(f.typ, args) || c.isOnlyOverload(f, args)) {
 		return c.callFunction(f, s.object, args, dynamic)
 	}
 	object := s.object
@@ -39,7 +39,7 @@ func (c *Checker) callOverloaded(s *overloadSet, args []typed.Expr) typed.Expr {
 	}
 	funcs := c.instantiated(s, args)
 	best := c.best(c.viable(funcs, object, args, allowUser))
-	if len(best) != 1 || !best[0].isExact() {
+	if (len(best) != 1 || !best[0].isExact()) && s.name.Params == nil {
 		// An instance or an inline overload that the program lacks may suit better.
 		more, complete := c.sourceOverloads(s.funcs)
 		if len(more) > 0 {

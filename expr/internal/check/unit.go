@@ -128,6 +128,7 @@ func (c *Checker) statements(b *syntax.Block) (*Unit, error) {
 	return c.run(func(unit *Unit) {
 		c.pos, c.fn.result = b.Pos, types.Void
 		c.unevaluated = c.request.Mode == plugin.Describe
+		c.noteLeadingAssignment(b)
 		buffer := &typed.Var{Type: voidPointer}
 		x := c.valued(b.Stmts, func(x typed.Expr) (store typed.Expr) {
 			if c.unevaluated {

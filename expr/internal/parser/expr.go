@@ -251,6 +251,9 @@ func (p *parser) primary() syntax.Expr {
 		if p.atFileName() {
 			return p.name(anyName)
 		}
+		if n := p.quotedName(); n != nil {
+			return n
+		}
 		return p.charLit()
 	case token.String:
 		return p.suffixedString()

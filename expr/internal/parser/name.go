@@ -196,3 +196,30 @@ func (p *parser) closeAngle(inTemplateArgs bool) {
 	}
 	p.tok.Text = p.tok.Text[1:]
 }
+
+// quotedName parses gdb's 'a::b' or 'f(int)'. It returns nil for a character literal.
+func (p *parser) quotedName() *syntax.Name {
+	const longestLiteral = len("'abcd'")
+	text := p.tok.Text
+	if !p.cxx || len(text) <= longestLiteral || text[0] != '\'' || !strings.ContainsAny(text, ":(<") || strings.Contains(text, `\`) {
+		return nil
+	}
+	text = strings.ReplaceAll(text[1:len(text)-1], "(anonymous namespace)::", "")
+	inner := newParser(token.Scan(&token.File{Text: text}, token.CXX), token.CXX, p.classify)
+	var n *syntax.Name
+	err := func() (err error) {
+		defer inner.recover(&err)
+		inner.start()
+		if n = inner.name(anyName); inner.at(token.LParen) {
+			n.Params = inner.parameters()
+			inner.functionTail(n.Params)
+		}
+		inner.expect(token.EOF)
+		return nil
+	}()
+	if err != nil {
+		return nil
+	}
+	n.Pos = p.next()
+	return n
+}

@@ -195,6 +195,8 @@ type Symbol struct {
 
 	Value int64 // an enumerator's
 
+	// Untyped is for a language to set on a persistent variable that was declared with no type.
+	Untyped bool
 	// Foreign is set if a global name was found in another file than that of the frame's code.
 	Foreign bool
 

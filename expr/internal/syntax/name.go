@@ -30,6 +30,7 @@ type Name struct {
 	HasArgs    bool          // a template argument list follows Ident, perhaps an empty one
 	Args       []TemplateArg // that list
 	Conversion *TypeName     // the T of operator T
+	Params     *Func         // those of the one overload that gdb's 'f(int)' means
 	Decltype   Expr          // the component is decltype(e), and Ident is empty
 }
 
