@@ -105,3 +105,13 @@ func TestInterrupt(t *testing.T) {
 		t.Errorf("after %d reads, got %s", reads, out)
 	}
 }
+
+// TestCapacityOptimizedOut has a vector whose elements are there, though the optimizer dropped the end of its storage.
+func TestCapacityOptimizedOut(t *testing.T) {
+	p, vector := loadType(t, "#include <vector>\nstd::vector<char> v; int main() {}", "std::vector<char>")
+	ends := []byte{0: 16, 8: 18, 15: 0}
+	v := value.FromPieces(&tiled{data: []byte("x")}, vector, value.Piece{Kind: value.Held, Bits: 128, Bytes: ends})
+	if got, want := string(New(p).AppendInline(nil, v, Options{})), "size=2 {'x', 'x'}"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

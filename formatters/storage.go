@@ -119,7 +119,7 @@ func (s *storage) length() (int, error) {
 	if s.err != nil {
 		return 0, s.err
 	}
-	plausible := n <= maxElements && (m.Capacity == nil || n <= s.eval(m.Capacity, 0))
+	plausible := n <= maxElements && (m.Capacity == nil || n <= s.eval(m.Capacity, 0) || s.err != nil)
 	switch {
 	case !plausible:
 	case m.Nodes != nil:

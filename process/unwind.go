@@ -137,6 +137,9 @@ func (a *activation) locate(n arch.Reg) savedRegister {
 
 func (a *activation) Register(number int) ([]byte, error) {
 	n := arch.Reg(number)
+	if p := a.thread.p; !a.exact && p.cpu.IsCalleeSaved(n) && p.isGo(a.pc) { // Go's calls preserve no register.
+		return nil, program.ErrUnavailable
+	}
 	if s := a.locate(n); s.where == inThread {
 		return a.thread.readRegister(arch.Reg(s.word))
 	}

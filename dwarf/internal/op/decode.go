@@ -222,6 +222,9 @@ func IsStatic(expr []byte) bool {
 	return uses(expr, opAddr, opAddrx, opTLSAddress) && !uses(expr, opStackValue, opPiece, opBregx, opFbreg)
 }
 
+// InRegisters reports whether any part of a location is a register.
+func InRegisters(expr []byte) bool { return uses(expr, opRegx) }
+
 // NeedsCaller reports whether an expression depends on what the caller passed.
 func NeedsCaller(expr []byte) bool { return uses(expr, opEntryValue, opParameterRef) }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dbg/dbg/dwarf/internal/line"
 	"github.com/dbg/dbg/internal/debuginfo"
+	"github.com/dbg/dbg/internal/types"
 )
 
 func (u *unit) position(r line.Row) Position {
@@ -66,6 +67,9 @@ func (f *File) SkipPrologue(entry Addr) Addr {
 		if rest = rest[n:]; rest[0].Line >= group[0].Line || rest[0].File != group[0].File {
 			return Addr(rest[0].Address)
 		}
+	}
+	if languageOf(u.die.Root()) == types.LangGo { // It marks the end of every prologue that there is.
+		return entry
 	}
 	// The rows that set up a stack guard or the bounds of array parameters are at or before the opening brace.
 	opening := group[0]

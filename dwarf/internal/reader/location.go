@@ -123,9 +123,15 @@ func expressionAt(e die.Entry, attr dwarf.Attr, at Addr) (found []byte, err erro
 
 // survivingLocation returns an entry's location. clang says that a parameter is
 // in its register until the return from a call that destroys it, and only then,
-// if it was never changed, that it is its entry value.
+// if it was never changed, that it is its entry value. Go likewise names the
+// stack slot that a variable was saved in only from the return on.
 func (ev *evaluation) survivingLocation(e die.Entry) ([]byte, error) {
 	expr, err := expressionAt(e, dwarf.AttrLocation, ev.PC())
+	if languageOf(e) == types.LangGo && op.InRegisters(expr) {
+		if _, err := ev.Register(0); errors.Is(err, debuginfo.ErrUnavailable) { // The frame is a caller's.
+			return expressionAt(e, dwarf.AttrLocation, ev.PC()+1)
+		}
+	}
 	if number, ok := op.RegisterOf(expr); ok && e.Tag() == dwarf.TagFormalParameter {
 		if _, err := ev.Register(number); errors.Is(err, debuginfo.ErrUnavailable) {
 			if after, _ := expressionAt(e, dwarf.AttrLocation, ev.PC()+1); op.NeedsCaller(after) {
