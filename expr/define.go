@@ -203,7 +203,7 @@ func (e *Evaluator) forgetProcess() {
 		d.loaded, d.interpreted = nil, nil
 	}
 	e.published, e.literals, e.features, e.held = nil, nil, nil, nil
-	e.kept, e.blocks, e.exposed = map[keptKey]*machineCode{}, blocks{}, nil
+	e.callbacks, e.blocks, e.exposed = map[callbacksKey]callbacks{}, blocks{}, nil
 	e.run++
 }
 

@@ -197,16 +197,7 @@ func (b *binder) placeLiterals(m *ir.Module) error {
 }
 
 // keepsCode reports whether the address of a function or static object that the text defines may outlive it.
-func (c *compiled) keepsCode() bool {
-	m := c.unit.Module
-	for _, s := range m.Symbols {
-		defined := s.Linkage == ir.Private || s.Linkage == ir.Exported
-		if defined && s.Name != plugin.EntryName && (s.Func != nil || !s.Data.ReadOnly || len(s.Data.Relocs) > 0) && isRetained(m, s, nil) {
-			return true
-		}
-	}
-	return false
-}
+func (c *compiled) keepsCode() bool { return len(escaping(c.unit.Module)) > 0 }
 
 // locate decodes an indirect result.
 func locate(r plugin.Result, data []byte) (addr uint64, t types.Type, err error) {

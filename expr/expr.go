@@ -91,7 +91,7 @@ type Evaluator struct {
 	// What belongs to the process.
 	literals  map[string]uint64 // constants, by their contents
 	published []*image
-	kept      map[keptKey]*machineCode // code that stays, for the same text to use again
+	callbacks map[callbacksKey]callbacks
 	blocks    blocks
 	held      map[string]value.Value // variables of definitions that are interpreted, by link name
 	features  []string               // of its CPU, once asked for

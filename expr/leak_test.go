@@ -67,7 +67,7 @@ func TestNothingLeaks(t *testing.T) {
 		{name: "loop", text: "for (int &n : table) n += #"},
 		{name: "literal", text: `length("same") + strlen("#")`},
 		{name: "lambda", text: "[&](int n) { return twice(n + local); }(#)"},
-		{name: "callback", text: "apply([](int n) { return n + 1; }, local)"},
+		{name: "callback", text: "apply([](int n) { return n + 1; }, local + #)"},
 		{name: "struct", text: "point(#)"},
 		{name: "type", text: "struct S# { int n; } s{#}; s"},
 		{name: "temporary", text: `size("long enough to need the heap") + #`},
@@ -101,6 +101,17 @@ func TestNothingLeaks(t *testing.T) {
 				t.Errorf("the second %d rounds added %+v", *leakRounds, grown)
 			}
 		})
+	}
+}
+
+func TestSharedCallbacksSeeTheirOwnVariables(t *testing.T) {
+	s := startLeaks(t)
+	for i := range 3 {
+		s.expect(fmt.Sprint("int $k = ", i), "", Auto)
+		s.expect("apply([](int n) { return n + $k; }, 10)", fmt.Sprint(10+i), Auto)
+		s.expect(fmt.Sprintf("apply([](int n) { return n * %d; }, 10)", i), fmt.Sprint(10*i), Auto)
+		s.expect("apply([](int n) { static int calls; return n + ++calls; }, 10)", "11", Auto)
+		s.expect(fmt.Sprintf("int by = %d; apply([by](int n) { return n - by; }, 10)", i), fmt.Sprint(10-i), Auto)
 	}
 }
 

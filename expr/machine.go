@@ -3,13 +3,11 @@ package expr
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/dbg/dbg/compiler"
@@ -29,7 +27,6 @@ type machineCode struct {
 	run   int
 	// kept is set if the program may hold an address in the image, and busy while a thread stays in it.
 	kept, busy bool
-	reusable   bool // it is in Evaluator.kept
 }
 
 // release frees the text's machine code, unless the program may still use it.
@@ -41,36 +38,24 @@ func (c *compiled) release(ctx context.Context) {
 	case m == nil || m.run != c.run || m.busy:
 	case !m.kept:
 		c.free(ctx, m.image)
-	case !m.reusable:
+	default:
 		m.Data = nil // it will not be linked again
 	}
 	c.machine = nil
 }
 
-// A keptKey identifies the code that a text compiles to.
-type keptKey struct {
-	module      [sha256.Size]byte
-	features    string
-	definitions int
-	inlines     bool
-}
-
 func (x *execution) compileToMachine() error {
 	c := x.code
 	m, kept := c.unit.Module.Clone(), c.effects.Leaks && c.keepsCode()
-	var key keptKey
-	// Code that must stay serves the same text again, unless it has variables of its own.
-	reusable := kept && x.opts.Bisect == nil && !slices.ContainsFunc(m.Symbols, func(s *ir.Symbol) bool { return s.Data != nil && !s.Data.ReadOnly })
-	if kept {
-		if err := x.followThreads(m); err != nil {
+	if kept && x.opts.Bisect == nil {
+		placed, err := x.placeCallbacks(m)
+		if kept = !placed; err != nil {
 			return err
 		}
 	}
-	if reusable {
-		key = keptKey{fingerprint(m), strings.Join(x.opts.Features, " "), len(x.definitions.all), !x.opts.StopAtBreakpoints}
-		if old := x.kept[key]; old != nil && x.bindsAlike(old.image) {
-			c.machine = old
-			return nil
+	if kept {
+		if err := x.followThreads(m); err != nil {
+			return err
 		}
 	}
 	im, err := x.build(m, x.opts, compiler.Options{KeepFrames: true, Exceptions: catches(m) && x.hasUnwinder()})
@@ -78,30 +63,8 @@ func (x *execution) compileToMachine() error {
 		return err
 	}
 	dropBodies(m)
-	if c.machine = (&machineCode{image: im, entry: m.Lookup(plugin.EntryName), run: x.run, kept: kept, reusable: reusable}); reusable {
-		x.kept[key] = c.machine
-	}
+	c.machine = &machineCode{image: im, entry: m.Lookup(plugin.EntryName), run: x.run, kept: kept}
 	return nil
-}
-
-// fingerprint identifies m, whatever the numbers that a language has given its private symbols.
-func fingerprint(m *ir.Module) [sha256.Size]byte {
-	m = m.Clone()
-	for i, s := range m.Symbols {
-		if s.Linkage == ir.Private {
-			s.Name = strconv.Itoa(i)
-		}
-	}
-	return sha256.Sum256([]byte(m.String()))
-}
-
-// bindsAlike reports whether the imports of a linked image are still where they were.
-func (x *execution) bindsAlike(im *image) bool {
-	return im.linked && !slices.ContainsFunc(im.imports, func(s *ir.Symbol) bool {
-		v, err := x.bind(s.Name)
-		addr, inMemory := v.Address()
-		return err != nil || !inMemory || addr != s.Addr
-	})
 }
 
 // catches reports whether an exception may have to be unwound through m and then be caught.

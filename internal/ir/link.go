@@ -40,3 +40,33 @@ func (m *Module) Link(earlier func(name string) *Symbol) {
 		}
 	}
 }
+
+// References calls visit for each mention of a symbol in the definition of s.
+func (s *Symbol) References(visit func(*Symbol)) {
+	if s.Func != nil {
+		s.Func.References(visit)
+	}
+	if s.Data != nil {
+		for _, r := range s.Data.Relocs {
+			visit(r.Sym)
+		}
+	}
+}
+
+// RemoveUnused keeps what the user can name, and what that refers to.
+func (m *Module) RemoveUnused() {
+	used := map[*Symbol]bool{}
+	var use func(*Symbol)
+	use = func(s *Symbol) {
+		if !used[s] {
+			used[s] = true
+			s.References(use)
+		}
+	}
+	for _, s := range m.Symbols {
+		if s.Linkage == Exported {
+			use(s)
+		}
+	}
+	m.RemoveSymbols(func(s *Symbol) bool { return !used[s] })
+}

@@ -65,7 +65,7 @@ func Run(ctx context.Context, m *ir.Module, config Config) error {
 		}
 	}
 	u := newUnit(ctx, m, config)
-	dropUnusedSymbols(m)
+	m.RemoveUnused()
 	for _, f := range u.calleesFirst() {
 		if err := f.run(early); err != nil {
 			return err
@@ -74,7 +74,7 @@ func Run(ctx context.Context, m *ir.Module, config Config) error {
 		f.size = countInstrs(f.Func)
 	}
 	dropAvailableBodies(m)
-	dropUnusedSymbols(m)
+	m.RemoveUnused()
 	for _, body := range m.Funcs() {
 		f := u.funcs[body.Sym]
 		f.keepForLinking()

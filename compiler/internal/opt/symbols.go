@@ -2,36 +2,6 @@ package opt
 
 import "github.com/dbg/dbg/internal/ir"
 
-// references calls visit for each mention of a symbol in the definition of s.
-func references(s *ir.Symbol, visit func(*ir.Symbol)) {
-	if s.Func != nil {
-		s.Func.References(visit)
-	}
-	if s.Data != nil {
-		for _, r := range s.Data.Relocs {
-			visit(r.Sym)
-		}
-	}
-}
-
-// dropUnusedSymbols keeps what the user can name, and what that refers to.
-func dropUnusedSymbols(m *ir.Module) {
-	used := map[*ir.Symbol]bool{}
-	var use func(*ir.Symbol)
-	use = func(s *ir.Symbol) {
-		if !used[s] {
-			used[s] = true
-			references(s, use)
-		}
-	}
-	for _, s := range m.Symbols {
-		if s.Linkage == ir.Exported {
-			use(s)
-		}
-	}
-	m.RemoveSymbols(func(s *ir.Symbol) bool { return !used[s] })
-}
-
 // dropAvailableBodies leaves the calls that were not inlined to the code already in the target.
 func dropAvailableBodies(m *ir.Module) {
 	for _, s := range m.Symbols {
@@ -51,7 +21,7 @@ func (u *unit) calleesFirst() []*function {
 			return
 		}
 		seen[s] = true
-		references(s, mention)
+		s.References(mention)
 		if f := u.funcs[s]; f != nil {
 			order = append(order, f)
 		}
