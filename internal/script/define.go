@@ -56,10 +56,13 @@ func (in *Interpreter) format(f starlark.Callable, s *sessionValue, v value.Valu
 	}
 	ctx, cancel := context.WithDeadline(context.Background(), in.formatBy)
 	defer cancel()
-	if ctx.Err() != nil {
-		return nil, errors.New("it took too long")
+	if ctx.Err() == nil {
+		// A result that comes late may be made of the failures of the formatters that it called on.
+		if result, err := in.call(ctx, in.config.Output, f, s, &programValue{s: s, v: v, raw: true}); time.Now().Before(in.formatBy) {
+			return result, err
+		}
 	}
-	return in.call(ctx, in.config.Output, f, s, &programValue{s: s, v: v, raw: true})
+	return nil, errors.New("it took too long")
 }
 
 // addRule defines a rule whose function gets the session and the value.
