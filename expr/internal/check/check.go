@@ -67,6 +67,7 @@ type Checker struct {
 	frame      *frame
 	methods    map[*types.Method]*function
 	outlines   map[string]*outline.File
+	near       map[string][]*outline.File
 	classes    map[*types.Record]*outline.Decl
 	unused     map[unusedKey]entity
 	typeInfos  map[*types.Record]*typed.Var

@@ -91,7 +91,7 @@ func (c *Checker) specializedAt(f *function, file string) token.Pos {
 		return token.Pos{}
 	}
 	home := c.enclosingScope(namespace(f.class.Scope))
-	for _, d := range c.declarationsNear(file, home.path) {
+	for _, d := range c.declarationsNear(file, home.path, f.name) {
 		if len(d.Tokens) < 3 || !d.Begins("template") || d.Tokens[2].Kind != token.Greater || !d.DeclaresFunction(f.name) {
 			continue
 		}

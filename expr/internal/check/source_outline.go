@@ -42,7 +42,11 @@ func (c *Checker) outlineOf(path string) *outline.File {
 const maxHeaders = 64
 
 // outlinesNear returns the outlines of a file and of the headers that it includes by a relative path.
-func (c *Checker) outlinesNear(path string) (files []*outline.File) {
+func (c *Checker) outlinesNear(path string) []*outline.File {
+	files, seen := c.near[path]
+	if seen {
+		return files
+	}
 	paths := []string{path}
 	for i := 0; i < min(len(paths), maxHeaders); i++ {
 		f := c.outlineOf(paths[i])
@@ -56,13 +60,14 @@ func (c *Checker) outlinesNear(path string) (files []*outline.File) {
 			}
 		}
 	}
+	made(&c.near)[path] = files
 	return files
 }
 
-// declarationsNear lists the declarations of a namespace in those files.
-func (c *Checker) declarationsNear(path string, n namespace) (decls []*outline.Decl) {
+// declarationsNear lists the declarations of a namespace in those files that may be of a name.
+func (c *Checker) declarationsNear(path string, n namespace, name string) (decls []*outline.Decl) {
 	for _, f := range c.outlinesNear(path) {
-		for _, d := range f.Decls {
+		for _, d := range f.Mentioning(name) {
 			if namespace(d.Namespace) == n || namespace(d.Visible) == n {
 				decls = append(decls, d)
 			}

@@ -16,10 +16,10 @@ import (
 func (c *Checker) declarationsOf(f *function) (decls []*outline.Decl) {
 	if f.class != nil {
 		if class := c.classSource(f.class); class != nil {
-			decls = class.Members
+			decls = class.Mentioning(f.name)
 		}
 	} else if !strings.HasPrefix(string(f.outer)+"::", "std::") {
-		decls = c.declarationsNear(f.symbol.File, f.outer)
+		decls = c.declarationsNear(f.symbol.File, f.outer, f.name)
 	}
 	return functionsNamed(decls, f.name)
 }

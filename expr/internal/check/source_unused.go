@@ -99,7 +99,7 @@ func (c *Checker) unusedMember(r *types.Record, name string, depth int) entity {
 	}
 	c.visit(r)
 	if class := c.classSource(r); class != nil {
-		if e := c.unusedAmong(class.Members, name, c.classScope(r)); e != nil {
+		if e := c.unusedAmong(class.Mentioning(name), name, c.classScope(r)); e != nil {
 			return e
 		}
 	}
@@ -178,7 +178,7 @@ func (c *Checker) hasFixedBase(e *types.Enum) bool {
 		return e.Fixed
 	}
 	outer := c.enclosingScope(namespace(e.Scope))
-	decls := c.declarationsNear(f.File, outer.path)
+	decls := c.declarationsNear(f.File, outer.path, e.Name)
 	if outer.class != nil && c.classSource(outer.class) != nil {
 		decls = c.classSource(outer.class).Members
 	}
@@ -210,13 +210,11 @@ func (c *Checker) unusedIn(n namespace, name string) entity {
 	if f == nil || c.request.File != "" || isPersistent(name) || strings.HasPrefix(string(n)+"::", "std::") {
 		return nil
 	}
-	if e := c.unusedAmong(c.declarationsNear(f.File, n), name, namespaceScope(n)); e != nil || !c.cxx {
+	if e := c.unusedAmong(c.declarationsNear(f.File, n, name), name, namespaceScope(n)); e != nil || !c.cxx {
 		return e
 	}
-	for _, file := range c.outlinesNear(f.File) {
-		if inner := n.qualify(name); slices.ContainsFunc(file.Decls, func(d *outline.Decl) bool { return strings.HasPrefix(d.Namespace+"::", inner+"::") }) {
-			return namespace(inner)
-		}
+	if inner := n.qualify(name); slices.ContainsFunc(c.outlinesNear(f.File), func(f *outline.File) bool { return f.Namespaces[inner] }) {
+		return namespace(inner)
 	}
 	return nil
 }
@@ -269,7 +267,7 @@ func (c *Checker) unusedAssociated(name string, args []typed.Expr) (found entity
 		})
 		found = mergeOverloads(found, c.definedFunctions(friends, name, c.classScope(r)))
 		n := namespace(r.Scope)
-		if set, ok := c.unusedAmong(c.declarationsNear(r.Body().Decl.File, n), name, namespaceScope(n)).(*overloads); ok {
+		if set, ok := c.unusedAmong(c.declarationsNear(r.Body().Decl.File, n, name), name, namespaceScope(n)).(*overloads); ok {
 			found = mergeOverloads(found, set)
 		}
 	}

@@ -20,6 +20,9 @@ type File struct {
 	Decls    []*Decl  // at the top level and in namespaces
 	Includes []string // the names in its #include "..." lines
 	Macros   map[string]*Macro
+	// Namespaces has the qualified name of each one that is opened.
+	Namespaces map[string]bool
+	Index      // of Decls
 
 	tokens      []token.Token // those outside directives
 	conditional map[int]bool  // by a token's offset
@@ -43,15 +46,44 @@ type Decl struct {
 	Conditional bool
 	// Members is the outline of the class that it defines, if any.
 	Members []*Decl
+	Index   // of Members
 	IsClass bool
 }
 
 // Scan makes the outline of a file.
 func Scan(file *token.File) *File {
-	s := scanner{File: &File{Macros: map[string]*Macro{}, conditional: map[int]bool{}}}
+	s := scanner{File: &File{Macros: map[string]*Macro{}, Namespaces: map[string]bool{}, conditional: map[int]bool{}}}
 	s.read(file)
 	s.declarations(namespace{}, false, 0, &s.Decls)
+	s.Index = indexOf(s.Decls)
 	return s.File
+}
+
+// An Index finds declarations by the words in them.
+type Index struct{ byWord map[string][]*Decl }
+
+func indexOf(decls []*Decl) Index {
+	byWord := map[string][]*Decl{}
+	for _, d := range decls {
+		words := outside(d.Tokens)
+		if len(d.Tokens) > 0 && d.Begins("enum") {
+			words = slices.Values(d.Tokens)
+		}
+		for t := range words {
+			if list := byWord[t.Text]; t.Kind == token.Ident && (list == nil || list[len(list)-1] != d) {
+				byWord[t.Text] = append(list, d)
+			}
+		}
+	}
+	return Index{byWord}
+}
+
+// Mentioning returns, in order, the declarations that may be of a name. Do not change the list.
+func (x Index) Mentioning(name string) []*Decl {
+	if strings.HasPrefix(name, "operator") && x.byWord[name] == nil {
+		name = "operator"
+	}
+	return x.byWord[strings.TrimPrefix(name, "~")]
 }
 
 type scanner struct {
@@ -143,12 +175,16 @@ func (s *scanner) declaration(in namespace, nesting int, into *[]*Decl) {
 			s.skipGroup()
 		case token.LBrace:
 			if inner, ok := opensNamespace(head, in); ok && nesting < maxNesting {
+				for path := inner.path; path != ""; path = path[:max(0, strings.LastIndex(path, "::"))] {
+					s.Namespaces[path] = true
+				}
 				s.declarations(inner, false, nesting+1, into)
 				return
 			}
 			if opensClass(head) && nesting < maxNesting {
 				d.IsClass = true
 				s.declarations(in, true, nesting+1, &d.Members)
+				d.Index = indexOf(d.Members)
 			} else if s.skipGroup(); s.next < len(s.tokens) {
 				// A function's body ends it, but braces may also initialize something.
 				after := s.tokens[s.next].Kind
