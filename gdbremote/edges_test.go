@@ -1,6 +1,10 @@
 package gdbremote
 
 import (
+	"bytes"
+	"context"
+	"io"
+	"strings"
 	"testing"
 
 	"github.com/dbg/dbg/internal/target"
@@ -64,4 +68,34 @@ func TestProgramStopsItself(t *testing.T) {
 		}
 		s.expectExit(with(target.Action{Thread: stop.Thread, Signal: stop.Signal}), 5)
 	})
+}
+
+type writerFunc func([]byte)
+
+func (f writerFunc) Write(p []byte) (int, error) { f(p); return len(p), nil }
+
+// An interrupt that comes with a fork must not leave the thread inside the
+// system call, whose result would replace a register of the debugger's choosing.
+func TestInterruptDuringFork(t *testing.T) {
+	for _, moment := range []string{"fork", "vfork", "vforkdone"} {
+		t.Run(moment, func(t *testing.T) {
+			defer failOnPanic(t)
+			s := start(t, inProcess, strings.TrimSuffix(moment, "done"))
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			s.Target.(*client).link.(*memoryLink).log = func() io.Writer {
+				return writerFunc(func(line []byte) {
+					if bytes.Contains(line, []byte("$T05"+moment+":")) {
+						cancel()
+					}
+				})
+			}
+			stop := must(s.Resume(ctx, everyone))
+			must(s.Allocate(0, 4096, target.Read))
+			if got := s.call(stop.Thread, "clobber", 4); got != 10 {
+				t.Errorf("clobber(4) = %d", got)
+			}
+			s.expectExit(everyone, 22)
+		})
+	}
 }

@@ -244,7 +244,7 @@ func (t *Tracer) recordBirth(parent *Thread, event int) {
 	child.addThread(tid)
 	parent.event = Event{Kind: Forked, Child: child}
 	if event == unix.PTRACE_EVENT_VFORK {
-		parent.event.Kind = VForked
+		parent.event.Kind, parent.vforkChild = VForked, child
 	}
 }
 

@@ -71,7 +71,7 @@ func (th *Thread) leaveCallee(ctx context.Context) {
 func (p *Process) protect(less target.Perm) (err error) {
 	p.tracer.exec.do(func() {
 		// A thread that has an event to report may be inside a system call.
-		i := slices.IndexFunc(p.Threads(), func(th *Thread) bool { return th.event.Kind < VForkDone && !th.faulted() })
+		i := slices.IndexFunc(p.Threads(), func(th *Thread) bool { return th.event.Kind < VForkDone && th.vforkChild == nil && !th.faulted() })
 		if i < 0 {
 			err = errThreadDied
 			return

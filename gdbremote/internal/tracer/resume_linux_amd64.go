@@ -31,7 +31,7 @@ type Action struct {
 // plan is asked about each thread, and about those created meanwhile. Events
 // kept from earlier come first, but every StepOver is done in any case.
 func (t *Tracer) Resume(ctx context.Context, plan func(*Thread) Action) (event Event) {
-	t.interrupt.requested = false
+	t.interrupt.requested = ctx.Err() != nil
 	if ctx.Done() != nil {
 		woken := make(chan struct{})
 		stop := context.AfterFunc(ctx, func() { t.interrupt.request(); close(woken) })
@@ -44,7 +44,7 @@ func (t *Tracer) Resume(ctx context.Context, plan func(*Thread) Action) (event E
 	t.exec.do(func() {
 		event = t.resume(plan)
 		for th := range t.allThreads {
-			if th.midSyscall && th != event.Thread {
+			if th.midSyscall && (th != event.Thread || event.Kind < VForkDone) {
 				th.settle()
 			}
 		}
@@ -77,6 +77,7 @@ func (t *Tracer) resume(plan func(*Thread) Action) Event {
 			th.stepOver()
 		}
 	}
+	t.finishVForks()
 	t.awaitDeaths()
 	for {
 		if event := t.takeEvent(); event.Kind != none {
@@ -91,6 +92,25 @@ func (t *Tracer) resume(plan func(*Thread) Action) Event {
 			}
 			t.awaitAny() // The last thread has left, so the process's exit follows.
 		}
+	}
+}
+
+// finishVForks completes the vforks of the resumed threads, if those are all that run.
+// Otherwise an interrupt or a signal might show one with the system call's result yet to come.
+func (t *Tracer) finishVForks() {
+	var parents []*Thread
+	for th := range t.allThreads {
+		if th.action.Mode == Stay {
+			continue
+		}
+		if child := th.vforkChild; child == nil || th.event.Kind != none || t.Process(child.PID) == child {
+			return
+		}
+		parents = append(parents, th)
+	}
+	for _, th := range parents {
+		th.enter(unix.PTRACE_CONT, 0)
+		t.awaitThread(th)
 	}
 }
 
@@ -164,7 +184,7 @@ func (th *Thread) enter(request int, signal int32) {
 	if n := len(th.checkpoints); n > 0 && th.action.Mode == Continue {
 		th.checkpoints[n-1].ran = true
 	}
-	th.haveRegs, th.haveXSAVE = false, false
+	th.haveRegs, th.haveXSAVE, th.vforkChild = false, false, nil
 	th.stepping = request == unix.PTRACE_SINGLESTEP
 	th.setRunning(true)
 	ptrace(request, th.ID, 0, uintptr(signal))

@@ -69,7 +69,8 @@ type Thread struct {
 	midSyscall bool // stopped at the entry of a system call, or at an event inside one
 	lastReport int  // the tracer's count of reports at its last one
 	action     Action
-	heldSteps  int // steps made in a row while holding back a signal
+	heldSteps  int      // steps made in a row while holding back a signal
+	vforkChild *Process // while it stands in the vfork that made this
 	resent     []siginfo
 	withheld   []siginfo // reported, and then kept back by the client during a step or a call
 	nameFile   int       // descriptor of its comm file, or 0
