@@ -76,6 +76,9 @@ func (f *File) SkipPrologue(entry Addr) Addr {
 	inBody := func(r line.Row) bool {
 		return r.Statement && (r.File != opening.File || cmp.Or(cmp.Compare(r.Line, opening.Line), cmp.Compare(r.Column, opening.Column)) > 0)
 	}
+	if slices.ContainsFunc(group, inBody) { // A function with no frame has no prologue.
+		return entry
+	}
 	for _, test := range [...]func(line.Row) bool{inBody, func(r line.Row) bool { return r.Statement }} {
 		if n := slices.IndexFunc(rest, test); n >= 0 {
 			return Addr(rest[n].Address)
