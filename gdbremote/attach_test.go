@@ -115,6 +115,21 @@ func TestStubMovesThreadsOutOfPatches(t *testing.T) {
 	finish()
 }
 
+// The attach mostly finds the first thread in the middle of a fork.
+func TestCallAtAnAttachThatMeetsAFork(t *testing.T) {
+	defer failOnPanic(t)
+	p, pid, finish := running(t, "forks")
+	for range 40 {
+		s := &session{must(Attach(t.Context(), pid, Options{})), p, t}
+		if got := s.call(target.ThreadID(pid), "clobber", 4); got != 10 {
+			t.Errorf("clobber(4) = %d", got)
+		}
+		check(s.Detach(nil))
+		time.Sleep(time.Millisecond)
+	}
+	finish()
+}
+
 func TestAttachErrors(t *testing.T) {
 	_, pid, finish := running(t, "serve")
 	first := must(Attach(t.Context(), pid, options(t)))

@@ -169,6 +169,15 @@ int main(int argc, char **argv) {
     if (received != counter) dprintf(2, "signals: %ld sent, %ld received\n", counter, received);
     return received == counter ? 42 : 3;
   }
+  MODE("forks") {
+    pthread_t thread;
+    for (write(1, "r", 1), pthread_create(&thread, 0, reader, 0); pthread_tryjoin_np(thread, 0); counter++) {
+      pid_t child = counter % 2 ? fork() : vfork();
+      if (!child) _exit(5);
+      if (child < 0 || status_of(child) != 5) return 2;
+    }
+    return 42;
+  }
   MODE("serve") {
     pthread_t threads[3];
     for (int i = 0; i < 3; i++) pthread_create(&threads[i], 0, spinner, 0);

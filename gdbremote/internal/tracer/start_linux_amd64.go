@@ -186,6 +186,7 @@ func (t *Tracer) attach(pid int) error {
 		}
 		t.stopAll()
 	}
+	p.finishForks()
 	if threads := p.Threads(); len(threads) > 0 {
 		p.resetImage()
 		return p.mem.open(threads[0].ID) // the leader may have exited
@@ -199,4 +200,20 @@ func (t *Tracer) attach(pid int) error {
 		return fmt.Errorf("%w (it must be your own process, and kernel.yama.ptrace_scope must allow it)", err)
 	}
 	return err
+}
+
+// finishForks completes the forks that an attach has met, and lets their children go.
+// The first stop could not report them, and would show threads with a result yet to come.
+func (p *Process) finishForks() {
+	p.tracer.releaseUnreportedChildren(p)
+	for _, th := range p.Threads() {
+		if th.event.Kind == VForked {
+			th.enter(unix.PTRACE_CONT, 0)
+			p.tracer.awaitThread(th)
+		}
+		if th.event.Kind != Execed {
+			th.event = Event{}
+			th.settle()
+		}
+	}
 }
