@@ -180,7 +180,12 @@ func (s *soaker) briefly(run func(context.Context) (*dbg.Stop, error)) error {
 	case err != nil:
 		return err
 	case stop.Thread == nil || stop.Reason == dbg.Signaled && stop.Signal != sigRTMin:
-		return fmt.Errorf("unexpected stop %+v", *stop)
+		err = fmt.Errorf("unexpected stop %+v", *stop)
+		frames, _ := s.Frames()
+		for _, f := range frames {
+			err = fmt.Errorf("%w\n%#x %s`%s", err, f.PC, f.Module, f.Function)
+		}
+		return err
 	case stop.Reason == dbg.AtWatchpoint:
 		old, _ := stop.Old.Int()
 		if now, _ := stop.New.Int(); now != old+1 {
@@ -207,7 +212,11 @@ func (s *soaker) step() error {
 	if err := s.selectAnyThread(); err != nil {
 		return err
 	}
-	return s.briefly(pick(s, s.StepIn, s.StepOver, s.StepOut, s.StepInstruction))
+	step := pick(s, s.StepIn, s.StepOver, s.StepOut, s.StepInstruction)
+	if frames, _ := s.Frames(); len(frames) == 1 { // A thread that is just starting has no caller to step out to.
+		step = s.StepInstruction
+	}
+	return s.briefly(step)
 }
 
 func (s *soaker) call() error {
