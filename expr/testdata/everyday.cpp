@@ -23,6 +23,8 @@ int scale(long) { return 1; }
 int scale(double);
 enum class Rank { Low, High };
 bool operator<(Rank a, Rank b) { return (int)a > (int)b; }
+enum class Mask { Read = 1, Both = 3 };
+bool operator==(Mask a, Mask b) { return (int)a & (int)b; }
 enum Small : unsigned char { One = 1 };
 int width(int) { return 4; }
 int width(unsigned char) { return 1; }
@@ -67,6 +69,7 @@ int main() {
   CASE(sizeof(std::sqrt(2.f)) * 100 + sizeof(std::pow(2.f, 2)) * 10 + std::floor(debt) + (M_PI > 3))
   CASE(std::max({1, 7, 2}) + std::numeric_limits<int>::digits)
   CASE((Rank::Low < Rank::High) * 10 + width(One))
+  CASE((Mask::Read == Mask::Both) * 100 + (Mask::Read != Mask::Both) * 10 + (Rank::Low == Rank::High))
   CASE(TWICE(5) * 100 + ENOENT)
   CASE(exact.count(1.5))
   FAILS("const-qualified", auto proxy = bits[0]; proxy = true)

@@ -125,6 +125,7 @@ func (c *Checker) assignParts(x, y typed.Expr) typed.Expr {
 
 // assignBytes copies an object but for its tail padding, where a derived class may keep members of its own.
 func (c *Checker) assignBytes(x, y typed.Expr) typed.Expr {
+	c.requireRoom(x.Type())
 	r := recordOf(x.Type())
 	if r == nil || r.Language == types.LangC || usedSize(r) == c.sizeof(r) {
 		return store(x, c.load(y))

@@ -16,16 +16,17 @@ func (c *Checker) overloaded(operator string, operands ...typed.Expr) typed.Expr
 	if !c.cxx {
 		return nil
 	}
-	if !slices.ContainsFunc(operands, isClass) {
-		// An enumeration's == is all but never overloaded, and searching the program is slow.
-		if !slices.ContainsFunc(operands, func(x typed.Expr) bool { return isEnum(x.Type()) }) || isEquality(comparisonNamed(operator)) {
+	classes := slices.ContainsFunc(operands, isClass)
+	if !classes {
+		if !slices.ContainsFunc(operands, func(x typed.Expr) bool { return isEnum(x.Type()) }) {
 			return nil
 		}
 	} else if result := c.libraryOperator(operator, operands); result != nil {
 		return result
 	}
 	result, all := c.applyOperator(operator, operands)
-	if result == nil && len(operands) == 2 {
+	// Between values of one enumeration, the built-in comparison beats a rewritten one.
+	if result == nil && len(operands) == 2 && (classes || !types.Identical(types.Unqualified(operands[0].Type()), types.Unqualified(operands[1].Type()))) {
 		result = c.rewritten(comparisonNamed(operator), operands[0], operands[1])
 	}
 	if result == nil && len(all) > 0 && (operator == "()" || operator == "[]") && c.builtinOperand(operands[0]) == operands[0] {
