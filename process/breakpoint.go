@@ -72,6 +72,8 @@ type site struct {
 	detour *detour
 	// misses counts the arrivals at the trap that did not stop.
 	misses int
+	// lifted says that the trap is out of memory, while a call that would ignore it runs alone.
+	lifted bool
 }
 
 // AddBreakpoint arms a breakpoint. On a core file it does nothing.
@@ -137,7 +139,7 @@ func (p *Process) isArmed(b *Breakpoint) bool {
 
 // hold makes sure that there is a trap at addr, until a matching release.
 func (p *Process) hold(addr uint64) error {
-	if err := p.uninstallOver(addr, 1); err != nil {
+	if err := errors.Join(p.uninstallOver(addr, 1), p.lowerTrap(addr)); err != nil {
 		return err
 	}
 	s := p.sites[addr]

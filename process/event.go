@@ -116,8 +116,10 @@ func (p *Process) onHits(ctx context.Context, l *leg, e event) error {
 	}
 	s := p.sites[e.PC]
 	mayStop := l.call == nil || l.call.StopAtBreakpoints
-	if s == nil || len(s.breakpoints) == 0 || !mayStop && t == l.thread {
+	if s == nil || len(s.breakpoints) == 0 {
 		return nil
+	} else if !mayStop && t == l.thread {
+		return p.ignoreHit(l, e.PC)
 	}
 	hits := p.findings(ctx, &e, s)
 	if !mayStop {

@@ -16,6 +16,9 @@ func (p *Process) resume(ctx context.Context, l *leg) (event, error) {
 	if err == nil {
 		err = p.passSignals()
 	}
+	if err == nil && !l.alone {
+		err = p.lowerTraps(l)
+	}
 	if err != nil {
 		return event{}, err
 	}

@@ -58,17 +58,25 @@ type leg struct {
 	jumping uint64
 	// pads are the landing pads of the exceptions in flight.
 	pads []uint64
+	// ignored counts the hits of a call's own thread, and lifted lists the traps taken out for it.
+	ignored int
+	lifted  []uint64
 }
 
 // losePatience releases held threads once the deadline has passed, or if no other thread is left to run.
 func (l *leg) losePatience(noneRunning bool) {
 	l.deadline = time.Time{}
-	if !l.alone && !l.settling && l.thread != nil && !noneRunning && !l.thread.inFutex() {
-		if l.waits++; l.waits < slowWaits {
+	if (!l.alone || len(l.lifted) > 0) && !l.settling && l.thread != nil && !noneRunning && !l.thread.inFutex() {
+		if l.waits++; l.waits < slowWaits || l.alone && l.thread.isOnly() {
 			return
 		}
 	}
 	l.impatient, l.alone = !l.alone, false
+}
+
+func (t *Thread) isOnly() bool {
+	threads, _ := t.p.Threads()
+	return len(threads) == 1
 }
 
 // An event is a stop of the target's, with what could only be learnt at that moment.
@@ -129,6 +137,9 @@ func (p *Process) run(ctx context.Context, l *leg) (err error) {
 	}
 	defer func() {
 		if p.execs == execs {
+			if failure := p.lowerTraps(l); err == nil {
+				err = failure
+			}
 			for _, addr := range slices.Concat(l.goals[:held], l.pads) {
 				if failure := p.release(addr); err == nil {
 					err = failure

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -103,6 +104,11 @@ func soak(t *testing.T, seed uint64, v *victim) {
 		{"watch", s.watch}, {"remove", s.remove},
 		{"resume", s.resume}, {"resume", s.resume}, {"resume", s.resume},
 		{"step", s.step}, {"step", s.step}, {"call", s.call}, {"call", s.call}, {"cut a call short", s.cutCall}, {"reattach", s.reattach},
+	}
+	// Every third run dwells on a few actions, whose rare sequences an even mix would hardly reach.
+	if seed%3 == 2 {
+		s.random.Shuffle(len(actions), func(i, j int) { actions[i], actions[j] = actions[j], actions[i] })
+		actions = append(actions, slices.Repeat(actions[:4], 10)...)
 	}
 	err = s.Attach(ctx, v.Process.Pid)
 	for i := 0; i < 80 && err == nil; i++ {
