@@ -12,8 +12,12 @@ const liftAfter = 4
 // ignoreHit notes that the leg's call has passed a site of breakpoints.
 func (p *Process) ignoreHit(l *leg, addr uint64) error {
 	s := p.sites[addr]
-	if l.ignored++; l.ignored < liftAfter || !l.alone || l.settling || s.lifted || s.detour != nil || s.holds != len(s.breakpoints) {
+	if l.ignored++; l.ignored < liftAfter || !l.alone || s.lifted || s.holds != len(s.breakpoints) {
 		return nil
+	}
+	// A probe leaves every hit to the debugger during a call.
+	if err := p.uninstallOver(addr, 1); err != nil {
+		return err
 	}
 	s.lifted, l.lifted = true, append(l.lifted, addr)
 	return p.target.RemoveBreakpoint(addr)
