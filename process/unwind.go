@@ -190,6 +190,13 @@ func (a *activation) isReturnTrap() bool {
 	return a.calls > 0 && a.pc == a.thread.calls[a.calls-1].trap
 }
 
+// isBareExpression reports whether a runs the code of a call, which has unwind rules only once the
+// thread stays in it. Following frame pointers from there would pass the call's start unnoticed.
+func (a *activation) isBareExpression() bool {
+	p := a.thread.p
+	return a.guessed && a.calls > 0 && p.heaps.code.holds(a.pc) && p.detourOver(a.pc) == nil
+}
+
 func (a *activation) findCFA() {
 	a.findRow()
 	if rule := a.row.CFA; rule.Kind == program.RuleRegister {
@@ -212,7 +219,7 @@ func (a *activation) unwind() (*activation, error) {
 
 func (a *activation) findCaller() (*activation, error) {
 	t, p := a.thread, a.thread.p
-	if a.isReturnTrap() {
+	if a.isReturnTrap() || a.isBareExpression() {
 		return t.calls[a.calls-1].origin(t, a.calls-1), nil
 	}
 	if a.detour != nil {
