@@ -11,6 +11,7 @@ import (
 
 	"github.com/dbg/dbg/internal/command/internal/cmdline"
 	"github.com/dbg/dbg/internal/session"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 )
@@ -59,25 +60,12 @@ func output(c *call) (result, error) {
 
 // splitCode cuts C at each separator that is in no literal and no brackets.
 func splitCode(code string, separator byte) (parts []string) {
-	start, depth := 0, 0
-	for i, quote := 0, byte(0); i < len(code); i++ {
-		switch c := code[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case c == quote:
-			quote = 0
-		case quote != 0:
-		case c == '"' || c == '\'':
-			quote = c
-		case c == '(' || c == '[' || c == '{':
-			depth++
-		case c == ')' || c == ']' || c == '}':
-			depth--
-		case c == separator && depth == 0:
-			parts, start = append(parts, code[start:i]), i+1
-		}
+	for more := true; more; {
+		var part string
+		part, code, more = textio.CutCode(code, separator)
+		parts = append(parts, part)
 	}
-	return append(parts, code[start:])
+	return parts
 }
 
 // conversion matches one of printf's, with its flags and width, precision, length and letter. It may be malformed.

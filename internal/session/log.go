@@ -9,6 +9,7 @@ import (
 
 	"github.com/dbg/dbg/formatters"
 	"github.com/dbg/dbg/internal/fault"
+	"github.com/dbg/dbg/internal/textio"
 	"github.com/dbg/dbg/internal/types"
 	"github.com/dbg/dbg/internal/value"
 	"github.com/dbg/dbg/process"
@@ -27,13 +28,13 @@ func parseLog(message string) ([]logPart, error) {
 			text.WriteByte(c)
 			i++
 		case c == '{':
-			end := closingBrace(message, i)
-			if end < 0 || strings.TrimSpace(message[i+1:end]) == "" {
+			expression, _, closed := textio.CutCode(message[i+1:], '}')
+			if !closed || strings.TrimSpace(expression) == "" {
 				return nil, fmt.Errorf("the { at column %d of the log message needs an expression and a }; write {{ for a brace", i+1)
 			}
-			parts = append(parts, logPart{text.String(), message[i+1 : end]})
+			parts = append(parts, logPart{text.String(), expression})
 			text.Reset()
-			i = end
+			i += len(expression) + 1
 		default:
 			text.WriteByte(c)
 		}
@@ -42,29 +43,6 @@ func parseLog(message string) ([]logPart, error) {
 		parts = append(parts, logPart{text: text.String()})
 	}
 	return parts, nil
-}
-
-// closingBrace finds the brace that matches the one at open, passing over literals.
-func closingBrace(text string, open int) int {
-	depth, quote := 0, byte(0)
-	for i := open; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == '\\':
-			i++
-		case c == quote:
-			quote = 0
-		case quote != 0:
-		case c == '"' || c == '\'':
-			quote = c
-		case c == '{':
-			depth++
-		case c == '}':
-			if depth--; depth == 0 {
-				return i
-			}
-		}
-	}
-	return -1
 }
 
 func (s *Session) logMessage(ctx context.Context, parts []logPart) string {
