@@ -23,6 +23,9 @@ func (a *activation) findRow() {
 	if (a.row == nil || a.row.Signal && p.cpu != arch.X86_64) && p.codeIs(a.pc, p.cpu.Signal.Trampoline) {
 		a.row = signalRow(p.cpu)
 	}
+	if a.row == nil {
+		a.row = p.scanToReturn(a.pc)
+	}
 	switch {
 	case a.row != nil:
 		// A handler returns to the trampoline's first instruction, which no call precedes.
