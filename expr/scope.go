@@ -251,9 +251,6 @@ func (s *scope) Suggest(name string) string {
 	return s.program.Suggest(s.ctx, s.where, name, program.WantAny&^program.WantSymbol)
 }
 
-// maxSourceBytes bounds a file that debug information names.
-const maxSourceBytes = 64 << 20
-
 func (s *scope) Source(file string) (string, error) {
 	path := s.program.SourcePath(file)
 	if text, ok := s.names.sources[path]; ok {
@@ -272,7 +269,7 @@ func (s *scope) Source(file string) (string, error) {
 			return "", fmt.Errorf("its source file, %s, has changed since %s was built", path, built.Name)
 		}
 	}
-	text, err := textio.ReadFile(path, maxSourceBytes)
+	text, err := textio.ReadFile(path, textio.MaxSource)
 	if err != nil {
 		return "", err
 	}

@@ -187,7 +187,7 @@ func (s *Session) Assign(ctx context.Context, object value.Value, text string) e
 
 // ReadSource reads a file of definitions for Define or Emit.
 func ReadSource(path string, includeDirs []string) (expr.Source, error) {
-	text, err := textio.ReadFile(path, maxSourceBytes)
+	text, err := textio.ReadFile(path, textio.MaxSource)
 	return expr.Source{Text: text, File: path, IncludeDirs: includeDirs, TopLevel: true}, err
 }
 

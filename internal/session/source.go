@@ -60,8 +60,8 @@ func decodeAs(line, part string) string {
 	return part
 }
 
-// maxSourceBytes bounds a file, and all that are kept.
-const maxSourceBytes = 64 << 20
+// maxKeptSource bounds all the files that are kept together.
+const maxKeptSource = textio.MaxSource
 
 // SourcePath returns where a file is now that module's debug information names. module may be nil for the executable.
 func (s *Session) SourcePath(file string, module *program.Module) string {
@@ -99,7 +99,7 @@ func (s *Session) Source(file string, module *program.Module) (*Source, error) {
 		return cached, nil
 	}
 	source := &Source{Path: path, modified: info.ModTime()}
-	if source.text, err = textio.ReadFile(path, maxSourceBytes); err != nil {
+	if source.text, err = textio.ReadFile(path, textio.MaxSource); err != nil {
 		return nil, err
 	}
 	at := 0
@@ -115,7 +115,7 @@ func (s *Session) Source(file string, module *program.Module) (*Source, error) {
 
 func (s *Session) hasChanged(source *Source, recorded string, module *program.Module) bool {
 	if want, known := module.SourceMD5(recorded); known {
-		data, err := textio.ReadBytes(source.Path, maxSourceBytes)
+		data, err := textio.ReadBytes(source.Path, textio.MaxSource)
 		return err == nil && md5.Sum(data) != want
 	}
 	// The sources of a distribution's library, which has a separate debug file, are unpacked long after its build.
@@ -131,7 +131,7 @@ func (s *Session) cacheSource(source *Source) {
 	for _, cached := range s.sources {
 		size += len(cached.text)
 	}
-	if size > maxSourceBytes {
+	if size > maxKeptSource {
 		clear(s.sources)
 	}
 	s.sources[source.Path] = source

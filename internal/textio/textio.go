@@ -21,6 +21,9 @@ import (
 // MaxLine bounds one line of input.
 const MaxLine = 16 << 20
 
+// MaxSource bounds a source file.
+const MaxSource = 64 << 20
+
 // ErrBinary is the error for input that has a NUL in it.
 var ErrBinary = errors.New("it is not text: it is binary, or UTF-16 with no byte-order mark")
 
