@@ -16,7 +16,10 @@ var startFileFunctions = []string{"_init", "_fini", "frame_dummy", "register_tm_
 // the code does to the stack on its way to a return. Otherwise it gives nil.
 func (p *Process) scanToReturn(pc uint64) *program.UnwindRow {
 	const longest = 32 // instructions
-	if sym, ok := p.program.SymbolAt(pc); !ok || p.cpu != arch.X86_64 || !slices.Contains(startFileFunctions, sym.Name) {
+	if p.cpu != arch.X86_64 {
+		return nil
+	}
+	if sym, ok := p.program.SymbolAt(pc); !ok || !slices.Contains(startFileFunctions, sym.Name) {
 		return nil
 	}
 	offset, pushed := int64(arch.WordSize), false
